@@ -26,6 +26,7 @@ mod bits;
 mod builder;
 mod bus;
 mod check;
+mod contents;
 mod error;
 pub mod export;
 pub mod limits;
@@ -39,6 +40,7 @@ pub mod rust_hdl;
 mod stream;
 mod system;
 mod verilog;
+mod yosys;
 
 pub use bits::Bits;
 pub use builder::black_box::{BlackBox, Parameter};
@@ -61,6 +63,7 @@ pub use netlist::{Meaning, Netlist, ReadDuringWrite, Reset, Shape};
 pub use stream::{Beat, Stream};
 pub use system::Part;
 pub use verilog::{Verilog, VerilogFile};
+pub use yosys::VerilogImport;
 
 /// Makes a struct of hardware values a [`Bundle`](trait@Bundle).
 ///

@@ -47,6 +47,25 @@ impl Netlist {
         Ok(Self { modules, warnings })
     }
 
+    /// A top called `name` that holds `copies` of a design, which share their clocks and nothing else.
+    ///
+    /// The simulator runs them in vector lanes, even if their constants and memories' contents differ.
+    /// They are the instances `copy0`, `copy1` and so on, with pins such as `copy0_reset`.
+    #[track_caller]
+    pub fn batch(name: &str, copies: impl IntoIterator<Item = Self>) -> Result<Self, Error> {
+        let copies = Vec::from_iter(copies);
+        let clocks = copies.first().map(|first| first.top().clocks.clone()).unwrap_or_default();
+        let part = |(index, netlist): (usize, Self)| {
+            let borrowed = netlist.top().clocks.iter().filter(|_| index > 0);
+            let borrowed_clocks =
+                borrowed.map(|own| (own.clone(), format!("copy0_{own}"))).collect();
+            Part { name: format!("copy{index}"), netlist, borrowed_clocks }
+        };
+        let mut batch = Self::system(name, copies.into_iter().enumerate().map(part))?;
+        batch.modules.last_mut().expect("it has a top").clocks = clocks;
+        Ok(batch)
+    }
+
     /// For each instance in the top, the design whose top it is. Every module keeps its name.
     pub fn parts(&self) -> Vec<Self> {
         let part = |instance: &Instance| {

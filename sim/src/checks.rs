@@ -97,6 +97,16 @@ impl Monitor {
         (self.alarms, self.checks) = (plan.observe_alarms(), plan.observe_checks());
     }
 
+    /// Takes all hits so far as reported, after the state has been replaced.
+    pub fn forget_hits(&mut self, machine: &mut Machine) {
+        machine.observe(&self.checks.0);
+        for (reported, values) in self.reported.iter_mut().zip(&self.checks.1) {
+            for (lane, hits) in reported.iter_mut().enumerate() {
+                *hits = machine.state.get(values[0].lane(lane));
+            }
+        }
+    }
+
     /// Notes what failed at the edges that have just ended `cycle`, or come within it.
     #[inline]
     pub fn poll(&mut self, netlist: &Netlist, machine: &mut Machine, cycle: u64) {

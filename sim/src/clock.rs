@@ -1,6 +1,7 @@
 //! Clocks, in femtoseconds.
 
 use cyclane_hdl::netlist::Edge;
+use serde::{Deserialize, Serialize};
 
 /// The timing of a clock. It starts low, and first rises half a period after its phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +43,7 @@ impl Default for Clock {
 }
 
 /// The running clocks, and the time.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Clocks {
     /// One for each clock of the top, or one that drives nothing if it has none.
     pub oscillators: Vec<Oscillator>,
@@ -51,7 +52,7 @@ pub(crate) struct Clocks {
     pub cycles: u64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Oscillator {
     period: u64,
     pub is_high: bool,

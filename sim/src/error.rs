@@ -57,6 +57,14 @@ pub enum Error {
         /// The address that was asked for.
         address: usize,
     },
+    /// A [`Snapshot`](crate::Snapshot) was taken of other logic.
+    #[error("the saved state is of another design: {}", other_design(.saved, .running))]
+    OtherDesign {
+        /// The top that was saved.
+        saved: String,
+        /// The top that is running.
+        running: String,
+    },
     /// A clock that cannot run.
     #[error("a clock's period must be from 2 fs to 1 s, not {0} fs")]
     Period(u64),
@@ -113,5 +121,13 @@ fn choices(known: &[String]) -> String {
         0 => "there are none".to_owned(),
         1..=SHOWN => format!("there are {}", known.join(", ")),
         count => format!("there are {} and {} more", known[..SHOWN].join(", "), count - SHOWN),
+    }
+}
+
+fn other_design(saved: &str, running: &str) -> String {
+    if saved == running {
+        format!("of a `{saved}` with other settings or other logic")
+    } else {
+        format!("of `{saved}`, and this is `{running}`")
     }
 }

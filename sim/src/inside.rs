@@ -6,8 +6,7 @@ use std::ops::Range;
 use cyclane_hdl::netlist::Memory;
 use cyclane_hdl::{Bits, Meaning, Shape};
 
-use crate::history::History;
-use crate::machine::{Event, Machine, Rare};
+use crate::machine::{Event, Rare};
 use crate::observer::Observer;
 use crate::plan::GroupMemory;
 use crate::plan::graph::mask;
@@ -33,7 +32,7 @@ impl Simulator {
     /// right even where the optimiser removed it, and costs nothing until it is read.
     pub fn probe<T: PortValue>(&mut self, path: &str) -> Result<Output<T>, Error> {
         let (instance, module, name) =
-            paths::descend(&self.netlist, &self.machine.plan.placement, path);
+            paths::descend(&self.netlist, &self.machine.plan.placement, self.focus, path);
         let mut signals: Vec<_> = paths::signals(module).collect();
         // A bundle of ports is those ports alone, whatever else has a name like theirs.
         let ports = module.inputs.len() + module.outputs.len();
@@ -52,10 +51,11 @@ impl Simulator {
         let nodes = found.iter().map(|&index| signals[index].1);
         let shapes: Vec<Shape> = nodes.clone().map(|node| module[node].shape).collect();
         let span = Span::new(&shapes, 0..shapes.len());
-        let index = self.probes.get_index_of(path).unwrap_or_else(|| {
+        let key = (self.focus, path.to_owned());
+        let index = self.probes.get_index_of(&key).unwrap_or_else(|| {
             let signals = nodes.map(|node| (instance, node)).collect();
             let observer = Observer::new(&self.netlist, &mut self.machine.plan, signals);
-            self.probes.insert_full(path.to_owned(), Probe { observer, shapes }).0
+            self.probes.insert_full(key, Probe { observer, shapes }).0
         });
         Ok(Output { span, probe: Some(index as u32), value: PhantomData })
     }
@@ -96,10 +96,7 @@ impl Simulator {
         words: &[T],
     ) -> Result<(), Error> {
         let place = self.find_memory::<T>(path, &(start..start.saturating_add(words.len())))?;
-        let lanes = self.machine.plan.placement.groups[place.memory.0].lanes.len();
-        if lanes > 1 && self.tables(place.memory).iter().any(|table| table.stride == 1) {
-            self.separate(place.memory)?;
-        }
+        self.prepare_to_load(&[place.memory])?;
         let tables = self.tables(place.memory);
         let (mut limbs, mut writes) = (vec![0; tables.len()], Vec::new());
         for (address, word) in (start..).zip(words) {
@@ -114,9 +111,6 @@ impl Simulator {
                 writes.push((table.word(address, place.lane), limb & mask(width as u32)));
             }
         }
-        if !self.loaded.contains(&place.memory) {
-            self.loaded.push(place.memory);
-        }
         self.apply(Event::Rare(Box::new(Rare::Words(writes))));
         Ok(())
     }
@@ -127,34 +121,13 @@ impl Simulator {
         tables
     }
 
-    /// Goes on under a plan in which each lane has its own copy of `memory`.
-    fn separate(&mut self, memory: GroupMemory) -> Result<(), Error> {
-        let loaded = [&self.loaded[..], &[memory]].concat();
-        let machine = Machine::new(&self.netlist, &self.options, &loaded)?;
-        let old = std::mem::replace(&mut self.machine, machine);
-        self.machine.take_over(old);
-        self.loaded = loaded;
-        let probes = self.probes.values_mut().map(|probe| &mut probe.observer);
-        let traced = self.tracer.iter_mut().flat_map(|tracer| tracer.observers());
-        for observer in probes.chain(&mut self.watches).chain(traced) {
-            observer.replan(&self.netlist, &mut self.machine.plan);
-        }
-        if let Some(monitor) = &mut self.monitor {
-            monitor.replan(&mut self.machine.plan);
-        }
-        if let Some(history) = &mut self.history {
-            **history = History::new(&mut self.machine, history.cycles);
-        }
-        Ok(())
-    }
-
     fn find_memory<T: PortValue>(
         &self,
         path: &str,
         addresses: &Range<usize>,
     ) -> Result<Place, Error> {
         let placement = &self.machine.plan.placement;
-        let (instance, module, name) = paths::descend(&self.netlist, placement, path);
+        let (instance, module, name) = paths::descend(&self.netlist, placement, self.focus, path);
         let Some(index) = module.memories.iter().position(|memory| memory.name == name) else {
             let known = module.memories.iter().map(|memory| &memory.name);
             return Err(paths::missing("memory", path, name, module, known));

@@ -82,15 +82,6 @@ impl Machine {
         })
     }
 
-    /// Goes on from where `old`, a machine of the same netlist, is.
-    pub fn take_over(&mut self, mut old: Self) {
-        self.plan.take_over(&mut self.state, &mut old.plan, &mut old.state);
-        for (limb, &value) in old.inputs.iter().enumerate() {
-            self.apply(&Event::Input(limb as u32, value));
-        }
-        (self.clocks, self.version) = (old.clocks, self.version + old.version);
-    }
-
     pub fn engine(&self) -> Engine {
         if self.library.is_some() { Engine::Compiled } else { Engine::Interpreted }
     }

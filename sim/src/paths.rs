@@ -18,13 +18,16 @@ pub(crate) fn signals(module: &Module) -> impl Iterator<Item = (&String, NodeId)
         .chain(named.filter(move |(name, _)| !port_names.contains(name)))
 }
 
-/// Follows `path` down through instances. Returns the last, its definition, and the rest of the path.
+/// Follows `path` down through instances, from the top or its `part`. Returns the last, its
+/// definition, and the rest of the path.
 pub(crate) fn descend<'a, 'p>(
     netlist: &'a Netlist,
     placement: &Placement,
+    part: Option<usize>,
     mut path: &'p str,
 ) -> (InstanceId, &'a Module, &'p str) {
-    let (mut instance, mut module) = (InstanceId::TOP, netlist.top());
+    let mut instance = part.map_or(InstanceId::TOP, |part| placement[InstanceId::TOP].child(part));
+    let mut module = &netlist.modules()[placement[instance].module];
     loop {
         let step = |(slot, child): (usize, &'a cyclane_hdl::netlist::Instance)| {
             Some((slot, child.module, path.strip_prefix(&child.name)?.strip_prefix('.')?))

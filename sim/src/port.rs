@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use cyclane_hdl::netlist::{Module, NodeId, Port};
 use cyclane_hdl::{Meaning, Shape};
+use serde::{Deserialize, Serialize};
 
 use crate::machine::Event;
 use crate::plan::graph::mask;
@@ -12,7 +13,7 @@ use crate::value::limb_count;
 use crate::{Error, PortValue, Simulator};
 
 /// Neighbouring signals of a list, and their limbs.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Span {
     signals: [u32; 2],
     limbs: [u32; 2],
@@ -39,10 +40,12 @@ impl Span {
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty)? })*) => {$(
         $(#[$doc])*
-        #[derive(Debug)]
+        #[derive(Debug, Serialize, Deserialize)]
+        #[serde(bound = "")]
         pub struct $name<T> {
             pub(crate) span: Span,
             $($(#[$about])* pub(crate) $field: $type,)?
+            #[serde(skip)]
             pub(crate) value: PhantomData<fn(T) -> T>,
         }
 
@@ -129,9 +132,15 @@ impl Simulator {
         ports: &[Port],
         name: &str,
     ) -> Result<Range<usize>, Error> {
-        let signals: Vec<_> = ports.iter().map(|port| (&port.name, port.node)).collect();
-        let found = find::<T>(kind, name, self.netlist.top(), &signals)?;
-        let range = found[0]..found[found.len() - 1] + 1;
+        let top = self.netlist.top();
+        let prefix =
+            self.focus.map_or(String::new(), |copy| format!("{}_", top.instances[copy].name));
+        let first = ports.iter().take_while(|port| !port.name.starts_with(&prefix)).count();
+        let own = |port: &Port| Some((port.name.strip_prefix(&prefix)?.to_owned(), port.node));
+        let names: Vec<_> = ports[first..].iter().map_while(own).collect();
+        let signals: Vec<_> = names.iter().map(|(name, node)| (name, *node)).collect();
+        let found = find::<T>(kind, name, top, &signals)?;
+        let range = first + found[0]..first + found[found.len() - 1] + 1;
         if range.len() != found.len() {
             return Err(Error::not_found(kind, name, found.iter().map(|&index| signals[index].0)));
         }

@@ -28,7 +28,10 @@ pub struct Simulator {
     /// Room for the limbs of all inputs, or of all outputs.
     pub(crate) scratch: Vec<u64>,
     pub(crate) deferred: Deferred,
-    pub(crate) probes: IndexMap<String, Probe>,
+    /// The part whose names are meant.
+    pub(crate) focus: Option<usize>,
+    /// By focus and path.
+    pub(crate) probes: IndexMap<(Option<usize>, String), Probe>,
     pub(crate) watches: Vec<Observer>,
     /// The memories that have been loaded.
     pub(crate) loaded: Vec<GroupMemory>,
@@ -51,6 +54,7 @@ impl Simulator {
             output_shapes: shapes(&top.outputs),
             scratch: vec![0; machine.inputs.len().max(machine.plan.outputs.len())],
             deferred: Deferred::new(machine.inputs.len()),
+            focus: None,
             probes: IndexMap::new(),
             watches: Vec::new(),
             loaded: Vec::new(),
@@ -64,6 +68,20 @@ impl Simulator {
     /// The design.
     pub fn netlist(&self) -> &Netlist {
         &self.netlist
+    }
+
+    /// In a [batch](Netlist::batch), lets the names of pins, signals and memories mean those of one
+    /// `copy` from now on, or of the whole again. So code for one design can drive any of its copies.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such copy.
+    #[track_caller]
+    #[inline]
+    pub fn focus(&mut self, copy: Option<usize>) {
+        let copies = self.netlist.top().instances.len();
+        assert!(copy.is_none_or(|copy| copy < copies), "the batch has only {copies} copies");
+        self.focus = copy;
     }
 
     /// The engine that runs it, which is never [`Engine::Auto`].

@@ -70,7 +70,7 @@ impl Simulator {
 
     fn arm(&mut self, trigger: &Trigger) -> Result<(Trigger, Observer), Error> {
         self.probe::<Bits>(&trigger.path)?;
-        let probe = &self.probes[&trigger.path];
+        let probe = &self.probes[&(self.focus, trigger.path.clone())];
         if Bits::new(probe.shapes[0].width, [trigger.value]).to_u64() != Some(trigger.value) {
             return Err(Error::DoesNotFit {
                 name: trigger.path.clone(),

@@ -1,5 +1,7 @@
 //! `cyclane bench`.
 
+mod threads;
+
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -8,22 +10,13 @@ use cyclane::sim::Options;
 use cyclane::testbench::{Replay, Stimulus, Verilated};
 use serde_json::json;
 
-use crate::design::{Design, Job};
+use crate::design::{Design, Host, Job};
 use crate::designs::Command;
 use crate::report::{self, FORMAT_VERSION, Report, count, table};
 
-/// The fastest flags found for these exports; `docs/performance.md` lists the others.
-const VERILATOR_FLAGS: &[&str] = &[
-    "-O3",
-    "--x-assign",
-    "fast",
-    "--x-initial",
-    "fast",
-    "--no-assert",
-    "-fno-inline",
-    "-MAKEFLAGS",
-    "OPT_FAST=-O2",
-];
+/// The flags that speed Verilator up on every design.
+const VERILATOR_FLAGS: &[&str] =
+    &["-O3", "--x-assign", "fast", "--x-initial", "fast", "--no-assert"];
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -34,6 +27,9 @@ pub struct Flags {
     /// Time each simulator this many times, in turns, and report the median
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=100))]
     rounds: u64,
+    /// Time the whole job on this many threads, against Cyclane on one, and leave Verilator out
+    #[arg(long, value_name = "N", conflicts_with_all = ["cycles", "verilator_flag"], value_parser = clap::value_parser!(u8).range(2..))]
+    threads: Option<u8>,
     /// Give Verilator this argument in place of the usual ones; repeatable
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
     verilator_flag: Vec<String>,
@@ -41,12 +37,15 @@ pub struct Flags {
 
 impl Command for Flags {
     fn execute<D: Design>(&self, design: &D) -> Result<Report> {
-        bench(D::NAME, &D::top(), &design.timed_job()?, self)
+        match self.threads {
+            Some(count) => threads::bench::<D>(&design.job()?, count, self.rounds),
+            None => bench::<D>(&design.timed_job()?, self),
+        }
     }
 }
 
-fn bench(name: &'static str, top: &str, job: &impl Job, flags: &Flags) -> Result<Report> {
-    let version = Verilated::version()?;
+fn bench<D: Design>(job: &D::Job, flags: &Flags) -> Result<Report> {
+    let (name, version) = (D::NAME, Verilated::version()?);
     let bar = report::progress(3 + 2 * flags.rounds);
 
     bar.set_message("building Cyclane");
@@ -54,21 +53,23 @@ fn bench(name: &'static str, top: &str, job: &impl Job, flags: &Flags) -> Result
     let mut uncached = cached.clone();
     uncached.cache = None;
     let started = Instant::now();
-    let netlist = job.netlist(top)?;
+    let netlist = job.netlist(&D::top())?;
     let sim = Simulator::new(&netlist, uncached)?;
     let our_build = started.elapsed().as_secs_f64();
-    let stimulus = record(sim, job, flags.cycles)?;
+    let mut stimulus = record(sim, job, flags.cycles)?;
     bar.inc(1);
 
     bar.set_message("building Verilator");
     let mut verilator_flags = flags.verilator_flag.clone();
     if verilator_flags.is_empty() {
-        verilator_flags.extend(VERILATOR_FLAGS.iter().map(ToString::to_string));
+        verilator_flags
+            .extend(VERILATOR_FLAGS.iter().chain(D::VERILATOR_FLAGS).map(ToString::to_string));
     }
     verilator_flags.extend(["-CFLAGS".to_owned(), format!("-march={}", cached.target_cpu)]);
     let started = Instant::now();
-    let verilated =
-        Verilated::build(&netlist, &verilator_flags).context("cannot build the baseline")?;
+    let mut baseline = job
+        .baseline(&netlist, &mut stimulus, &verilator_flags)
+        .context("cannot build the baseline")?;
     let their_build = started.elapsed().as_secs_f64();
     bar.inc(2);
 
@@ -77,15 +78,15 @@ fn bench(name: &'static str, top: &str, job: &impl Job, flags: &Flags) -> Result
     for _ in 0..flags.rounds {
         ours.push(stimulus.replay(&mut Simulator::new(&netlist, cached.clone())?));
         bar.inc(1);
-        theirs.push(verilated.replay(&stimulus)?);
+        theirs.push(baseline()?);
         bar.inc(1);
     }
     bar.finish_and_clear();
 
     let outputs_match = ours.iter().chain(&theirs).all(|replay| replay.hash == ours[0].hash);
     let cycles = stimulus.cycles() as f64;
-    let (our_speed, their_speed) =
-        (cycles / median_seconds(&ours), cycles / median_seconds(&theirs));
+    let speed = |replays: &[Replay]| cycles / median(replays.iter().map(|replay| replay.seconds));
+    let (our_speed, their_speed) = (speed(&ours), speed(&theirs));
     let (ratio, verilator_flags) = (our_speed / their_speed, verilator_flags.join(" "));
     let text = table(&[
         (name, job.describe()),
@@ -116,20 +117,20 @@ fn bench(name: &'static str, top: &str, job: &impl Job, flags: &Flags) -> Result
 /// The pins in the first `cycles` cycles of the very run that `cyclane run` makes.
 fn record(mut sim: Simulator, job: &impl Job, cycles: u64) -> Result<Stimulus> {
     let mut stimulus = Stimulus::new(&sim)?;
-    let outcome = job.simulate(&mut sim, &mut |sim, _| {
+    let outcome = job.simulate(Host::new(&mut sim, &mut |sim, _| {
         ensure!(sim.cycles() < cycles, "enough is recorded");
         stimulus.record(sim);
         sim.step();
         Ok(())
-    });
+    }));
     match outcome {
         Err(error) if sim.cycles() < cycles => Err(error),
         _ => Ok(stimulus),
     }
 }
 
-fn median_seconds(replays: &[Replay]) -> f64 {
-    let mut seconds: Vec<f64> = replays.iter().map(|replay| replay.seconds).collect();
+fn median(seconds: impl Iterator<Item = f64>) -> f64 {
+    let mut seconds = Vec::from_iter(seconds);
     seconds.sort_by(f64::total_cmp);
     (seconds[seconds.len() / 2] + seconds[(seconds.len() - 1) / 2]) / 2.0
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod blocks;
+mod checkpoints;
 mod design;
 mod designs;
 mod export;
@@ -98,6 +99,10 @@ fn main() -> ExitCode {
     };
     match report.and_then(|report| print(&report, cli.json)) {
         Ok(status) => status,
+        Err(error) if error.is::<checkpoints::Interrupted>() => {
+            eprintln!("{error}");
+            ExitCode::from(checkpoints::INTERRUPTED)
+        }
         Err(error) => {
             eprintln!("error: {}", report::explain(&error));
             ExitCode::from(if error.is::<design::Fault>() { 1 } else { 2 })

@@ -3,14 +3,17 @@
 use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use cyclane::prelude::*;
+use cyclane::testbench::CheckpointError;
 use cyclane::waves::Trace;
 use serde_json::json;
 
-use crate::design::{Design, Fault, Job};
+use crate::checkpoints::{self, Interrupted};
+use crate::design::{Design, Fault, Host, Job, simulators};
 use crate::designs::Command;
 use crate::files::Pending;
 use crate::plot::Encoding;
@@ -25,6 +28,9 @@ pub struct Flags {
     /// How to evaluate the design
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     engine: EngineFlag,
+    /// Share the boards out among this many threads; a trace then holds those of the first
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    threads: u8,
     /// Write what the hardware made
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -41,11 +47,13 @@ pub struct Flags {
     #[arg(long, value_name = "A..B", requires = "trace", value_parser = cycle_range)]
     trace_cycles: Option<Range<u64>>,
     /// Trace only around the first cycle in which this signal has this value
-    #[arg(long, value_name = "PATH=VALUE", requires = "trace", value_parser = trigger)]
+    #[arg(long, value_name = "PATH=VALUE", requires = "trace", value_parser = assignment)]
     trace_trigger: Option<(String, u64)>,
     /// The cycles to trace before the trigger, and as many after it
     #[arg(long, value_name = "N", requires = "trace_trigger", default_value_t = 100)]
     trace_margin: u64,
+    #[command(flatten)]
+    checkpoints: checkpoints::Flags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -69,14 +77,19 @@ pub fn cycle_range(text: &str) -> Result<Range<u64>> {
     Ok(range)
 }
 
-fn trigger(text: &str) -> Result<(String, u64)> {
-    let (path, value) =
-        text.rsplit_once('=').context("write it as PATH=VALUE, such as y_valid=1")?;
-    let value = value.trim().to_ascii_lowercase();
+/// The two sides of `NAME=VALUE`.
+pub fn named(text: &str) -> Result<(String, String)> {
+    let (name, value) =
+        text.rsplit_once('=').context("write it as NAME=VALUE, such as y_valid=1")?;
+    Ok((name.trim().to_owned(), value.trim().to_ascii_lowercase()))
+}
+
+pub fn assignment(text: &str) -> Result<(String, u64)> {
+    let (name, value) = named(text)?;
     let number =
         value.strip_prefix("0x").map_or(value.parse(), |digits| u64::from_str_radix(digits, 16));
     Ok((
-        path.trim().to_owned(),
+        name,
         number.with_context(|| format!("{value:?} is no decimal or 0x number of up to 64 bits"))?,
     ))
 }
@@ -99,27 +112,32 @@ fn run<D: Design>(design: &D, flags: &Flags) -> Result<Report> {
     let plot_file = flags.plot.as_deref().map(Pending::create).transpose().context("--plot")?;
 
     let started = Instant::now();
+    let resumed = flags.checkpoints.read::<D>()?;
+    let first_cycle = resumed.as_ref().map_or(0, |checkpoint| checkpoint.snapshot().cycles());
     let job = design.job()?;
     let engine = match flags.engine {
         EngineFlag::Auto => Engine::Auto,
         EngineFlag::Compiled => Engine::Compiled,
         EngineFlag::Interpreted => Engine::Interpreted,
     };
-    let mut sim = Simulator::new(&job.netlist(&D::top())?, engine)?;
+    let (mut sim, threads) = simulators::<D>(&job, flags.threads, engine)?;
     if let Some(pending) = &trace_file {
         sim.trace(pending.path(), &flags.selection()).context("--trace")?;
     }
+    let mut checkpoints = flags.checkpoints.start::<D>(&sim, resumed)?;
     let build_seconds = started.elapsed().as_secs_f64();
 
     let (started, bar) = (Instant::now(), report::progress(PROGRESS_STEPS));
-    let output = job.simulate(&mut sim, &mut |sim, progress| {
+    let step = &mut |sim: &mut Simulator, progress: f64| {
         sim.step();
         if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
             bar.set_position((progress * PROGRESS_STEPS as f64) as u64);
             bar.set_message(format!("cycle {}", count(sim.cycles() as f64)));
         }
         Ok(())
-    });
+    };
+    let output =
+        job.simulate(Host { sim: &mut sim, step, checkpoints: checkpoints.as_mut(), threads });
     let run_seconds = started.elapsed().as_secs_f64();
     bar.finish_and_clear();
 
@@ -135,6 +153,27 @@ fn run<D: Design>(design: &D, flags: &Flags) -> Result<Report> {
             );
         }
     }
+    let (cycles, speed) =
+        (sim.cycles(), sim.cycles().saturating_sub(first_cycle) as f64 / run_seconds);
+    let mut json = json!({
+        "format_version": FORMAT_VERSION,
+        "design": D::NAME,
+        "engine": sim.engine().to_string(),
+        "cycles": cycles,
+        "matches_reference": null,
+        "cycles_per_second": speed,
+        "build_seconds": build_seconds,
+        "run_seconds": run_seconds,
+    });
+    if let Some(own) = checkpoints
+        && let Some(cause) = own.cause()
+    {
+        let CheckpointError::Paused { file, .. } = &cause else { bail!(cause) };
+        let text = format!("{cause}; to go on, add --resume {}", file.display());
+        ensure!(!own.stop.load(Ordering::Relaxed), Interrupted(text));
+        json["checkpoint"] = file.to_string_lossy().into();
+        return Ok(Report { text: text + "\n", json, passed: true });
+    }
     let output = output?;
     if let Some((pending, path)) = output_file.zip(flags.output.as_ref()) {
         job.save(&output, path, pending)?;
@@ -148,8 +187,7 @@ fn run<D: Design>(design: &D, flags: &Flags) -> Result<Report> {
         bail!(Fault(violation.to_string()));
     }
 
-    let (cycles, verdict) = (sim.cycles(), job.judge(&output, sim.cycles()));
-    let speed = cycles as f64 / run_seconds;
+    let verdict = job.judge(&output, cycles);
     let result = match verdict.matches_reference {
         Some(true) => "matches the reference",
         Some(false) => "DOES NOT MATCH the reference",
@@ -162,16 +200,7 @@ fn run<D: Design>(design: &D, flags: &Flags) -> Result<Report> {
         ("speed", format!("{} cycles/s, {}", count(speed), sim.engine())),
         ("time", format!("{build_seconds:.2} s to the first cycle, {run_seconds:.2} s to run")),
     ]);
-    let mut json = json!({
-        "format_version": FORMAT_VERSION,
-        "design": D::NAME,
-        "engine": sim.engine().to_string(),
-        "cycles": cycles,
-        "matches_reference": verdict.matches_reference,
-        "cycles_per_second": speed,
-        "build_seconds": build_seconds,
-        "run_seconds": run_seconds,
-    });
+    json["matches_reference"] = verdict.matches_reference.into();
     for (key, value) in verdict.json.as_object().into_iter().flatten() {
         json[key] = value.clone();
     }

@@ -84,16 +84,21 @@ impl Clk {
     #[track_caller]
     pub fn reset(self, name: &str, active: bool, cycles: u64) -> impl Future<Output = ()> + use<> {
         /// Ends the reset of the models, even if the future is dropped.
-        struct Hold(usize);
+        struct Hold {
+            copy: usize,
+            clock: usize,
+        }
         impl Drop for Hold {
             fn drop(&mut self) {
-                world::with(|world| world.resets[self.0] -= 1);
+                world::with(|world| world.copies[self.copy].resets[self.clock] -= 1);
             }
         }
         let (pin, held) = (Tb::NEW.input::<bool>(name), self.cycles(cycles));
         async move {
-            world::with(|world| world.resets[self.edge.clock] += 1);
-            let _hold = Hold(self.edge.clock);
+            let _hold = world::with(|world| {
+                world.own().resets[self.edge.clock] += 1;
+                Hold { copy: world.copy, clock: self.edge.clock }
+            });
             pin.set(active);
             held.await;
             pin.set(!active);

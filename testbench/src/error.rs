@@ -17,6 +17,12 @@ pub enum Error {
     /// The simulator refused something.
     #[error(transparent)]
     Simulator(#[from] cyclane_sim::Error),
+    /// A batch of this design cannot be made.
+    #[error(transparent)]
+    Batch(#[from] cyclane_hdl::Error),
+    /// A checkpoint was refused, or the run has paused at one.
+    #[error(transparent)]
+    Checkpoint(#[from] crate::CheckpointError),
     /// A cable cannot be laid as it is described.
     #[error("a cable's {0}")]
     Cable(String),

@@ -16,14 +16,16 @@ use crate::world::{self, World, edge_index};
 /// The most times that writes may land without time passing.
 const MOST_LANDINGS: u64 = 1_000_000;
 
-type Body<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
+pub(crate) type Body<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
 pub(crate) struct NewTask {
+    pub copy: usize,
     pub name: String,
     pub body: Body<'static>,
 }
 
 struct Task<'a> {
+    copy: usize,
     name: String,
     body: Body<'a>,
     waker: Waker,
@@ -49,9 +51,12 @@ pub(crate) struct Rules {
 }
 
 pub(crate) struct Executor<'a> {
-    /// The first is the test's own.
+    /// The first are the test's own, one for each copy of the design.
     tasks: Vec<Option<Task<'a>>>,
     vacant: Vec<usize>,
+    copies: usize,
+    /// The copies whose tests have ended in the present moment.
+    ended: Vec<usize>,
     rung: (Sender<usize>, Receiver<usize>),
     /// The edges that the present moment ends with.
     edges: Vec<Edge>,
@@ -61,58 +66,60 @@ pub(crate) struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(main: Body<'a>, rules: Rules) -> Self {
-        let (tasks, vacant, edges) = Default::default();
-        let mut executor = Self { tasks, vacant, rung: mpsc::channel(), edges, landings: 0, rules };
-        executor.add("main".to_owned(), main);
+    pub fn new(mains: Vec<Body<'a>>, rules: Rules) -> Self {
+        let (tasks, vacant, ended, edges) = Default::default();
+        let (copies, rung) = (mains.len(), mpsc::channel());
+        let mut executor = Self { tasks, vacant, copies, ended, rung, edges, landings: 0, rules };
+        for (copy, main) in mains.into_iter().enumerate() {
+            executor.add(copy, "main".to_owned(), main);
+        }
         executor
     }
 
-    /// Runs until the first task ends.
+    /// Runs until the test has ended for each copy.
     pub fn run(&mut self) -> Result<(), Cause> {
-        world::with(|world| world.ready.push_back(0));
-        loop {
+        world::with(|world| world.ready.extend(0..self.copies));
+        let mut running = self.copies;
+        while running > 0 {
             self.run_tasks();
-            let is_done = self.tasks[0].is_none();
             let outcome = world::with(|world| {
                 loop {
                     if let Some(cause) = world.overdue.take() {
                         return Err(cause);
                     }
-                    if is_done {
-                        world.finish_models()?;
-                        return self.end_moment(world);
-                    }
+                    self.ended.iter().try_for_each(|&copy| world.finish_models(copy))?;
                     self.end_moment(world)?;
-                    self.begin_moment(world)?;
-                    if !world.ready.is_empty() {
+                    while let Some(copy) = self.ended.pop() {
+                        (world.copies[copy].is_done, running) = (true, running - 1);
+                    }
+                    if running > 0 {
+                        self.begin_moment(world)?;
+                    }
+                    if running == 0 || !world.ready.is_empty() {
                         return Ok(());
                     }
                 }
             });
-            match outcome {
-                Err(cause) if cause.is_hang => return Err(self.explain(cause)),
-                Ok(()) if !is_done => {}
-                outcome => return outcome,
-            }
+            outcome.map_err(|cause| if cause.is_hang { self.explain(cause) } else { cause })?;
         }
+        Ok(())
     }
 
-    fn add(&mut self, name: String, body: Body<'a>) -> usize {
+    fn add(&mut self, copy: usize, name: String, body: Body<'a>) -> usize {
         let index = self.vacant.pop().unwrap_or(self.tasks.len());
         self.tasks.resize_with(self.tasks.len().max(index + 1), || None);
         let waker = Arc::new(Bell { task: index, rung: self.rung.0.clone() }).into();
-        self.tasks[index] = Some(Task { name, body, waker });
+        self.tasks[index] = Some(Task { copy, name, body, waker });
         index
     }
 
     /// Polls tasks until none can go on.
     fn run_tasks(&mut self) {
         while let Some(index) = world::with(|world| self.next_task(world)) {
-            let Some(task) = &mut self.tasks[index] else { continue };
+            let task = self.tasks[index].as_mut().expect("it is running");
             if task.body.as_mut().poll(&mut Context::from_waker(&task.waker)).is_ready() {
                 self.tasks[index] = None;
-                self.vacant.extend((index != 0).then_some(index));
+                if index < self.copies { &mut self.ended } else { &mut self.vacant }.push(index);
             }
         }
     }
@@ -120,14 +127,21 @@ impl<'a> Executor<'a> {
     #[inline]
     fn next_task(&mut self, world: &mut World) -> Option<usize> {
         if !world.spawned.is_empty() {
-            for NewTask { name, body } in world.spawned.drain(..) {
-                world.ready.push_back(self.add(name, body));
+            for NewTask { copy, name, body } in world.spawned.drain(..) {
+                world.ready.push_back(self.add(copy, name, body));
             }
         }
-        let ready = world.ready.pop_front().or_else(|| self.rung.1.try_recv().ok());
-        world.is_last = ready.is_none();
-        world.task = ready.or_else(|| world.patient.pop_front())?;
-        Some(world.task)
+        loop {
+            let ready = world.ready.pop_front().or_else(|| self.rung.1.try_recv().ok());
+            world.is_last = ready.is_none();
+            world.task = ready.or_else(|| world.patient.pop_front())?;
+            if let Some(Task { copy, .. }) = self.tasks[world.task]
+                && !world.copies[copy].is_done
+            {
+                world.focus(copy);
+                return Some(world.task);
+            }
+        }
     }
 
     /// Commits the edges, if there are any, and lets the writes land.
@@ -154,8 +168,12 @@ impl<'a> Executor<'a> {
         }
         if sim.violation_count() != violations {
             let is_allowed = |kind| kind == CheckKind::Collision && self.rules.allows_collisions;
-            if let Some(violation) = sim.take_violations().iter().find(|v| !is_allowed(v.kind)) {
-                return Err(violation.into());
+            for violation in sim.take_violations().iter().filter(|v| !is_allowed(v.kind)) {
+                let copy = world.copy_at(&violation.path);
+                if !world.copies[copy].is_done {
+                    world.focus(copy);
+                    return Err(violation.into());
+                }
             }
         }
         world.drive_models(&self.edges)?;
@@ -205,8 +223,11 @@ impl<'a> Executor<'a> {
     /// themselves when they are polled, so that this costs nothing in a test that passes.
     fn explain(&mut self, mut cause: Cause) -> Cause {
         for (index, task) in self.tasks.iter_mut().enumerate() {
-            let Some(Task { name, body, waker }) = task else { continue };
-            world::with(|world| (world.task, world.waits) = (index, Some(Vec::new())));
+            let Some(Task { copy, name, body, waker }) = task else { continue };
+            world::with(|world| {
+                world.focus(*copy);
+                (world.task, world.waits) = (index, Some(Vec::new()));
+            });
             let _ = body.as_mut().poll(&mut Context::from_waker(waker));
             let mut waits = world::with(|world| world.waits.take()).unwrap_or_default();
             if waits.is_empty() {

@@ -117,7 +117,7 @@ struct Evidence {
 }
 
 impl Failure {
-    pub(crate) fn before_start(error: Error, seed: u64) -> Self {
+    pub(crate) fn before_start(error: impl Into<Cause>, seed: u64) -> Self {
         Self(Box::new(Report { cause: error.into(), seed, evidence: None }))
     }
 

@@ -20,6 +20,7 @@
 
 pub mod axi;
 mod cable;
+mod checkpoint;
 mod clock;
 mod coverage;
 mod error;
@@ -41,6 +42,7 @@ mod wait;
 mod world;
 
 pub use cable::{Cable, Cables, Fibre, Line, Plug};
+pub use checkpoint::{Checkpoint, CheckpointError};
 pub use clock::Clk;
 pub use coverage::Coverage;
 pub use error::Error;

@@ -53,10 +53,9 @@ impl<M> Copy for Attached<M> {}
 impl Clk {
     /// Steps `model` on this clock, from the present edge until the test ends.
     pub fn attach<M: Model>(self, model: M) -> Attached<M> {
-        let attachment =
-            Attachment { edge: self.edge, model: Rc::new(RefCell::new(model)), was_reset: false };
+        let (edge, model) = (self.edge, Rc::new(RefCell::new(model)));
         let index = world::with(|world| {
-            world.models.push(attachment);
+            world.models.push(Attachment { copy: world.copy, edge, model, was_reset: false });
             world.models.len() - 1
         });
         Attached { index, clock: self, model: PhantomData }
@@ -109,30 +108,45 @@ impl<M: Model> Attached<M> {
 impl World {
     #[inline]
     pub(crate) fn sample_models(&mut self, edges: &[Edge]) -> Result<(), Cause> {
-        for attachment in
-            self.models.iter_mut().filter(|attachment| edges.contains(&attachment.edge))
-        {
-            attachment.was_reset = self.resets[attachment.edge.clock] > 0;
-            if !attachment.was_reset {
-                attachment.model.borrow_mut().sample(&mut self.sim)?;
-            }
-        }
-        Ok(())
+        self.each_model(edges, |attachment, is_reset, sim| {
+            attachment.was_reset = is_reset;
+            if is_reset { Ok(()) } else { attachment.model.borrow_mut().sample(sim) }
+        })
     }
 
     #[inline]
     pub(crate) fn drive_models(&mut self, edges: &[Edge]) -> Result<(), Cause> {
-        for attachment in self.models.iter().filter(|attachment| edges.contains(&attachment.edge)) {
-            if attachment.was_reset || self.resets[attachment.edge.clock] > 0 {
-                attachment.model.borrow_mut().reset(&mut self.sim);
-            } else {
-                attachment.model.borrow_mut().drive(&mut self.sim)?;
+        self.each_model(edges, |attachment, is_reset, sim| {
+            let mut model = attachment.model.borrow_mut();
+            if attachment.was_reset || is_reset {
+                model.reset(sim);
+                return Ok(());
+            }
+            model.drive(sim)
+        })
+    }
+
+    /// Visits the running models on `edges`, and tells whether a reset is under way for each.
+    #[inline]
+    fn each_model(
+        &mut self,
+        edges: &[Edge],
+        mut visit: impl FnMut(&mut Attachment, bool, &mut Simulator) -> Result<(), Error>,
+    ) -> Result<(), Cause> {
+        for index in 0..self.models.len() {
+            let Attachment { copy, edge, .. } = self.models[index];
+            if edges.contains(&edge) && !self.copies[copy].is_done {
+                self.focus(copy);
+                let is_reset = self.copies[copy].resets[edge.clock] > 0;
+                visit(&mut self.models[index], is_reset, &mut self.sim)?;
             }
         }
         Ok(())
     }
 
-    pub(crate) fn finish_models(&mut self) -> Result<(), Cause> {
-        Ok(self.models.iter().try_for_each(|attachment| attachment.model.borrow_mut().finish())?)
+    pub(crate) fn finish_models(&mut self, copy: usize) -> Result<(), Cause> {
+        self.focus(copy);
+        let mut own = self.models.iter().filter(|attachment| attachment.copy == copy);
+        Ok(own.try_for_each(|attachment| attachment.model.borrow_mut().finish())?)
     }
 }

@@ -15,6 +15,7 @@ pub struct Stimulus {
     stride: usize,
     pub(crate) limbs: Vec<u64>,
     cycles: usize,
+    copies: usize,
 }
 
 /// What one simulator made of a [`Stimulus`].
@@ -26,6 +27,22 @@ pub struct Replay {
     pub hash: u64,
 }
 
+/// The replays of the copies of a batch, one after the other, as that of the batch.
+impl std::iter::Sum for Replay {
+    fn sum<I: Iterator<Item = Self>>(copies: I) -> Self {
+        let add = |sum: Self, copy: Self| Self {
+            seconds: sum.seconds + copy.seconds,
+            hash: mix(sum.hash, &copy.hash),
+        };
+        copies.reduce(add).unwrap_or(Self { seconds: 0.0, hash: 0 })
+    }
+}
+
+#[inline]
+fn mix(hash: u64, limb: &u64) -> u64 {
+    (hash.rotate_left(29) ^ limb).wrapping_mul(HASH_FACTOR)
+}
+
 impl Stimulus {
     /// An empty stimulus for the design of `sim`.
     pub fn new(sim: &Simulator) -> Result<Self, Error> {
@@ -33,7 +50,7 @@ impl Stimulus {
         if top.clocks.len() != 1 {
             return Err(Error::Clocks(top.clocks.len()));
         }
-        Ok(Self { stride: sim.input_limbs().len(), limbs: Vec::new(), cycles: 0 })
+        Ok(Self { stride: sim.input_limbs().len(), limbs: Vec::new(), cycles: 0, copies: 1 })
     }
 
     /// Adds a cycle with the inputs that `sim` has now.
@@ -47,17 +64,33 @@ impl Stimulus {
         self.cycles
     }
 
+    /// Says that the design is a [batch](cyclane_hdl::Netlist::batch) of `copies`, and returns the
+    /// stimulus of each. Their replays then sum to this one's.
+    pub fn split(&mut self, copies: usize) -> Vec<Self> {
+        self.copies = copies;
+        let stride = self.stride / copies.max(1);
+        let limbs = |copy: usize| {
+            let own = |cycle| &self.limbs[cycle * self.stride + copy * stride..][..stride];
+            (0..self.cycles).flat_map(own).copied().collect()
+        };
+        (0..copies)
+            .map(|copy| Self { stride, limbs: limbs(copy), cycles: self.cycles, copies: 1 })
+            .collect()
+    }
+
     /// Times `sim` on every cycle: it sets all inputs, reads all outputs, and steps.
     pub fn replay(&self, sim: &mut Simulator) -> Replay {
-        let mut hash = 0u64;
+        let mut hashes = vec![0; self.copies];
+        let share = (sim.output_limbs().len() / self.copies.max(1)).max(1);
         let start = Instant::now();
         for cycle in 0..self.cycles {
             sim.set_input_limbs(&self.limbs[cycle * self.stride..][..self.stride]);
-            let mix =
-                |hash: u64, limb: &u64| (hash.rotate_left(29) ^ limb).wrapping_mul(HASH_FACTOR);
-            hash = sim.output_limbs().iter().fold(hash, mix);
+            for (hash, limbs) in hashes.iter_mut().zip(sim.output_limbs().chunks(share)) {
+                *hash = limbs.iter().fold(*hash, mix);
+            }
             sim.step();
         }
-        Replay { seconds: start.elapsed().as_secs_f64(), hash }
+        let seconds = start.elapsed().as_secs_f64();
+        Replay { seconds, ..hashes.into_iter().map(|hash| Replay { seconds, hash }).sum() }
     }
 }

@@ -47,7 +47,11 @@ impl<T: 'static> Task<T> {
             shared.joiner.take().into_iter().for_each(Waker::wake);
         };
         world::with(|world| {
-            world.spawned.push(NewTask { name: name.to_owned(), body: Box::pin(body) })
+            world.spawned.push(NewTask {
+                copy: world.copy,
+                name: name.to_owned(),
+                body: Box::pin(body),
+            })
         });
         task
     }

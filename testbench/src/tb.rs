@@ -119,19 +119,29 @@ impl Tb {
 
     /// Random numbers that depend on the test's seed and on `name` alone, and so on no other task.
     pub fn rng(self, name: &str) -> ChaCha8Rng {
-        seeded(world::with(|world| world.seed), name)
+        seeded(world::with(|world| world.own().seed), name)
     }
 
     /// The chosen signals in the chosen cycles so far, as far back as the
     /// [history](crate::Testbench::history) goes. It prints as text, for a snapshot test.
     #[track_caller]
     pub fn waveform(self, selection: &Selection) -> Waveform {
+        alone("a waveform");
         or_fail(world::with(|world| world.sim.waveform(selection)))
     }
 
     /// What has been covered so far: the design's cover points, and the toggles and states that
     /// [`Testbench::coverage`](crate::Testbench::coverage) asked for.
+    #[track_caller]
     pub fn coverage(self) -> Coverage {
+        alone("coverage");
         world::with(|world| Coverage::new(&mut world.sim, world.coverage.as_ref()))
+    }
+}
+
+#[track_caller]
+fn alone(wanted: &str) {
+    if world::with(|world| world.is_batch) {
+        Cause::here(format!("{wanted} is of one design, and not of a batch; use `run`")).raise();
     }
 }

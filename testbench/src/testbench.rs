@@ -10,7 +10,7 @@ use cyclane_hdl::export::Vectors;
 use cyclane_sim::{Clock, Engine, Options, Selection, Simulator};
 
 use crate::coverage::Collector;
-use crate::executor::{Executor, Rules};
+use crate::executor::{Body, Executor, Rules};
 use crate::failure::Cause;
 use crate::world::World;
 use crate::{Error, Failure, Lockstep, Partner, Recorder, Tb};
@@ -126,8 +126,9 @@ impl<'a> Testbench<'a> {
     }
 
     /// As [`run`](Self::run), but it returns a failure. A panic in a task is one too.
-    pub fn try_run<T>(self, test: impl AsyncFnOnce(Tb) -> T) -> Result<T, Failure> {
-        self.execute(None, test).map(|(result, _)| result)
+    pub fn try_run<T>(mut self, test: impl AsyncFnOnce(Tb) -> T) -> Result<T, Failure> {
+        let seed = self.read_environment(vec![self.seed])?[0];
+        Ok(self.run_alone(seed, None, test)?.0)
     }
 
     /// Runs `test`, and returns the pins at every edge, for the Verilog testbench of an
@@ -137,80 +138,147 @@ impl<'a> Testbench<'a> {
     ///
     /// As [`run`](Self::run) does.
     #[track_caller]
-    pub fn record(self, test: impl AsyncFnOnce(Tb)) -> Vectors {
-        match self.execute(Some(Recorder::default()), test) {
+    pub fn record(mut self, test: impl AsyncFnOnce(Tb)) -> Vectors {
+        let seeds = self.read_environment(vec![self.seed]);
+        match seeds.and_then(|seeds| self.run_alone(seeds[0], Some(Recorder::default()), test)) {
             Ok(((), vectors)) => vectors,
             Err(failure) => panic!("{failure}"),
         }
     }
 
-    fn execute<T>(
-        mut self,
-        recorder: Option<Recorder>,
-        test: impl AsyncFnOnce(Tb) -> T,
-    ) -> Result<(T, Vectors), Failure> {
-        let world = self.prepare().map_err(|error| Failure::before_start(error, self.seed))?;
-        let world = World { recorder, ..world };
-        let mut result = None;
-        let (mut world, outcome) = world.enter(|| {
-            let run = || {
-                Executor::new(Box::pin(async { result = Some(test(Tb::NEW).await) }), self.rules)
-                    .run()
-            };
-            panic::catch_unwind(AssertUnwindSafe(run))
-                .unwrap_or_else(|payload| Err(Cause::of_unwind(payload)))
-        });
-        let finish = |()| -> Result<(), Cause> {
-            let compared = world.lockstep.as_mut().map(|lockstep| lockstep.compare(&mut world.sim));
-            compared.transpose()?;
-            Ok(world.sim.end_trace().map(drop).map_err(Error::from)?)
-        };
-        match outcome.and_then(finish) {
-            Ok(()) => {
-                let vectors = world.recorder.take().map(|recorder| recorder.finish(&mut world.sim));
-                Ok((result.expect("the test has ended"), vectors.unwrap_or_default()))
-            }
-            Err(cause) => Err(Failure::new(
-                cause,
-                self.seed,
-                &mut world.sim,
-                self.history,
-                &self.failure_trace(),
-            )),
+    /// Runs `test` once for each of `seeds`, all at once on a [batch](Netlist::batch) of copies of the
+    /// design, and returns the results in order. With [`Engine::Compiled`] this is the fast way to run a
+    /// regression, and each seed does just what it does alone.
+    ///
+    /// A seed that fails is run again alone, for its report. With a trace, coverage or a lockstep
+    /// partner, all run one after the other.
+    ///
+    /// # Panics
+    ///
+    /// With the first [`Failure`].
+    #[track_caller]
+    pub fn run_batch<T>(
+        self,
+        seeds: impl IntoIterator<Item = u64>,
+        test: impl AsyncFn(Tb) -> T,
+    ) -> Vec<T> {
+        match self.try_run_batch(seeds, test) {
+            Ok(results) => results,
+            Err(failure) => panic!("{failure}"),
         }
     }
 
-    fn prepare(&mut self) -> Result<World, Error> {
-        let own_seed = self.seed.wrapping_add(variable("CYCLANE_SEED_OFFSET")?.unwrap_or(0));
-        self.seed = variable("CYCLANE_SEED")?.unwrap_or(own_seed);
+    /// As [`run_batch`](Self::run_batch), but it returns a failure.
+    pub fn try_run_batch<T>(
+        mut self,
+        seeds: impl IntoIterator<Item = u64>,
+        test: impl AsyncFn(Tb) -> T,
+    ) -> Result<Vec<T>, Failure> {
+        let seeds = self.read_environment(seeds.into_iter().collect())?;
+        let is_watched = self.partner.is_some() || self.trace.is_some() || self.coverage.is_some();
+        if seeds.len() < 2 || is_watched {
+            return seeds
+                .into_iter()
+                .map(|seed| Ok(self.run_alone(seed, None, &test)?.0))
+                .collect();
+        }
+        let copies = seeds.iter().map(|_| self.netlist.clone());
+        let batch = Netlist::batch("batch", copies).map_err(Error::from);
+        let world = batch.and_then(|batch| self.prepare(&batch, &seeds));
+        let world = world.map_err(|error| Failure::before_start(error, seeds[0]))?;
+        let (world, outcome) = self.execute(world, seeds.iter().map(|_| &test));
+        outcome.or_else(|cause| {
+            let others = (0..seeds.len()).filter(|&copy| copy != world.copy);
+            for copy in [world.copy].into_iter().chain(others) {
+                if !world.copies[copy].is_done {
+                    self.run_alone(seeds[copy], None, &test)?;
+                }
+            }
+            let message = format!("each seed passes alone, but in a batch: {}", cause.message);
+            Err(Failure::before_start(Cause::new(message), seeds[world.copy]))
+        })
+    }
+
+    fn run_alone<T>(
+        &self,
+        seed: u64,
+        recorder: Option<Recorder>,
+        test: impl AsyncFnOnce(Tb) -> T,
+    ) -> Result<(T, Vectors), Failure> {
+        let world = self.prepare(self.netlist, &[seed]);
+        let world = world.map_err(|error| Failure::before_start(error, seed))?;
+        let (mut world, outcome) = self.execute(World { recorder, ..world }, [test]);
+        let finish = |mut results: Vec<T>| -> Result<_, Cause> {
+            let compared = world.lockstep.as_mut().map(|lockstep| lockstep.compare(&mut world.sim));
+            compared.transpose()?;
+            world.sim.end_trace().map_err(Error::from)?;
+            let vectors = world.recorder.take().map(|recorder| recorder.finish(&mut world.sim));
+            Ok((results.remove(0), vectors.unwrap_or_default()))
+        };
+        outcome.and_then(finish).map_err(|cause| {
+            Failure::new(cause, seed, &mut world.sim, self.history, &self.failure_trace(seed))
+        })
+    }
+
+    /// Runs one of `tests` on each copy of the design.
+    fn execute<T>(
+        &self,
+        world: World,
+        tests: impl IntoIterator<Item = impl AsyncFnOnce(Tb) -> T>,
+    ) -> (World, Result<Vec<T>, Cause>) {
+        let mut results: Vec<Option<T>> = world.copies.iter().map(|_| None).collect();
+        let mains = tests.into_iter().zip(&mut results).map(|(test, result)| {
+            Box::pin(async move { *result = Some(test(Tb::NEW).await) }) as Body<'_>
+        });
+        let (world, outcome) = world.enter(|| {
+            panic::catch_unwind(AssertUnwindSafe(|| {
+                Executor::new(mains.collect(), self.rules).run()
+            }))
+            .unwrap_or_else(|payload| Err(Cause::of_unwind(payload)))
+        });
+        (world, outcome.map(|()| results.into_iter().flatten().collect()))
+    }
+
+    /// Applies the variables, and returns the seeds to run.
+    fn read_environment(&mut self, seeds: Vec<u64>) -> Result<Vec<u64>, Failure> {
+        self.apply_variables(seeds).map_err(|error| Failure::before_start(error, self.seed))
+    }
+
+    fn apply_variables(&mut self, seeds: Vec<u64>) -> Result<Vec<u64>, Error> {
         self.options.engine = variable("CYCLANE_ENGINE")?.unwrap_or(self.options.engine);
         self.partner = variable("CYCLANE_LOCKSTEP")?.or(self.partner);
         if let Some(folder) = variable("CYCLANE_TRACE_DIR")? {
             self.failure_folder = folder;
         }
+        let offset = variable("CYCLANE_SEED_OFFSET")?.unwrap_or(0);
+        let own = || seeds.iter().map(|seed| seed.wrapping_add(offset)).collect();
+        Ok(variable("CYCLANE_SEED")?.map_or_else(own, |seed| vec![seed]))
+    }
 
-        let mut sim = Simulator::new(self.netlist, self.options.clone())?;
+    fn prepare(&self, netlist: &Netlist, seeds: &[u64]) -> Result<World, Error> {
+        let mut sim = Simulator::new(netlist, self.options.clone())?;
         for (name, clock) in &self.clocks {
             sim.set_clock(name, *clock)?;
         }
-        sim.remember(self.history.saturating_add(2));
+        if seeds.len() == 1 {
+            sim.remember(self.history.saturating_add(2));
+        }
         if let Some((path, selection)) = &self.trace {
             sim.trace(path, selection)?;
             sim.save_gtkwave(path)?;
         }
         let coverage =
             self.coverage.as_ref().map(|signals| Collector::new(&mut sim, signals)).transpose()?;
-        let lockstep =
-            self.partner.map(|partner| Lockstep::start(self.netlist, partner)).transpose()?;
-        Ok(World { lockstep, coverage, ..World::new(sim, self.seed) })
+        let lockstep = self.partner.map(|partner| Lockstep::start(netlist, partner)).transpose()?;
+        Ok(World { lockstep, coverage, ..World::new(sim, seeds) })
     }
 
     /// The test harness names each thread after its test.
-    fn failure_trace(&self) -> PathBuf {
+    fn failure_trace(&self, seed: u64) -> PathBuf {
         let test = thread::current().name().unwrap_or(&self.netlist.top().name).replace("::", "-");
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
         let name: String = test.chars().map(plain).take(200).collect();
-        self.failure_folder.join(format!("{name}-{}.fst", self.seed))
+        self.failure_folder.join(format!("{name}-{seed}.fst"))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The export in Verilator: linted, or built and timed on a stimulus.
 
+use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
 
@@ -39,6 +40,19 @@ impl Verilated {
 
     /// Builds it, with `flags` beside those that make an executable.
     pub fn build(netlist: &Netlist, flags: &[String]) -> Result<Self, Error> {
+        let (verilog, folder) = (Verilog::with_models(netlist), tempfile::tempdir()?);
+        let sources = tool::write_sources(&verilog, folder.path())?;
+        Self::build_from(netlist, folder, sources.into_iter().map(OsString::from), flags)
+    }
+
+    /// As [`build`](Self::build), from other Verilog whose top has the name and the pins of the export.
+    /// `sources` are Verilator's arguments for that. It runs in `folder`, and so does the model.
+    pub fn build_from(
+        netlist: &Netlist,
+        folder: TempDir,
+        sources: impl IntoIterator<Item = OsString>,
+        flags: &[String],
+    ) -> Result<Self, Error> {
         let verilog = Verilog::with_models(netlist);
         if verilog.clocks().len() != 1 {
             return Err(Error::Clocks(verilog.clocks().len()));
@@ -46,8 +60,6 @@ impl Verilated {
         if !netlist.top().tristates.is_empty() {
             return Err(Error::Tristates);
         }
-        let folder = tempfile::tempdir()?;
-        let sources = tool::write_sources(&verilog, folder.path())?;
         let mut command = Command::new("verilator");
         command.args([
             "--cc",

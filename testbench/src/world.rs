@@ -25,7 +25,11 @@ pub(crate) struct World {
     pub lockstep: Option<Lockstep>,
     pub recorder: Option<Recorder>,
     pub coverage: Option<Collector>,
-    pub seed: u64,
+    /// One, unless this is a batch.
+    pub copies: Vec<Own>,
+    /// The one whose task or model is running.
+    pub copy: usize,
+    pub is_batch: bool,
     /// The time that tasks see: that of the edges which they run just before.
     pub now: u64,
     /// The task that is running.
@@ -43,10 +47,6 @@ pub(crate) struct World {
     /// Counts the times that writes have landed.
     pub landings: Alarm,
     pub models: Vec<Attachment>,
-    /// For each pin that a stream's model drives, the handle of that model.
-    pub drivers: HashMap<String, Box<dyn Any>>,
-    /// For each clock, the resets that are under way on it.
-    pub resets: Vec<usize>,
     /// The names that handles stand for.
     pub names: Vec<String>,
     /// While a hang is being explained, what has been found to wait so far.
@@ -55,7 +55,19 @@ pub(crate) struct World {
     pub overdue: Option<Cause>,
 }
 
+/// What each copy of a design in a batch has to itself.
+pub(crate) struct Own {
+    pub seed: u64,
+    /// For each pin that a stream's model drives, the handle of that model.
+    pub drivers: HashMap<String, Box<dyn Any>>,
+    /// For each clock, the resets that are under way on it.
+    pub resets: Vec<usize>,
+    /// Whether its test has ended, and with that its tasks and its models.
+    pub is_done: bool,
+}
+
 pub(crate) struct Attachment {
+    pub copy: usize,
     pub edge: Edge,
     pub model: Rc<RefCell<dyn Model>>,
     /// Whether its last edge came during a reset.
@@ -122,14 +134,18 @@ pub(crate) enum Counter {
 }
 
 impl World {
-    pub fn new(sim: Simulator, seed: u64) -> Self {
+    pub fn new(sim: Simulator, seeds: &[u64]) -> Self {
         let clocks = sim.netlist().top().clocks.len().max(1);
+        let copy =
+            |&seed| Own { seed, drivers: HashMap::new(), resets: vec![0; clocks], is_done: false };
         Self {
             sim,
             lockstep: None,
             recorder: None,
             coverage: None,
-            seed,
+            copies: seeds.iter().map(copy).collect(),
+            copy: 0,
+            is_batch: seeds.len() > 1,
             now: 0,
             task: 0,
             ready: VecDeque::new(),
@@ -140,12 +156,30 @@ impl World {
             timer: Alarm::default(),
             landings: Alarm::default(),
             models: Vec::new(),
-            drivers: HashMap::new(),
-            resets: vec![0; clocks],
             names: Vec::new(),
             waits: None,
             overdue: None,
         }
+    }
+
+    /// Lets names, and the seed, be those of `copy`.
+    #[inline]
+    pub fn focus(&mut self, copy: usize) {
+        if self.is_batch {
+            self.copy = copy;
+            self.sim.focus(Some(copy));
+        }
+    }
+
+    /// The copy that holds the instance at `path`.
+    pub fn copy_at(&self, path: &str) -> usize {
+        let (mut copies, first) =
+            (self.sim.netlist().top().instances.iter(), path.split('.').next());
+        copies.position(|copy| self.is_batch && first == Some(&copy.name)).unwrap_or(0)
+    }
+
+    pub fn own(&mut self) -> &mut Own {
+        &mut self.copies[self.copy]
     }
 
     #[inline]

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use cyclane::hdl::VerilogImport;
+use cyclane::hdl::netlist::Port;
 use cyclane::prelude::*;
 use cyclane::testbench::{Lockstep, Partner};
 use rand::{Rng, SeedableRng};
@@ -49,6 +51,12 @@ fn run(seed: u64, engines: &[Engine], partner: Option<Partner>) {
         let (first, others) = sims.split_first_mut().unwrap();
         for other in others {
             assert_eq!(outputs(other), outputs(first), "seed {seed}, edge {edge}");
+            // Later, the other goes on from a snapshot, in a simulator that has seen nothing else.
+            if edge == EDGES * 2 / 3 {
+                assert_eq!(other.snapshot(), first.snapshot(), "seed {seed}");
+                *other = Simulator::new(netlist, other.engine()).unwrap();
+                other.restore(&first.snapshot()).unwrap();
+            }
             other.advance();
         }
         match &mut lockstep {
@@ -81,4 +89,70 @@ fn the_interpreter_agrees_with_icarus() {
 #[ignore = "needs Icarus Verilog"]
 fn long_run_of_both_engines_and_icarus() {
     seeds(2000..2300).for_each(|seed| run(seed, BOTH, Some(Partner::Icarus)));
+}
+
+/// Gives all of `sims` the same random inputs, and returns the outputs of each before the next edges.
+fn advance(sims: &mut [&mut Simulator], rng: &mut impl Rng) -> Vec<Vec<Bits>> {
+    let top = sims[0].netlist().top().clone();
+    for port in &top.inputs {
+        let value = random_bits(rng, top[port.node].shape.width);
+        sims.iter_mut().for_each(|sim| sim.set(sim.input(&port.name).unwrap(), value.clone()));
+    }
+    let read = |sim: &mut &mut Simulator| {
+        let value = |port: &Port| {
+            let output = sim.output(&port.name).unwrap();
+            sim.get(output)
+        };
+        top.outputs.iter().map(value).collect()
+    };
+    let outputs = sims.iter_mut().map(read).collect();
+    sims[0].advance();
+    outputs
+}
+
+#[test]
+fn each_copy_of_a_batch_does_what_it_does_alone() {
+    for (seed, engine) in
+        seeds(40..44).zip([Engine::Compiled, Engine::Interpreted].into_iter().cycle())
+    {
+        let (netlist, mut rng) = (generator::design(seed), ChaCha8Rng::seed_from_u64(seed));
+        let batch = Netlist::batch("batch", vec![netlist.clone(); 5]).unwrap();
+        let mut batch = Simulator::new(&batch, engine).unwrap();
+        let mut alone = [(); 5].map(|()| Simulator::new(&netlist, Engine::Interpreted).unwrap());
+        for edge in 0..EDGES / 2 {
+            for (copy, sim) in alone.iter_mut().enumerate() {
+                batch.focus(Some(copy));
+                let outputs = advance(&mut [sim, &mut batch], &mut rng);
+                assert_eq!(outputs[0], outputs[1], "seed {seed}, copy {copy}, edge {edge}");
+            }
+            batch.advance();
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn an_export_means_the_same_when_it_is_imported() {
+    for seed in seeds(200..206) {
+        let (netlist, mut rng) = (generator::design(seed), ChaCha8Rng::seed_from_u64(seed));
+        let (verilog, folder) = (Verilog::new(&netlist), tempfile::tempdir().unwrap());
+        let file = folder.path().join("design.v");
+        std::fs::write(&file, verilog.to_string()).unwrap();
+        let import = VerilogImport::new(verilog.top()).source(file);
+        let imported =
+            verilog.clocks().iter().fold(import, |import, name| import.clock(name)).build();
+        let imported = imported.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let [mut ours, mut theirs] = [&netlist, &imported].map(|netlist| {
+            let mut sim = Simulator::new(netlist, Engine::Interpreted).unwrap();
+            for (name, period) in netlist.top().clocks.iter().zip([4, 6]) {
+                sim.set_clock(name, Clock { period, phase: 0 }).unwrap();
+            }
+            sim
+        });
+        for edge in 0..EDGES {
+            let outputs = advance(&mut [&mut ours, &mut theirs], &mut rng);
+            assert_eq!(outputs[0], outputs[1], "seed {seed}, edge {edge}");
+            theirs.advance();
+        }
+    }
 }

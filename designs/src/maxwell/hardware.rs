@@ -19,7 +19,6 @@ mod surface;
 mod update;
 mod volume;
 
-use cyclane_hdl::Part;
 use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::{
     Axi4, Axi4Lite, Bursts, Command, ReadPort, RegisterFile, Widths, WritePort, WriteWord,
@@ -30,7 +29,7 @@ use cyclane_ip::{Float, Format, StreamExt, float};
 use self::control::{Control, control};
 use self::streams::{optional, records, word_of};
 use super::layout::{Cell, Face, Node, WORD_BYTES};
-use super::{Element, Error, Exchange, Settings, registers as reg};
+use super::{Element, Error, Settings, registers as reg};
 
 /// H and E.
 type Fields = [[Float; 3]; 2];
@@ -52,48 +51,12 @@ impl Build<'_> {
     }
 }
 
-/// The accelerator, with the pins that a [`Bus`](cyclane_hdl::Bus) expects.
-///
-/// Several boards make a [system](Netlist::system), whose pins start with `board0_` and so on. For the
-/// `top` `maxwell_top`, its parts are `maxwell_board0_top` and so on. They differ only in that name.
-pub fn netlist(top: &str, settings: &Settings) -> Result<Netlist, Error> {
-    let exchange = &settings.exchange;
-    if *exchange == Exchange::None {
-        return board_netlist(top, settings);
-    }
-    settings.check()?;
-    let exits = exchange.topology().map(|topology| (topology.ports(), topology.exits()));
-    let part = |index: usize| {
-        let name = format!("board{index}");
-        let top = format!("{}_{name}_top", top.strip_suffix("_top").unwrap_or(top));
-        let own = ("aclk".to_owned(), exchange.clock(index));
-        let mut borrowed_clocks = Vec::from_iter((own.1 != format!("{name}_aclk")).then_some(own));
-        if let Some((ports, exits)) = &exits {
-            // A port without a cable recovers no clock, and is given the board's own.
-            let partner =
-                |port| exits[index].iter().find(|exit| exit.0 == port).map_or(index, |exit| exit.1);
-            let recovered = |port| (format!("link{port}_rx_clk"), exchange.clock(partner(port)));
-            borrowed_clocks.extend((0..*ports).map(recovered));
-        }
-        Ok(Part { name, netlist: board_netlist(&top, settings)?, borrowed_clocks })
-    };
-    Ok(Netlist::system(top, (0..exchange.boards()).map(part).collect::<Result<Vec<_>, Error>>()?)?)
-}
-
 /// One board, which can take any place among those of the settings.
 pub fn board_netlist(top: &str, settings: &Settings) -> Result<Netlist, Error> {
     let build = Build { settings, element: &settings.check()? };
     let floats = float::Settings { flush_to_zero: settings.flush_to_zero, ..Default::default() };
     let clock = || Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow);
     Ok(Netlist::build(top, || clock().run(|| floats.run(|| board(build))))?)
-}
-
-impl Exchange {
-    /// The clock of a system that drives `board`.
-    pub(super) fn clock(&self, board: usize) -> String {
-        let has_own = matches!(self, Self::Links { shares_clock: false, .. });
-        format!("board{}_aclk", if has_own { board } else { 0 })
-    }
 }
 
 #[hardware]

@@ -2,9 +2,10 @@
 
 use cyclane_hdl::Bus;
 use cyclane_sim::{Clock, Simulator};
-use cyclane_testbench::axi::{Board, DramSettings, Slot, Stepper};
-use cyclane_testbench::{Cable, Error, Fibre, seeded};
+use cyclane_testbench::axi::{Board, DramSettings, LinkEnd, Stepper};
+use cyclane_testbench::{Cable, Error};
 
+use super::system::Share;
 use super::{Cluster, Exchange};
 
 /// What the boards' surroundings are like.
@@ -18,94 +19,93 @@ pub struct Conditions {
     pub bit_error_rate: f64,
 }
 
-/// Does [`Simulator::step`], and is told the share of the run that is done.
-type Step<'a> = Box<dyn FnMut(&mut Simulator, f64) -> Result<(), Error> + 'a>;
-
-struct Stepping<'a> {
-    sim: &'a mut Simulator,
-    step: Step<'a>,
-    done: f64,
-}
-
-impl Stepper for Stepping<'_> {
-    fn sim(&mut self) -> &mut Simulator {
-        self.sim
-    }
-
-    fn step(&mut self) -> Result<(), Error> {
-        (self.step)(self.sim, self.done)
+impl Conditions {
+    fn clock(&self, board: usize) -> Clock {
+        let share = if board == 0 {
+            0.0
+        } else {
+            (-1f64).powi(board as i32 + 1) / board.div_ceil(2) as f64
+        };
+        Clock::default().ppm(share * self.ppm).degrees((board * 100 % 360) as f64)
     }
 }
 
 /// All that is around a simulation of [`netlist`](super::netlist), as a [`Cluster`].
-pub struct Rig<'a> {
-    board: Board<Stepping<'a>>,
-    fibres: Vec<Slot<Fibre>>,
+pub struct Rig<'a, S> {
+    board: Board<S>,
+    watch: Box<dyn FnMut(f64) + 'a>,
 }
 
-impl<'a> Rig<'a> {
-    /// Connects to `sim`, which runs boards with this `exchange` and has made no edge yet.
-    pub fn new(
-        sim: &'a mut Simulator,
+impl<'a, S: Stepper> Rig<'a, S> {
+    /// Connects to a simulator that runs boards with this `exchange`, and has made no edge yet.
+    pub fn new(stepper: S, exchange: &Exchange, conditions: Conditions) -> Result<Self, Error> {
+        Self::with_threads(stepper, Vec::new(), exchange, conditions)
+    }
+
+    /// As [`new`](Self::new), for the simulators of [`shares`](super::shares): the first, and the `others`.
+    pub fn with_threads(
+        mut stepper: S,
+        mut others: Vec<Simulator>,
         exchange: &Exchange,
         conditions: Conditions,
     ) -> Result<Self, Error> {
-        let Conditions { dram, ppm, bit_error_rate } = conditions;
-        let mut fibres = Vec::new();
-        if let &Exchange::Links { ref topology, cable, shares_clock, .. } = exchange {
-            for board in (1..topology.boards()).filter(|_| !shares_clock) {
-                let share = (-1f64).powi(board as i32 + 1) / board.div_ceil(2) as f64;
-                let clock = Clock::default().ppm(share * ppm).degrees((board * 100 % 360) as f64);
-                sim.set_clock(&exchange.clock(board), clock)?;
-            }
-            let cable = Cable { bit_error_rate, ..Cable::new(cable) };
-            for ends in topology.links().iter().flat_map(|&[a, b]| [[a, b], [b, a]]) {
-                let [from, to] = ends.map(|end| format!("board{}_link{}", end.board, end.port));
-                fibres.push((
-                    ends[0].board,
-                    Fibre::new(sim, &cable, &from, &to, seeded(dram.seed, &from))?,
-                ));
+        let shares = Vec::from_iter(Share::all(exchange, 1 + others.len()));
+        let ports = exchange.topology().map_or(0, |topology| topology.ports());
+        let sims = [stepper.sim()].into_iter().chain(&mut others);
+        for (sim, share) in sims.zip(&shares).filter(|(_, share)| !share.has_one_clock()) {
+            for board in share.boards.clone() {
+                let recovered = (0..ports).map(|port| share.recovered(board, port));
+                for (name, owner) in recovered.chain([(share.clock(board), board)]) {
+                    sim.set_clock(&name, conditions.clock(owner))?;
+                }
             }
         }
-        let prefixes = match exchange {
+
+        let prefixes = |share: &Share<'_>| match exchange {
             Exchange::None => vec![String::new()],
-            _ => (0..exchange.boards()).map(|board| format!("board{board}_")).collect(),
+            _ => share.boards.clone().map(|board| format!("board{board}_")).collect(),
         };
-        let stepping = Stepping { sim, step: Box::new(|sim, _| Stepper::step(sim)), done: 0.0 };
-        let mut board = Board::with_fpgas(stepping, &prefixes, dram)?;
-        let fibres =
-            fibres.into_iter().map(|(sender, fibre)| board.attach(sender, fibre)).collect();
-        Ok(Self { board, fibres })
+        let mut board = Board::with_fpgas(stepper, &prefixes(&shares[0]), conditions.dram)?;
+        for (sim, share) in others.into_iter().zip(&shares[1..]) {
+            board.add_thread(sim, &prefixes(share))?;
+        }
+        if let Exchange::Links { topology, cable, .. } = exchange {
+            let cable = Cable { bit_error_rate: conditions.bit_error_rate, ..Cable::new(*cable) };
+            let end = |fpga: usize, port: usize| {
+                let share = &shares[shares.partition_point(|share| share.boards.end <= fpga)];
+                let (sends_on, receives_on) = (share.clock(fpga), share.recovered(fpga, port).0);
+                LinkEnd { fpga, port: format!("board{fpga}_link{port}"), sends_on, receives_on }
+            };
+            for link in topology.links() {
+                board.connect(&cable, link.map(|own| end(own.board, own.port)))?;
+            }
+        }
+        Ok(Self { board, watch: Box::new(drop) })
     }
 
-    /// Has `step` make each edge of the main clock, by [`Simulator::step`]. It is told the share of the
-    /// run that is done, and ends the run if it fails.
+    /// Has `watch` hear now and then what share of a run is done, from 0 to 1.
     #[must_use]
-    pub fn stepping(
-        mut self,
-        step: impl FnMut(&mut Simulator, f64) -> Result<(), Error> + 'a,
-    ) -> Self {
-        self.board.stepper().step = Box::new(step);
-        self
+    pub fn watched(self, watch: impl FnMut(f64) + 'a) -> Self {
+        Self { watch: Box::new(watch), ..self }
     }
 
     /// The boards, for their reset and their memories.
-    pub fn board(&mut self) -> &mut Board<impl Stepper + use<'a>> {
+    pub fn board(&mut self) -> &mut Board<S> {
         &mut self.board
     }
 
     /// The bits that the cables have inverted.
     pub fn bit_errors(&mut self) -> u64 {
-        self.fibres.iter().map(|&fibre| self.board.model(fibre).line.bit_errors()).sum()
+        self.board.lines().map(|line| line.bit_errors()).sum()
     }
 }
 
-impl Cluster for &mut Rig<'_> {
+impl<S: Stepper> Cluster for &mut Rig<'_, S> {
     fn bus(&mut self, board: usize) -> impl Bus {
         self.board.fpga(board)
     }
 
     fn report(&mut self, done: f64) {
-        self.board.stepper().done = done;
+        (self.watch)(done);
     }
 }

@@ -2,7 +2,7 @@
 
 use cyclane_designs::maxwell::{self, Exchange, Rig, Settings};
 use cyclane_ip::fabric::Topology;
-use cyclane_sim::Engine;
+use cyclane_sim::{Engine, Simulator};
 use cyclane_testbench::{Lockstep, Partner, lint};
 
 use crate::{Case, rough, simulator};
@@ -11,8 +11,8 @@ use crate::{Case, rough, simulator};
 fn lockstep(partner: Partner, case: &Case, settings: &Settings) {
     let mut sim = simulator(settings, Engine::Interpreted);
     let mut other = Lockstep::start(sim.netlist(), partner).unwrap();
-    let mut rig =
-        Rig::new(&mut sim, &settings.exchange, rough()).unwrap().stepping(|sim, _| other.step(sim));
+    let stepper = (&mut sim, |sim: &mut Simulator| other.step(sim));
+    let mut rig = Rig::new(stepper, &settings.exchange, rough()).unwrap();
     case.check(
         &case.run_on(&mut rig, &settings.exchange).unwrap_or_else(|failure| panic!("{failure}")).0,
     );

@@ -12,6 +12,7 @@ use cyclane_designs::maxwell::{
     Source, Split, Waveform,
 };
 use cyclane_sim::{Engine, Simulator};
+use cyclane_testbench::axi::Stepper;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -72,7 +73,7 @@ impl Case {
 
     fn run_on(
         &self,
-        rig: &mut Rig<'_>,
+        rig: &mut Rig<'_, impl Stepper>,
         exchange: &Exchange,
     ) -> Result<(Vec<Fields>, u64), maxwell::Failure> {
         let split = Split::new(self.problem.mesh(), exchange.boards())?;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Bundle, Like, Signal, bit, refuse, unsigned};
 
 /// The widths of an AXI4 bus, in bits.
@@ -61,7 +63,7 @@ pub enum Burst {
 }
 
 /// A slave's answer. Of two, the greater is the worse.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Resp {
     /// Success.
     #[default]

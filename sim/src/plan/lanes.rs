@@ -251,6 +251,10 @@ impl Levels {
 }
 
 impl Placement {
+    pub fn instances(&self) -> impl Iterator<Item = InstanceId> + use<> {
+        (0..self.instances.len()).map(InstanceId)
+    }
+
     /// If `op` of instance `id` is a port, the node on its other side.
     pub fn source(
         &self,

@@ -30,8 +30,6 @@ pub(super) struct Directory {
     pub checks: Vec<CheckState>,
     /// In [`Graph::signals`], bits of which one is set after an edge at which a check failed.
     pub alarms: Range<usize>,
-    /// In [`Graph::signals`], every cell that the design changes, before any pass.
-    pub cells: Range<usize>,
 }
 
 pub(super) struct Lowering<'a> {
@@ -62,7 +60,6 @@ pub(super) fn lower(netlist: &Netlist, placement: &Placement) -> (Graph, Directo
         lowering.list_signals(group);
     }
     lowering.connect_checks();
-    lowering.list_cells();
     (lowering.graph, lowering.directory)
 }
 
@@ -334,13 +331,6 @@ impl<'a> Lowering<'a> {
             let place = self.expose(self.value(group, node).limbs);
             self.directory.signals.insert((group, node), place);
         }
-    }
-
-    fn list_cells(&mut self) {
-        let cells = (0..self.graph.cells.len()).map(CellId);
-        let changing: Vec<_> = cells.filter(|id| self.graph.cells[id.0].update.is_some()).collect();
-        let values = changing.into_iter().map(|cell| self.graph.load(cell)).collect();
-        self.directory.cells = self.expose(values);
     }
 
     /// Keeps `values` through all passes, and returns their place in [`Graph::signals`].

@@ -9,6 +9,7 @@ mod checks;
 mod combinational;
 mod fold;
 pub(crate) mod graph;
+mod homes;
 pub(crate) mod lanes;
 pub(crate) mod layout;
 mod limbs;
@@ -18,7 +19,6 @@ pub(crate) mod program;
 mod rings;
 mod schedule;
 mod sinks;
-mod transfer;
 mod translate;
 
 use cyclane_hdl::Netlist;

@@ -12,7 +12,7 @@ use cyclane::testbench::seeded;
 use rand::RngCore;
 use serde_json::json;
 
-use crate::design::{Design, Fault, Job, Step, Verdict};
+use crate::design::{Design, Fault, Host, Job, Verdict};
 use crate::report::count;
 use crate::run::cycle_range;
 
@@ -134,7 +134,7 @@ impl Job for Run {
         Ok(aurora::netlist(top, self.transfer.link()?)?)
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Outcome> {
+    fn simulate(&self, Host { sim, step, .. }: Host<'_>) -> Result<Outcome> {
         let mut driver = Driver::new(sim, &self.transfer, &self.bytes)?;
         while !driver.is_done() {
             driver.drive(sim).map_err(|error| Fault(error.to_string()))?;

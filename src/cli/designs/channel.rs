@@ -26,7 +26,7 @@ use num_complex::Complex64;
 use serde_json::json;
 
 use self::link::{Data, Link};
-use crate::design::{Design, Fault, Job, Step, Verdict};
+use crate::design::{Design, Fault, Host, Job, Step, Verdict};
 use crate::files::Pending;
 use crate::plot::Figure;
 use crate::report::count;
@@ -47,6 +47,7 @@ impl Design for Flags {
     const NAME: &str = "channel";
     const ABOUT: &str = "5G NR channel emulator: samples through a time-varying multipath channel";
     const HAS_PLOT: bool = true;
+    const HAS_CHECKPOINTS: bool = true;
     type Job = Run;
 
     fn job(&self) -> Result<Run> {
@@ -78,14 +79,10 @@ fn emulate(
     workload: &Workload,
     source: Source,
     dram: DramSettings,
-    sim: &mut Simulator,
-    step: Step<'_>,
+    host: Host<'_>,
 ) -> Result<Received> {
     let progress = Cell::new(0.0);
-    let step = |sim: &mut Simulator| {
-        step(sim, progress.get()).map_err(|error| cyclane::testbench::Error::Stopped(error.into()))
-    };
-    let mut board = Board::new((sim, step), dram)?;
+    let mut board = Board::new(host.stepper(&progress), dram)?;
     let mut run = || {
         let mut driver = Driver::new(&mut board)?;
         driver.latency = dram.latency.into();
@@ -131,7 +128,12 @@ impl Job for Run {
         let delays = Vec::from_iter(whole.delays().iter().map(|delay| (delay % 16) as i64));
         let input = whole.input().slice(s![..tx, ..samples]).to_owned();
         let gains = whole.coefficients().slice(s![..rx, ..tx, .., ..2]).to_owned();
-        emulate(&Workload::new(input, &delays, gains, 1)?, Source::Table, self.dram, sim, step)?;
+        emulate(
+            &Workload::new(input, &delays, gains, 1)?,
+            Source::Table,
+            self.dram,
+            Host::new(sim, step),
+        )?;
         let tap = Scenario {
             rx,
             tx: 1,
@@ -141,11 +143,11 @@ impl Job for Run {
             taps: Some(1),
             ..Scenario::default()
         };
-        emulate(&tap.workload()?, Source::Rays, self.dram, sim, step).map(drop)
+        emulate(&tap.workload()?, Source::Rays, self.dram, Host::new(sim, step)).map(drop)
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Received> {
-        emulate(&self.link.workload, self.source, self.dram, sim, step)
+    fn simulate(&self, host: Host<'_>) -> Result<Received> {
+        emulate(&self.link.workload, self.source, self.dram, host)
     }
 
     fn judge(&self, received: &Received, cycles: u64) -> Verdict {

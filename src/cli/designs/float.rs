@@ -15,7 +15,7 @@ use serde_json::json;
 
 use self::cases::Case;
 use self::unit::{Op, Unit};
-use crate::design::{Design, Job, Step, Verdict};
+use crate::design::{Design, Host, Job, Verdict};
 use crate::report::count;
 
 const MOST_STAGES: usize = 256;
@@ -150,7 +150,7 @@ impl Job for Run {
         self.unit.netlist(top)
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Vec<Answer>> {
+    fn simulate(&self, Host { sim, step, .. }: Host<'_>) -> Result<Vec<Answer>> {
         self.unit.drive(sim, &self.cases, step)
     }
 

@@ -19,7 +19,7 @@ use cyclane::hdl::registers::RegisterMap;
 use cyclane::prelude::*;
 
 use self::task::Task;
-use crate::design::{Design, Fault, Job, Step, Verdict};
+use crate::design::{Design, Fault, Host, Job, Step, Verdict};
 use crate::plot::Figure;
 
 #[derive(clap::Args)]
@@ -109,6 +109,7 @@ impl Design for Flags {
     const NAME: &str = "hetero";
     const ABOUT: &str = "OpenCL kernels on RISC-V compute units and a host's faster cores";
     const HAS_PLOT: bool = true;
+    const HAS_CHECKPOINTS: bool = true;
     type Job = Run;
 
     fn job(&self) -> Result<Run> {
@@ -188,15 +189,15 @@ impl Job for Run {
         vec![("s_axi_control", hetero::registers::MAP)]
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Vec<Outcome>> {
-        run(&self.workload, &self.methods, self.patience, sim, step)
+    fn simulate(&self, host: Host<'_>) -> Result<Vec<Outcome>> {
+        run(&self.workload, &self.methods, self.patience, host)
     }
 
     /// An option for each unit, as moving real buffers takes thousands of cycles.
     fn exercise(&self, sim: &mut Simulator, step: Step<'_>) -> Result<()> {
         let mut workload = Portfolio::random(self.settings.units, 0).workload()?;
         workload.range = workload.range.in_groups_of(1, 1);
-        run(&workload, &[Method::Device], DEFAULT_PATIENCE, sim, step).map(drop)
+        run(&workload, &[Method::Device], DEFAULT_PATIENCE, Host::new(sim, step)).map(drop)
     }
 
     fn judge(&self, outcomes: &Vec<Outcome>, _: u64) -> Verdict {
@@ -221,14 +222,10 @@ fn run(
     workload: &Workload,
     methods: &[Method],
     patience: u64,
-    sim: &mut Simulator,
-    step: Step<'_>,
+    host: Host<'_>,
 ) -> Result<Vec<Outcome>> {
     let progress = Cell::new(0.0);
-    let step = |sim: &mut Simulator| {
-        step(sim, progress.get()).map_err(|error| cyclane::testbench::Error::Stopped(error.into()))
-    };
-    let mut runtime = Runtime::new(hetero::board((sim, step))?).map_err(blame)?;
+    let mut runtime = Runtime::new(hetero::board(host.stepper(&progress))?).map_err(blame)?;
     runtime.patience = patience;
     let run = |(index, &method): (usize, &Method)| {
         if method == Method::Device {

@@ -16,7 +16,7 @@ use cyclane::prelude::*;
 use serde_json::json;
 
 use self::board::{Call, Card};
-use crate::design::{Design, Job, Step, Verdict};
+use crate::design::{Design, Host, Job, Step, Verdict};
 use crate::report::count;
 
 #[derive(clap::Args)]
@@ -53,6 +53,7 @@ enum ScheduleFlag {
 impl Design for Flags {
     const NAME: &str = "matvec";
     const ABOUT: &str = "LFRic's matrix-vector product, in every cell of a weather model's mesh";
+    const HAS_CHECKPOINTS: bool = true;
     type Job = Run;
 
     fn job(&self) -> Result<Run> {
@@ -118,13 +119,13 @@ impl Job for Run {
     fn exercise(&self, sim: &mut Simulator, step: Step<'_>) -> Result<()> {
         let cell = Workload::seeded(self.workload.shape(), 1, 1)?;
         let workload = if self.workload.dofmaps().is_some() { &self.workload } else { &cell };
-        self.card.run(workload, &[Schedule::Streamed], true, sim, step, drop)
+        self.card.run(workload, &[Schedule::Streamed], true, Host::new(sim, step), drop)
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Calls> {
+    fn simulate(&self, host: Host<'_>) -> Result<Calls> {
         let (mut first, mut last) = (None, None);
         let keep = |call| *if first.is_none() { &mut first } else { &mut last } = Some(call);
-        self.card.run(&self.workload, &self.schedules, true, sim, step, keep)?;
+        self.card.run(&self.workload, &self.schedules, true, host, keep)?;
         Ok(Calls { first: first.expect("there is a call"), last })
     }
 

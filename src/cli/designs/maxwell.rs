@@ -3,21 +3,21 @@
 mod flags;
 mod values;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::BufWriter;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cyclane::designs::maxwell::{
     self, Conditions, Driver, Exchange, Failure, Fields, Kernels, Plane, Problem, Rig, Schedule,
     Settings, Split, cavity,
 };
 use cyclane::hdl::registers::RegisterMap;
 use cyclane::prelude::*;
-use cyclane::testbench::Error::Stopped;
 use serde_json::json;
 
 pub use self::flags::Flags;
-use crate::design::{Fault, Job, Step, Verdict};
+use crate::design::{Fault, Host, Job, Verdict};
 use crate::plot::{Content, Figure, Panel};
 use crate::report::count;
 
@@ -70,10 +70,16 @@ impl Job for Run {
         vec![("s_axi_control", maxwell::registers::MAP)]
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Output> {
-        let exchange = &self.settings.exchange;
-        let mut rig = Rig::new(sim, exchange, self.conditions)?
-            .stepping(|sim, done| step(sim, done).map_err(|error| Stopped(error.into())));
+    fn shares(&self, top: &str, threads: usize) -> Result<Vec<Netlist>> {
+        maxwell::shares(top, &self.settings, threads).context("--threads")
+    }
+
+    fn simulate(&self, mut host: Host<'_>) -> Result<Output> {
+        let (exchange, progress) = (&self.settings.exchange, Cell::new(0.0));
+        let threads = std::mem::take(&mut host.threads);
+        let mut rig =
+            Rig::with_threads(host.stepper(&progress), threads, exchange, self.conditions)?
+                .watched(|done| progress.set(done));
         let outcome =
             Driver::new(&mut rig, exchange, &self.problem, &self.split).and_then(|mut driver| {
                 driver.set_fields(&self.start())?;

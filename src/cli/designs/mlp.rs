@@ -15,7 +15,7 @@ use ndarray::Array2;
 use serde_json::json;
 
 pub use self::flags::Flags;
-use crate::design::{Fault, Job, Step, Verdict};
+use crate::design::{Fault, Host, Job, Verdict};
 use crate::plot::{Content, Figure, Panel, Span};
 use crate::report::count;
 
@@ -73,7 +73,7 @@ impl Job for Run {
         files
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Output> {
+    fn simulate(&self, Host { sim, step, .. }: Host<'_>) -> Result<Output> {
         let boards =
             if self.has_boards() { sim.netlist().parts() } else { vec![sim.netlist().clone()] };
         let multipliers = boards.iter().map(mlp::multipliers).collect();

@@ -8,6 +8,7 @@ pub mod matvec;
 mod maxwell;
 mod mlp;
 mod sigmoid;
+mod verilog;
 
 use anyhow::Result;
 
@@ -57,4 +58,5 @@ designs! {
     Aurora: aurora::Flags,
     Sigmoid: sigmoid::Flags,
     Float: float::Flags,
+    Verilog: verilog::Flags,
 }

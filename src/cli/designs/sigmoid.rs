@@ -14,7 +14,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use serde_json::json;
 
-use crate::design::{Design, Fault, Job, Step, Verdict};
+use crate::design::{Design, Fault, Host, Job, Verdict};
 use crate::plot::{Content, Figure, Mark, Panel, Series};
 use crate::report::count;
 
@@ -176,7 +176,7 @@ impl Job for Run {
         Ok(self.unit.netlist(top)?)
     }
 
-    fn simulate(&self, sim: &mut Simulator, step: Step<'_>) -> Result<Vec<f64>> {
+    fn simulate(&self, Host { sim, step, .. }: Host<'_>) -> Result<Vec<f64>> {
         let mut driver = Driver::new(sim, &self.unit, &self.x)?;
         while !driver.is_done() {
             driver.drive(sim).map_err(|error| Fault(error.to_string()))?;

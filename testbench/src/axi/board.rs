@@ -1,23 +1,24 @@
 //! A simulated board, for host drivers.
 
 mod host;
+mod journal;
+mod shelf;
 mod stepper;
+mod threads;
 
 use std::any::Any;
 use std::marker::PhantomData;
 
-use cyclane_hdl::netlist::Edge;
-use cyclane_sim::{Input, Output, Simulator};
+use cyclane_sim::Simulator;
 
 pub use self::host::Fpga;
+use self::host::Request;
+pub use self::journal::Checkpoints;
+use self::shelf::{AnyShelf, Shelf, Site};
 pub use self::stepper::Stepper;
-use super::{Dram, DramSettings, Master};
-use crate::{Error, Model, Stimulus};
-
-/// The cycles for which a reset is held.
-const RESET_CYCLES: u32 = 16;
-/// The edge that a step ends on.
-const MAIN_EDGE: Edge = Edge { clock: 0, falling: false };
+use super::{Dram, DramSettings};
+use crate::cable::span;
+use crate::{Cable, Error, Line, Model};
 
 /// An accelerator with what a card puts around it: a reset, a host that masters its registers, a
 /// [`Dram`] and an interrupt line. It is a [`Bus`](cyclane_hdl::Bus), and needs no testbench.
@@ -32,32 +33,29 @@ const MAIN_EDGE: Edge = Edge { clock: 0, falling: false };
 /// Register accesses and waits run the simulation; the host's access to the DRAM takes no cycles.
 /// A broken AXI rule or a failed assertion of the design is an error.
 pub struct Board<S = Simulator> {
-    stepper: S,
-    sites: Vec<Site>,
-    models: Vec<(usize, Box<dyn Model>)>,
-    /// Whether the one FPGA is on the main clock, so that no other edge matters here.
-    follows_main_clock: bool,
-    violations: u64,
-    /// A recording, and the cycles at which it ends.
-    stimulus: Option<(Stimulus, usize)>,
-    /// The edges of the present moment.
-    edges: Vec<Edge>,
+    first: Shelf<S>,
+    /// Each runs on a thread of its own.
+    others: Vec<Shelf<Simulator>>,
+    /// For each FPGA, its shelf and its site there.
+    fpgas: Vec<(usize, usize)>,
 }
 
-/// One FPGA's surroundings.
-struct Site {
-    prefix: String,
-    edge: Edge,
-    aresetn: Input<bool>,
-    interrupt: Option<Output<bool>>,
-    control: Master,
-    dram: Dram,
-    cycles: u64,
-    reset_left: u32,
+/// One end of a [cable](Board::connect).
+#[derive(Clone, Debug)]
+pub struct LinkEnd {
+    /// The number of its FPGA.
+    pub fpga: usize,
+    /// The [port](Cable), by its name in that FPGA's simulator.
+    pub port: String,
+    /// The clock that it sends on.
+    pub sends_on: String,
+    /// The clock that it receives on, which must have the timing of the other end's `sends_on`.
+    pub receives_on: String,
 }
 
 /// Stands for a model that was [attached](Board::attach) to a board.
 pub struct Slot<M> {
+    shelf: usize,
     index: usize,
     model: PhantomData<fn(M) -> M>,
 }
@@ -80,35 +78,76 @@ impl<S: Stepper> Board<S> {
     /// `b0_aclk`. Each has a DRAM of its own, and all run while any is [accessed](Self::fpga). One
     /// that has no `aclk` is on the main clock.
     pub fn with_fpgas(
-        mut stepper: S,
+        stepper: S,
         prefixes: &[impl AsRef<str>],
         dram: DramSettings,
     ) -> Result<Self, Error> {
-        if prefixes.is_empty() {
-            return Err(super::channel::misuse("", "a board needs at least one FPGA".to_owned()));
+        let fpgas = (0..prefixes.len()).map(|site| (0, site)).collect();
+        Ok(Self { first: Shelf::new(stepper, prefixes, dram)?, others: Vec::new(), fpgas })
+    }
+
+    /// Adds the FPGAs of another simulator, before the first cycle. They run on a thread of their own,
+    /// with the latency of their [cables](Self::connect) as slack, and every bit and cycle is as if
+    /// all were in one simulator.
+    pub fn add_thread(
+        &mut self,
+        sim: Simulator,
+        prefixes: &[impl AsRef<str>],
+    ) -> Result<(), Error> {
+        let mut shelf = Shelf::new(sim, prefixes, self.dram().settings())?;
+        shelf.pace = Some(self.first.pace.get_or_insert_default().clone());
+        (self.first.follows_main_clock, shelf.follows_main_clock) = (false, false);
+        self.others.push(shelf);
+        self.fpgas.extend((0..prefixes.len()).map(|site| (self.others.len(), site)));
+        Ok(())
+    }
+
+    /// Lays `cable` between two `ends`. Its bit errors follow the seed of the DRAM.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such FPGA.
+    #[track_caller]
+    pub fn connect(&mut self, cable: &Cable, ends: [LinkEnd; 2]) -> Result<(), Error> {
+        let shelves = [0, 1].map(|end| self.place(ends[end].fpga).0);
+        if shelves[0] == shelves[1] {
+            let shelf = self.shelf(shelves[0]);
+            shelf.follows_main_clock = false;
+            let ends = ends.each_ref().map(|end| (&*end.port, &*end.sends_on));
+            return shelf.cables.connect(shelf.stepper.sim(), cable, ends);
         }
-        let sim = stepper.sim();
-        let sites = prefixes.iter().map(|prefix| Site::new(sim, prefix.as_ref(), dram));
-        let sites: Vec<Site> = sites.collect::<Result<_, _>>()?;
-        Ok(Self {
-            follows_main_clock: sites.iter().all(|site| site.edge == MAIN_EDGE),
-            sites,
-            models: Vec::new(),
-            violations: sim.violation_count(),
-            stimulus: None,
-            edges: Vec::new(),
-            stepper,
+        for (from, to) in [(0, 1), (1, 0)] {
+            let (seed, first) = (self.first.cables.seed, &*self.first.stepper.sim());
+            let sim =
+                |shelf: usize| shelf.checked_sub(1).map_or(first, |at| &self.others[at].stepper);
+            let sims = [from, to].map(|end| sim(shelves[end]));
+            let edges =
+                [sims[0].clock(&ends[from].sends_on)?, sims[1].clock(&ends[to].receives_on)?];
+            let (outlet, inlet) =
+                span(sims, cable, [&ends[from].port, &ends[to].port], edges, seed)?;
+            self.shelf(shelves[from]).outlets.push(outlet);
+            self.shelf(shelves[to]).inlets.push(inlet);
+        }
+        Ok(())
+    }
+
+    /// Both directions of all cables, to disturb them or to count their errors.
+    pub fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
+        let others = self.others.iter_mut().map(|shelf| (&mut shelf.cables, &mut shelf.inlets));
+        let all = [(&mut self.first.cables, &mut self.first.inlets)].into_iter().chain(others);
+        all.flat_map(|(cables, inlets)| {
+            cables.lines().chain(inlets.iter_mut().map(|end| &mut end.line))
         })
     }
 
-    /// The simulator, for traces, probes and pins of the design's own.
+    /// The first simulator, for traces, probes and pins of the design's own.
     pub fn sim(&mut self) -> &mut Simulator {
-        self.stepper.sim()
+        self.first.stepper.sim()
     }
 
     /// What the board runs on.
     pub fn stepper(&mut self) -> &mut S {
-        &mut self.stepper
+        &mut self.first.stepper
     }
 
     /// The host's way to FPGA `index`. The board itself is the way to the first.
@@ -118,18 +157,18 @@ impl<S: Stepper> Board<S> {
     /// If there is no such FPGA.
     #[track_caller]
     pub fn fpga(&mut self, index: usize) -> Fpga<'_, S> {
-        assert!(index < self.sites.len(), "the board has no FPGA {index}");
+        self.place(index);
         Fpga { board: self, index }
     }
 
     /// The first FPGA's memory.
     pub fn dram(&mut self) -> &mut Dram {
-        &mut self.sites[0].dram
+        &mut self.first.sites[0].dram
     }
 
     /// The cycles of the first FPGA's clock so far.
     pub fn cycles(&self) -> u64 {
-        self.sites[0].cycles
+        self.first.sites[0].cycles
     }
 
     /// Steps one more model, such as a stream's source, on the clock and the reset of FPGA `fpga`.
@@ -139,149 +178,49 @@ impl<S: Stepper> Board<S> {
     /// If there is no such FPGA.
     #[track_caller]
     pub fn attach<M: Model>(&mut self, fpga: usize, model: M) -> Slot<M> {
-        let site = self.fpga(fpga).index;
-        self.models.push((site, Box::new(model)));
-        Slot { index: self.models.len() - 1, model: PhantomData }
+        let (shelf, site) = self.place(fpga);
+        let models = &mut self.shelf(shelf).models;
+        models.push((site, Box::new(model)));
+        Slot { shelf, index: models.len() - 1, model: PhantomData }
     }
 
     /// A model that was attached.
     pub fn model<M: Model>(&mut self, slot: Slot<M>) -> &mut M {
-        let model: &mut dyn Any = &mut *self.models[slot.index].1;
+        let model: &mut dyn Any = &mut *self.shelf(slot.shelf).models[slot.index].1;
         model.downcast_mut().expect("the slot is from this board")
-    }
-
-    /// Keeps the inputs of the next `cycles` cycles, for [`take_stimulus`](Self::take_stimulus).
-    /// For a replay, call it before the first cycle.
-    pub fn record(&mut self, cycles: usize) -> Result<(), Error> {
-        self.stimulus = Some((Stimulus::new(self.stepper.sim())?, cycles));
-        Ok(())
-    }
-
-    /// What was [recorded](Self::record).
-    pub fn take_stimulus(&mut self) -> Option<Stimulus> {
-        self.stimulus.take().map(|(stimulus, _)| stimulus)
     }
 
     /// Resets every FPGA, with the buses and the attached models. The DRAM keeps its contents.
     pub fn reset(&mut self) -> Result<(), Error> {
-        for site in &mut self.sites {
-            site.reset_left = RESET_CYCLES;
-            self.stepper.sim().set(site.aresetn, false);
-        }
-        while self.sites.iter().any(|site| site.reset_left > 0) {
-            self.step(0)?;
-        }
-        Ok(())
+        let reset = |board: &mut Self| {
+            (0..=board.others.len()).for_each(|number| board.shelf(number).begin_reset());
+            while (0..board.fpgas.len()).any(|fpga| board.site(fpga).reset_left > 0) {
+                board.lead(0, |shelf, site| shelf.step(site))?;
+            }
+            Ok(Vec::new())
+        };
+        self.journaled([Request::Reset as u64, 0, 0, 0], &[], reset).map(drop)
     }
 
     /// Runs for `cycles` of the first FPGA's clock.
     pub fn run(&mut self, cycles: u64) -> Result<(), Error> {
-        (0..cycles).try_for_each(|_| self.step(0))
+        self.wait(0, cycles, None).map(drop)
     }
 
-    /// Runs until just after the next rising edge of a site's clock.
-    #[inline]
-    fn step(&mut self, site: usize) -> Result<(), Error> {
-        if let Some((stimulus, cycles)) = &mut self.stimulus
-            && stimulus.cycles() < *cycles
-        {
-            stimulus.record(self.stepper.sim());
-        }
-        if self.follows_main_clock {
-            return self.moment(|_| true, S::step);
-        }
-        let (mut edges, awaited) = (std::mem::take(&mut self.edges), self.sites[site].edge);
-        edges.clear();
-        while !edges.contains(&awaited) {
-            edges.clear();
-            edges.extend(self.stepper.sim().next_edges());
-            let advance = |stepper: &mut S| {
-                if edges.contains(&MAIN_EDGE) {
-                    return stepper.step();
-                }
-                stepper.sim().advance();
-                Ok(())
-            };
-            self.moment(|edge| edges.contains(&edge), advance)?;
-        }
-        self.edges = edges;
-        Ok(())
+    #[track_caller]
+    fn place(&self, fpga: usize) -> (usize, usize) {
+        *self.fpgas.get(fpga).unwrap_or_else(|| panic!("the board has no FPGA {fpga}"))
     }
 
-    /// Lets `advance` make edges, and steps the models of the sites whose clocks have one.
-    #[inline]
-    fn moment(
-        &mut self,
-        is_due: impl Fn(Edge) -> bool,
-        advance: impl FnOnce(&mut S) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let Self { stepper, sites, models, .. } = self;
-        let sim = stepper.sim();
-        for site in sites.iter_mut().filter(|site| is_due(site.edge) && site.reset_left == 0) {
-            site.control.sample(sim)?;
-            site.dram.sample(sim)?;
+    fn shelf(&mut self, number: usize) -> &mut AnyShelf<'_> {
+        match number.checked_sub(1) {
+            None => &mut self.first,
+            Some(index) => &mut self.others[index],
         }
-        for (site, model) in models.iter_mut() {
-            if is_due(sites[*site].edge) && sites[*site].reset_left == 0 {
-                model.sample(sim)?;
-            }
-        }
-        advance(stepper)?;
-        let sim = stepper.sim();
-        for (site, model) in models.iter_mut().filter(|(site, _)| is_due(sites[*site].edge)) {
-            if sites[*site].reset_left == 0 { model.drive(sim)? } else { model.reset(sim) }
-        }
-        for site in sites.iter_mut().filter(|site| is_due(site.edge)) {
-            site.drive(sim)?;
-        }
-        if sim.violation_count() == self.violations { Ok(()) } else { self.report_violation() }
     }
 
-    #[cold]
-    fn report_violation(&mut self) -> Result<(), Error> {
-        self.violations = self.stepper.sim().violation_count();
-        self.stepper.sim().take_violations().first().map_or(Ok(()), |violation| {
-            let message = format!("{violation}\n  at {}", violation.location);
-            Err(Error::Check { subject: violation.path.clone(), message })
-        })
-    }
-}
-
-impl Site {
-    fn new(sim: &mut Simulator, prefix: &str, dram: DramSettings) -> Result<Self, Error> {
-        let masters = sim.netlist().top().outputs.iter().filter_map(|pin| {
-            let bus = pin.name.strip_suffix("_awvalid").or(pin.name.strip_suffix("_arvalid"))?;
-            bus.strip_prefix(prefix)?.starts_with("m_axi").then(|| bus.to_owned())
-        });
-        let masters: std::collections::BTreeSet<String> = masters.collect();
-        let mut control = Master::new(sim, &format!("{prefix}s_axi_control"), dram.seed)?;
-        control.set_stalls(dram.stalls);
-        let aresetn = sim.input(&format!("{prefix}aresetn"))?;
-        sim.set(aresetn, false);
-        Ok(Self {
-            prefix: prefix.to_owned(),
-            edge: (sim.clock(&format!("{prefix}aclk")))
-                .or_else(|error| if prefix.is_empty() { Err(error) } else { Ok(MAIN_EDGE) })?,
-            aresetn,
-            interrupt: sim.output(&format!("{prefix}irq")).ok(),
-            control,
-            dram: Dram::new(sim, &Vec::from_iter(masters), dram)?,
-            cycles: 0,
-            reset_left: RESET_CYCLES,
-        })
-    }
-
-    #[inline]
-    fn drive(&mut self, sim: &mut Simulator) -> Result<(), Error> {
-        self.cycles += 1;
-        if self.reset_left == 0 {
-            self.control.drive(sim)?;
-            return self.dram.drive(sim);
-        }
-        self.control.reset(sim);
-        self.dram.reset(sim);
-        self.reset_left -= 1;
-        sim.set(self.aresetn, self.reset_left == 0);
-        Ok(())
+    fn site(&mut self, fpga: usize) -> &mut Site {
+        let (shelf, site) = self.fpgas[fpga];
+        &mut self.shelf(shelf).sites[site]
     }
 }

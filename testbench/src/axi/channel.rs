@@ -2,6 +2,7 @@
 
 use cyclane_hdl::Bits;
 use cyclane_sim::{Input, Output, PortValue, Simulator};
+use serde::{Deserialize, Serialize};
 
 use super::payload::{MOST_BYTES, Payload, Pin};
 use super::rules::{Broken, Rule};
@@ -9,7 +10,7 @@ use crate::{Error, StallPattern, Stalls, seeded};
 
 /// How a model stalls each channel: its `valid` where it sends, and its `ready` where it receives.
 /// A [`Stalls`] or a rate converts to the same on all five.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChannelStalls {
     /// Write addresses.
     pub aw: Stalls,
@@ -116,7 +117,7 @@ pub(super) fn misuse(bus: &str, message: String) -> Error {
 }
 
 /// The end that drives `valid`.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Sender<P> {
     valid: Input<bool>,
     ready: Output<bool>,
@@ -184,9 +185,9 @@ impl<P: Payload> Sender<P> {
 }
 
 /// The end that drives `ready`, or an onlooker. It checks that each offer stands until it is taken.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Receiver<P> {
-    channel: &'static str,
+    channel: String,
     valid: Output<bool>,
     ready: Ready,
     pins: Vec<(Pin, Output<Bits>)>,
@@ -198,7 +199,7 @@ pub(super) struct Receiver<P> {
     is_ready: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum Ready {
     Driven(Input<bool>),
     Watched(Output<bool>),
@@ -214,17 +215,13 @@ pub(super) struct Seen {
 }
 
 impl<P: Payload> Receiver<P> {
-    pub fn new(sim: &Simulator, place: Place<'_>, channel: &'static str) -> Result<Self, Error> {
+    pub fn new(sim: &Simulator, place: Place<'_>, channel: &str) -> Result<Self, Error> {
         let valid = sim.output(&format!("{}_{channel}valid", place.bus))?;
         let ready = Ready::Driven(sim.input(&format!("{}_{channel}ready", place.bus))?);
         Ok(Self::at(place, channel, valid, ready, place.pins(channel, |name| sim.output(name))?))
     }
 
-    pub fn onlooker(
-        sim: &mut Simulator,
-        place: Place<'_>,
-        channel: &'static str,
-    ) -> Result<Self, Error> {
+    pub fn onlooker(sim: &mut Simulator, place: Place<'_>, channel: &str) -> Result<Self, Error> {
         fn find<T: PortValue>(
             sim: &mut Simulator,
             name: &str,
@@ -238,12 +235,13 @@ impl<P: Payload> Receiver<P> {
 
     fn at(
         place: Place<'_>,
-        channel: &'static str,
+        channel: &str,
         valid: Output<bool>,
         ready: Ready,
         pins: Vec<(Pin, Output<Bits>)>,
     ) -> Self {
         let (pattern, item) = (place.pattern(channel), P::default_for(place.bytes));
+        let channel = channel.to_owned();
         Self { channel, valid, ready, pins, pattern, item, is_waiting: false, is_ready: false }
     }
 
@@ -292,7 +290,7 @@ impl<P: Payload> Receiver<P> {
 
     #[cold]
     fn unstable(&self, rule: Rule, signal: &str, fault: &str) -> Broken {
-        let channel = self.channel;
+        let channel = &self.channel;
         rule.broken(format!(
             "`{channel}{signal}` {fault} before `{channel}ready` has taken the offer"
         ))

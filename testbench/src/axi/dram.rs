@@ -10,6 +10,7 @@ use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 use self::reads::Reads;
 pub use self::settings::{Direction, DramSettings, Traffic};
@@ -24,13 +25,13 @@ use crate::{Attached, Clk, Error, Model, seeded, world};
 /// It takes the least kind timing that the protocol allows: a read gets the bytes that were there when
 /// its address was taken, and a write takes effect only with its response. So a design that reads back
 /// what it wrote, without waiting for that, sees old data.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Dram {
     ports: Vec<Port>,
     core: Core,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Port {
     name: String,
     writes: Option<Writes>,
@@ -38,7 +39,7 @@ struct Port {
 }
 
 /// What the ports share.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Core {
     settings: DramSettings,
     memory: SparseMemory,
@@ -88,6 +89,10 @@ impl Dram {
     /// What has passed so far, on all ports together.
     pub fn traffic(&self) -> Traffic {
         self.core.traffic
+    }
+
+    pub(super) fn set_traffic(&mut self, traffic: Traffic) {
+        self.core.traffic = traffic;
     }
 
     /// Stalls every port like this from now on.
@@ -205,7 +210,7 @@ impl Clk {
     /// Attaches a [`Dram`] to the master ports `ports`. The test's seed is added to its own.
     #[track_caller]
     pub fn dram(self, ports: &[&str], settings: DramSettings) -> Attached<Dram> {
-        let seed = settings.seed.wrapping_add(world::with(|world| world.seed));
+        let seed = settings.seed.wrapping_add(world::with(|world| world.own().seed));
         self.attach_with(|sim| Dram::new(sim, ports, DramSettings { seed, ..settings }))
     }
 

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
+use serde::{Deserialize, Serialize};
 
 pub use self::access::Access;
 use self::halves::{Reads, Writes};
@@ -19,7 +20,7 @@ use crate::{Attached, Clk, Error, Model, world};
 ///
 /// It cuts each access into legal bursts, and sends them as fast as the slave takes them. Reads and
 /// writes are not ordered against each other, and a write's data may run ahead of its address.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Master {
     name: String,
     writes: Option<Writes>,
@@ -29,12 +30,12 @@ pub struct Master {
 }
 
 /// Stands for an access that a [`Master`] has started.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ticket(u64);
 
 type Jobs = BTreeMap<Ticket, Job>;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Job {
     bytes: Vec<u8>,
     worst: Resp,
@@ -141,7 +142,7 @@ impl Clk {
     /// Attaches a [`Master`] to the AXI4 or AXI4-Lite slave port `name`.
     #[track_caller]
     pub fn axi_master(self, name: &str) -> Attached<Master> {
-        let seed = world::with(|world| world.seed);
+        let seed = world::with(|world| world.own().seed);
         self.attach_with(|sim| Master::new(sim, name, seed))
     }
 }

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cyclane_hdl::axi::PAGE_BYTES;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteArray;
 
 type Page = [u8; PAGE_BYTES];
 
 /// A memory of 2<sup>64</sup> bytes that start as zeros. Only pages that were written take space.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SparseMemory {
-    pages: BTreeMap<u64, Box<Page>>,
+    pages: BTreeMap<u64, Box<ByteArray<PAGE_BYTES>>>,
 }
 
 impl SparseMemory {
@@ -41,7 +43,8 @@ impl SparseMemory {
 
     /// The page that holds `address`.
     pub(super) fn page(&mut self, address: u64) -> &mut Page {
-        self.pages.entry(address / PAGE_BYTES as u64).or_insert_with(|| Box::new([0; PAGE_BYTES]))
+        let page = self.pages.entry(address / PAGE_BYTES as u64);
+        page.or_insert_with(|| Box::new([0; PAGE_BYTES].into()))
     }
 }
 

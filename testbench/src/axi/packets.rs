@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
+use serde::{Deserialize, Serialize};
 
 use super::channel::{Place, Receiver, Sender};
 use super::payload::Word;
@@ -14,7 +15,7 @@ fn place<'a>(sim: &mut Simulator, name: &'a str, seed: u64) -> Result<Place<'a>,
 
 /// Sends packets on an AXI4-Stream input. Each beat but a packet's last is full, and an empty
 /// packet is one beat that keeps nothing.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct PacketSource {
     channel: Sender<Word>,
     name: String,
@@ -77,7 +78,7 @@ impl Model for PacketSource {
 
 /// Collects the packets of an AXI4-Stream output, without the bytes that `tkeep` leaves out, and checks
 /// that each offer stands. Without `tlast`, each beat is a packet.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct PacketSink {
     channel: Receiver<Word>,
     name: String,
@@ -142,14 +143,14 @@ impl Clk {
     /// Attaches a [`PacketSource`] to the AXI4-Stream input `name`.
     #[track_caller]
     pub fn packet_source(self, name: &str) -> Attached<PacketSource> {
-        let seed = world::with(|world| world.seed);
+        let seed = world::with(|world| world.own().seed);
         self.attach_with(|sim| PacketSource::new(sim, name, seed))
     }
 
     /// Attaches a [`PacketSink`] to the AXI4-Stream output `name`.
     #[track_caller]
     pub fn packet_sink(self, name: &str) -> Attached<PacketSink> {
-        let seed = world::with(|world| world.seed);
+        let seed = world::with(|world| world.own().seed);
         self.attach_with(|sim| PacketSink::new(sim, name, seed))
     }
 }

@@ -2,15 +2,16 @@
 
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 use super::Cable;
 
 /// The bits that a lane moves in a cycle.
 pub(super) const WIDTH: usize = 20;
-const ONES: u32 = (1 << WIDTH) - 1;
+pub(super) const ONES: u32 = (1 << WIDTH) - 1;
 
 /// One direction of a cable, apart from any simulator: its bits in flight, and its faults.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Line {
     lanes: Vec<Lane>,
     /// The words that have entered so far.
@@ -24,7 +25,7 @@ pub struct Line {
     rng: ChaCha8Rng,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Lane {
     /// The latest words, in a ring whose length is a power of two.
     words: Vec<u32>,
@@ -55,6 +56,10 @@ impl Line {
         };
         line.set_bit_error_rate(cable.bit_error_rate);
         line
+    }
+
+    pub(super) fn delay(&self) -> usize {
+        self.delay
     }
 
     /// Plugs it in, or pulls it out. Without it the receiver sees only ones.

@@ -1,13 +1,16 @@
 //! Serial cables between boards.
 
 mod line;
+mod span;
 
 use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Input, Output, Simulator};
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
-use crate::{Attached, Error, Model, Tb, seeded, world};
+use crate::{Attached, Checkpoint, CheckpointError, Error, Model, Tb, seeded, world};
 pub use line::Line;
+pub(crate) use span::{Inlet, Outlet, span};
 
 /// A cable of one or more lanes, each with 20 bits a cycle in each direction.
 ///
@@ -57,6 +60,7 @@ impl Cable {
 }
 
 /// One direction of a [`Cable`], at the pins of a simulator. It steps on the sender's clock.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Fibre {
     /// Its bits and its faults: all the state that it has.
     pub line: Line,
@@ -74,8 +78,18 @@ impl Fibre {
         to: &str,
         rng: ChaCha8Rng,
     ) -> Result<Self, Error> {
-        let sending = lanes(|lane| sim.output(&format!("{from}_tx_{lane}")))?;
-        let receiving = lanes(|lane| sim.input(&format!("{to}_rx_{lane}")))?;
+        Self::between([sim; 2], cable, [from, to], rng)
+    }
+
+    /// As [`new`](Self::new), with each port in a simulator of its own.
+    fn between(
+        sims: [&Simulator; 2],
+        cable: &Cable,
+        [from, to]: [&str; 2],
+        rng: ChaCha8Rng,
+    ) -> Result<Self, Error> {
+        let sending = lanes(|lane| sims[0].output(&format!("{from}_tx_{lane}")))?;
+        let receiving = lanes(|lane| sims[1].input(&format!("{to}_rx_{lane}")))?;
         let (count, theirs) = (sending.len(), receiving.len());
         let uneven = || format!("ends differ: `{from}` has {count} lanes, and `{to}` has {theirs}");
         if let Some(fault) = (count != theirs).then(uneven).or_else(|| cable.fault(count)) {
@@ -131,7 +145,7 @@ impl Model for Fibre {
 /// # Ok(()) }
 /// ```
 pub struct Cables {
-    seed: u64,
+    pub(crate) seed: u64,
     fibres: Vec<(Edge, Fibre)>,
     due: Vec<Edge>,
 }
@@ -161,6 +175,21 @@ impl Cables {
     /// Two for each cable, in the order of connecting: from its first end, and from its second.
     pub fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
         self.fibres.iter_mut().map(|(_, fibre)| &mut fibre.line)
+    }
+
+    /// Adds the bits in flight and the faults of all cables to `checkpoint`, under `name`.
+    pub fn save(&self, checkpoint: &mut Checkpoint, name: &str) {
+        checkpoint.insert(name, &Vec::from_iter(self.fibres.iter().map(|(_, fibre)| &fibre.line)));
+    }
+
+    /// Takes over what was [saved](Self::save) of cables that were laid like these.
+    pub fn restore(&mut self, checkpoint: &Checkpoint, name: &str) -> Result<(), CheckpointError> {
+        let saved: Vec<Line> = checkpoint.get(name)?;
+        if !saved.iter().map(Line::delay).eq(self.lines().map(|line| line.delay())) {
+            return Err(CheckpointError::OtherJob("its cables differ"));
+        }
+        self.lines().zip(saved).for_each(|(line, saved)| *line = saved);
+        Ok(())
     }
 
     /// Moves the bits that the coming edges move. It comes once before each [`Simulator::advance`].
@@ -197,7 +226,7 @@ impl Tb {
     /// follow the test's seed.
     #[track_caller]
     pub fn cable(self, cable: &Cable, ends: [(&str, &str); 2]) -> Plug {
-        let seed = world::with(|world| world.seed);
+        let seed = world::with(|world| world.own().seed);
         let [(a, a_clock), (b, b_clock)] = ends;
         let there =
             self.clock(a_clock).attach_with(|sim| Fibre::new(sim, cable, a, b, seeded(seed, a)));

@@ -23,8 +23,9 @@ impl Clk {
         make: impl FnOnce(&mut Simulator, StallPattern) -> Result<M, Error>,
     ) -> Attached<M> {
         let pin = format!("{name}_{pin}");
-        let known: Option<Option<Attached<M>>> =
-            world::with(|world| world.drivers.get(&pin).map(|known| known.downcast_ref().copied()));
+        let known: Option<Option<Attached<M>>> = world::with(|world| {
+            world.own().drivers.get(&pin).map(|known| known.downcast_ref().copied())
+        });
         match known {
             Some(Some(model)) if model.clock().edge == self.edge => model,
             Some(_) => {
@@ -34,7 +35,7 @@ impl Clk {
             None => {
                 let pattern = Stalls::NONE.pattern(Tb::NEW.rng(&format!("stalls of {name}")));
                 let model = self.attach_with(|sim| make(sim, pattern));
-                world::with(|world| world.drivers.insert(pin, Box::new(model)));
+                world::with(|world| world.own().drivers.insert(pin, Box::new(model)));
                 model
             }
         }

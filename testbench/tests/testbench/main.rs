@@ -1,6 +1,7 @@
 //! The testbench as users meet it.
 
 mod axi;
+mod batches;
 mod cable;
 mod coverage;
 mod failures;

@@ -7,6 +7,7 @@ use cyclane::prelude::*;
 use serde_json::json;
 
 use super::{Data, emulate, hardware, tolerance};
+use crate::design::Host;
 use crate::report::{self, FORMAT_VERSION, Report, count};
 
 /// The steps of the progress bar for each kernel.
@@ -69,14 +70,15 @@ impl Flags {
             bar.set_message(flags.clone());
             let mut sim = Simulator::new(&kernel::netlist("channel_top", settings)?, Engine::Auto)?;
             let source = self.baseline.source(workload, settings)?;
+            let mut step = |sim: &mut Simulator, done: f64| {
+                sim.step();
+                if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
+                    bar.set_position(index * STEPS + (done * STEPS as f64) as u64);
+                }
+                Ok(())
+            };
             let received =
-                emulate(workload, source, self.baseline.dram(), &mut sim, &mut |sim, done| {
-                    sim.step();
-                    if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
-                        bar.set_position(index * STEPS + (done * STEPS as f64) as u64);
-                    }
-                    Ok(())
-                })?;
+                emulate(workload, source, self.baseline.dram(), Host::new(&mut sim, &mut step))?;
 
             let cycles = sim.cycles().div_ceil(workload.slots() as u64);
             let ratio = cycles as f64 / *first.get_or_insert(cycles) as f64;

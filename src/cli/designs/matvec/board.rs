@@ -4,11 +4,10 @@ use std::cell::Cell;
 
 use anyhow::{Result, ensure};
 use cyclane::designs::matvec::{Cycles, Driver, Failure, PORT_BYTES, Schedule, Settings, Workload};
-use cyclane::prelude::*;
 use cyclane::testbench::axi::{Board, DramSettings};
 use ndarray::ArrayD;
 
-use crate::design::{Fault, Step};
+use crate::design::{Fault, Host};
 
 /// The cycles between two looks at the system's progress.
 const CYCLES_BETWEEN_LOOKS: u64 = 1 << 14;
@@ -101,16 +100,11 @@ impl Card {
         workload: &Workload,
         schedules: &[Schedule],
         may_reuse: bool,
-        sim: &mut Simulator,
-        step: Step<'_>,
+        host: Host<'_>,
         mut take: impl FnMut(Call),
     ) -> Result<()> {
         let progress = Cell::new(0.0);
-        let step = |sim: &mut Simulator| {
-            let stepped = step(sim, progress.get() / schedules.len() as f64);
-            stepped.map_err(|error| cyclane::testbench::Error::Stopped(error.into()))
-        };
-        let mut board = Board::new((sim, step), self.dram())?;
+        let mut board = Board::new(host.stepper(&progress), self.dram())?;
         let mut run = || {
             let mut driver = Driver::new(&mut board)?;
             let mut job = driver.load(workload, 0)?;
@@ -123,8 +117,8 @@ impl Card {
                 let before = driver.registers.bus.dram().traffic();
                 driver.start(&job, schedule)?;
                 while !driver.wait(CYCLES_BETWEEN_LOOKS)? {
-                    progress
-                        .set(index as f64 + driver.completed()? as f64 / workload.cells() as f64);
+                    let done = driver.completed()? as f64 / workload.cells() as f64;
+                    progress.set((index as f64 + done) / schedules.len() as f64);
                 }
                 let after = driver.registers.bus.dram().traffic();
                 take(Call {

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::board::{Call, Card, Rates};
 use super::{data, hardware};
+use crate::design::Host;
 use crate::files::Pending;
 use crate::plot::{Content, Encoding, Figure, Mark, Panel, Series};
 use crate::report::{self, FORMAT_VERSION, Report, count};
@@ -162,7 +163,9 @@ impl Flags {
             Ok(())
         };
         let (schedules, mut calls) = ([Schedule::Phased, Schedule::Streamed], Vec::new());
-        self.card.run(workload, &schedules, false, &mut sim, &mut step, |call| calls.push(call))?;
+        self.card.run(workload, &schedules, false, Host::new(&mut sim, &mut step), |call| {
+            calls.push(call)
+        })?;
         Ok(calls)
     }
 

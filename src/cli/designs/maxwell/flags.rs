@@ -110,6 +110,7 @@ impl Design for Flags {
     const NAME: &str = "maxwell";
     const ABOUT: &str = "Maxwell's equations by discontinuous Galerkin, on one board or several";
     const HAS_PLOT: bool = true;
+    const HAS_CHECKPOINTS: bool = true;
     type Job = Run;
 
     fn job(&self) -> Result<Run> {

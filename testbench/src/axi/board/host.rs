@@ -2,15 +2,28 @@
 
 use cyclane_hdl::axi::Resp;
 use cyclane_hdl::{Bus, BusError};
-use cyclane_sim::Simulator;
+use cyclane_sim::{Output, Simulator};
 
-use super::{Board, Site, Stepper};
+use super::{Board, Stepper};
 use crate::Error;
 use crate::axi::channel::misuse;
 use crate::axi::{Dram, Master, Ticket};
 
 /// The cycles that a register may take to answer.
 const PATIENCE: u64 = 100_000;
+/// A wait is cut into pieces of this many cycles, between which a checkpoint can be made.
+const PIECE: u64 = 1 << 12;
+
+/// What a host asks for. Checkpoints depend on these numbers, and on [`PIECE`].
+pub(super) enum Request {
+    Reset = 0,
+    Run = 1,
+    Interrupt = 2,
+    ReadRegister = 3,
+    WriteRegister = 4,
+    ReadMemory = 5,
+    WriteMemory = 6,
+}
 
 /// One FPGA of a [`Board`], as a [`Bus`].
 pub struct Fpga<'a, S = Simulator> {
@@ -24,37 +37,81 @@ impl From<Error> for BusError {
     }
 }
 
+impl<S: Stepper> Board<S> {
+    /// Runs for `cycles` of the clock of `fpga`, or until its `interrupt`, and returns whether that is high.
+    pub(super) fn wait(
+        &mut self,
+        fpga: usize,
+        mut cycles: u64,
+        interrupt: Option<Output<bool>>,
+    ) -> Result<bool, Error> {
+        let is_high = |sim: &mut Simulator| interrupt.is_some_and(|pin| sim.get(pin));
+        loop {
+            let piece = cycles.min(PIECE);
+            let request = if interrupt.is_some() { Request::Interrupt } else { Request::Run };
+            let answer = self.journaled([request as u64, fpga as u64, piece, 0], &[], |board| {
+                board.lead(fpga, |shelf, site| {
+                    for _ in 0..piece {
+                        if is_high(shelf.stepper.sim()) {
+                            break;
+                        }
+                        shelf.step(site)?;
+                    }
+                    Ok(Vec::from_iter(is_high(shelf.stepper.sim()).then_some(1)))
+                })
+            })?;
+            cycles -= piece;
+            if cycles == 0 || !answer.is_empty() {
+                return Ok(!answer.is_empty());
+            }
+        }
+    }
+}
+
 impl<S: Stepper> Fpga<'_, S> {
     /// Its memory.
     pub fn dram(&mut self) -> &mut Dram {
-        &mut self.site().dram
+        &mut self.board.site(self.index).dram
     }
 
     /// The cycles of its clock so far.
     pub fn cycles(&self) -> u64 {
-        self.board.sites[self.index].cycles
+        let (shelf, site) = self.board.fpgas[self.index];
+        let others = &self.board.others;
+        shelf.checked_sub(1).map_or(&self.board.first.sites, |at| &others[at].sites)[site].cycles
     }
 
-    fn site(&mut self) -> &mut Site {
-        &mut self.board.sites[self.index]
-    }
-
-    fn access(
-        &mut self,
-        address: u64,
-        start: impl FnOnce(&mut Master) -> Result<Ticket, Error>,
-    ) -> Result<Vec<u8>, BusError> {
-        while self.site().reset_left > 0 {
-            self.board.step(self.index)?;
-        }
-        let ticket = start(&mut self.site().control)?;
-        for _ in 0..PATIENCE {
-            self.board.step(self.index)?;
-            if let Some(outcome) = self.site().control.take(ticket) {
-                return outcome.map_err(|resp| BusError::Refused { address, resp });
+    /// Reads a register, or writes `value` to it.
+    fn access(&mut self, address: u64, value: Option<u32>) -> Result<u32, BusError> {
+        let request = if value.is_some() { Request::WriteRegister } else { Request::ReadRegister };
+        let numbers = [request as u64, self.index as u64, address, value.unwrap_or(0).into()];
+        let start = |master: &mut Master| -> Result<Ticket, Error> {
+            match value {
+                Some(value) => master.start_write(address, &value.to_le_bytes()),
+                None => master.start_read(address, 4),
             }
+        };
+        // The register's bytes, the code of an error, or nothing.
+        let answer = self.board.journaled(numbers, &[], |board| {
+            board.lead(self.index, |shelf, site| {
+                while shelf.sites[site].reset_left > 0 {
+                    shelf.step(site)?;
+                }
+                let ticket = start(&mut shelf.sites[site].control)?;
+                for _ in 0..PATIENCE {
+                    shelf.step(site)?;
+                    if let Some(outcome) = shelf.sites[site].control.take(ticket) {
+                        return Ok(outcome.unwrap_or_else(|resp| vec![resp as u8]));
+                    }
+                }
+                Ok(Vec::new())
+            })
+        })?;
+        match answer[..] {
+            [a, b, c, d] => Ok(u32::from_le_bytes([a, b, c, d])),
+            [code] => Err(BusError::Refused { address, resp: Resp::from_bits(code.into()) }),
+            _ => Err(BusError::NoAnswer { address, cycles: PATIENCE }),
         }
-        Err(BusError::NoAnswer { address, cycles: PATIENCE })
     }
 
     fn check_memory(&mut self, address: u64, length: usize) -> Result<(), BusError> {
@@ -68,38 +125,41 @@ impl<S: Stepper> Fpga<'_, S> {
 
 impl<S: Stepper> Bus for Fpga<'_, S> {
     fn read_register(&mut self, address: u64) -> Result<u32, BusError> {
-        let bytes = self.access(address, |master| master.start_read(address, 4))?;
-        Ok(u32::from_le_bytes(bytes.try_into().expect("four bytes were read")))
+        self.access(address, None)
     }
 
     fn write_register(&mut self, address: u64, value: u32) -> Result<(), BusError> {
-        self.access(address, |master| master.start_write(address, &value.to_le_bytes())).map(drop)
+        self.access(address, Some(value)).map(drop)
     }
 
     fn read_memory(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), BusError> {
         self.check_memory(address, bytes.len())?;
-        self.dram().memory().read_into(address, bytes);
+        let numbers = [Request::ReadMemory as u64, self.index as u64, address, bytes.len() as u64];
+        let read = |board: &mut Board<S>| {
+            Ok(board.site(self.index).dram.memory().read(address, bytes.len()))
+        };
+        let answer = self.board.journaled(numbers, &[], read)?;
+        bytes.copy_from_slice(&answer);
         Ok(())
     }
 
     fn write_memory(&mut self, address: u64, bytes: &[u8]) -> Result<(), BusError> {
         self.check_memory(address, bytes.len())?;
-        self.dram().memory().write(address, bytes);
+        let numbers = [Request::WriteMemory as u64, self.index as u64, address, 0];
+        self.board.journaled(numbers, bytes, |board| {
+            board.site(self.index).dram.memory().write(address, bytes);
+            Ok(Vec::new())
+        })?;
         Ok(())
     }
 
     fn wait_for_interrupt(&mut self, cycles: u64) -> Result<bool, BusError> {
-        let Some(interrupt) = self.site().interrupt else {
-            let name = format!("{}irq", self.site().prefix);
+        let site = self.board.site(self.index);
+        let Some(interrupt) = site.interrupt else {
+            let name = format!("{}irq", site.prefix);
             return Err(misuse(&name, format!("there is no output `{name}` to wait for")).into());
         };
-        for _ in 0..cycles {
-            if self.board.sim().get(interrupt) {
-                return Ok(true);
-            }
-            self.board.step(self.index)?;
-        }
-        Ok(self.board.sim().get(interrupt))
+        Ok(self.board.wait(self.index, cycles, Some(interrupt))?)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use cyclane_sim::Simulator;
 
+use super::Checkpoints;
 use crate::Error;
 
 /// What a [`Board`](super::Board) runs on: a [`Simulator`] of its own, or a borrowed one with a
@@ -10,9 +11,29 @@ pub trait Stepper {
     /// The simulator.
     fn sim(&mut self) -> &mut Simulator;
 
-    /// Does [`Simulator::step`]. On a board of one FPGA, that takes in the edges of all other clocks,
-    /// so this is also the place to carry the bits of [`Cables`](crate::Cables).
+    /// Does [`Simulator::step`]. On a board of one FPGA, that takes in the edges of all other clocks.
     fn step(&mut self) -> Result<(), Error>;
+
+    /// When and where the board is to save the run, and what it resumes.
+    fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
+        None
+    }
+}
+
+impl<S: Stepper + ?Sized> Stepper for &mut S {
+    #[inline]
+    fn sim(&mut self) -> &mut Simulator {
+        (**self).sim()
+    }
+
+    #[inline]
+    fn step(&mut self) -> Result<(), Error> {
+        (**self).step()
+    }
+
+    fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
+        (**self).checkpoints()
+    }
 }
 
 impl Stepper for Simulator {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
+use serde::{Deserialize, Serialize};
 
 use super::{Core, Direction};
 use crate::Error;
@@ -14,7 +15,7 @@ use crate::axi::rules::{Broken, ReadRules};
 /// What a beat holds when it fails.
 const POISON: u64 = 0xdead_beef_dead_beef;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Reads {
     ar: Receiver<Request>,
     r: Sender<Word>,
@@ -22,10 +23,11 @@ pub(super) struct Reads {
     bytes: usize,
     bursts: VecDeque<Read>,
     /// The buffers of past bursts, so that a cycle allocates nothing.
+    #[serde(skip)]
     spare: Vec<Vec<u8>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Read {
     request: Request,
     due: u64,

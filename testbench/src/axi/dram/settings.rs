@@ -1,10 +1,12 @@
 //! How a DRAM behaves, and what it counts.
 
+use serde::{Deserialize, Serialize};
+
 use crate::axi::ChannelStalls;
 
 /// The timing of a [`Dram`](super::Dram). By default it has 60 cycles of latency and no other limit
 /// than 64 bursts outstanding.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DramSettings {
     /// The cycles from a read's address to its first beat, and from a write's last beat to its
     /// response. At least 1.
@@ -65,7 +67,7 @@ impl DramSettings {
 }
 
 /// Which way data moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Direction {
     /// From the memory.
     Read,
@@ -74,7 +76,7 @@ pub enum Direction {
 }
 
 /// The transfers that a [`Dram`](super::Dram) has taken part in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Traffic {
     /// Transfers on AR.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
+use serde::{Deserialize, Serialize};
 
 use super::{Core, Direction};
 use crate::Error;
@@ -16,7 +17,7 @@ use crate::axi::rules::{Broken, WriteRules};
 /// The beats that are taken before their address.
 const MOST_EARLY: usize = 16;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Writes {
     aw: Receiver<Request>,
     w: Receiver<Word>,
@@ -28,10 +29,11 @@ pub(super) struct Writes {
     beats: VecDeque<Word>,
     bursts: VecDeque<Write>,
     /// The buffers of past bursts, so that a cycle allocates nothing.
+    #[serde(skip)]
     spare: Vec<Vec<Word>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Write {
     request: Request,
     due: u64,

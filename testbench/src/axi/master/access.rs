@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cyclane_hdl::axi::{Burst, PAGE_BYTES};
 use cyclane_sim::Simulator;
+use serde::{Deserialize, Serialize};
 
 use super::Ticket;
 use crate::axi::channel::Sender;
@@ -35,7 +36,7 @@ impl From<u64> for Access {
 }
 
 /// One burst of an access.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Piece {
     pub request: Request,
     pub ticket: Ticket,
@@ -59,7 +60,7 @@ impl Piece {
 }
 
 /// What a bus can carry.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Reach {
     pub bytes: usize,
     address_bits: usize,

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
+use serde::{Deserialize, Serialize};
 
 use super::access::{Piece, Reach};
 use super::{Access, Job, Jobs, Ticket};
@@ -13,7 +14,7 @@ use crate::axi::payload::{Request, Word};
 use crate::axi::rules::{Broken, ReadRules, WriteRules};
 
 /// AW or AR, with the bursts that have not been answered.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Requests {
     channel: Sender<Request>,
     reach: Reach,
@@ -68,7 +69,7 @@ impl Requests {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Writes {
     aw: Requests,
     w: Sender<Word>,
@@ -147,7 +148,7 @@ impl Writes {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Reads {
     ar: Requests,
     r: Receiver<Word>,

@@ -1,0 +1,4 @@
+SECTIONS {
+    . = 0;
+    .all : { *(.init) *(.text*) *(.rodata*) *(.sdata*) *(.data*) *(.sbss*) *(.bss*) }
+}

@@ -1,0 +1,38 @@
+//! Which inputs are clocks. In Verilog they are wires like any other.
+
+use std::collections::{HashMap, HashSet};
+
+use super::json::{Bit, Design, Direction, Module};
+use crate::{limits, refuse};
+
+/// For each module that has been looked at, its ports that clock something.
+#[derive(Default)]
+pub(super) struct ClockPorts<'a>(HashMap<&'a str, Vec<&'a str>>);
+
+impl<'a> ClockPorts<'a> {
+    pub fn of(&mut self, design: &'a Design, name: &'a str, depth: usize) -> Vec<&'a str> {
+        if let Some(known) = self.0.get(name) {
+            return known.clone();
+        }
+        if depth > limits::HIERARCHY_DEPTH {
+            refuse(format!("modules nest more than {} deep", limits::HIERARCHY_DEPTH));
+        }
+        let module: &Module = &design.modules[name];
+        let mut clocks: HashSet<&Bit> = HashSet::new();
+        for cell in module.cells.values() {
+            let ports = match design.modules.get_key_value(&cell.kind) {
+                Some((child, _)) => self.of(design, child, depth + 1),
+                None if matches!(&*cell.kind, "$dff" | "$adff" | "$mem_v2") => {
+                    vec!["CLK", "WR_CLK"]
+                }
+                None => Vec::new(),
+            };
+            clocks.extend(ports.into_iter().flat_map(|port| cell.port(port)));
+        }
+        let ports = module.ports.iter().filter(|(_, port)| {
+            port.direction == Direction::Input
+                && matches!(&port.bits[..], [bit] if clocks.contains(bit))
+        });
+        self.0.entry(name).or_insert(ports.map(|(name, _)| name.as_str()).collect()).clone()
+    }
+}

@@ -1,0 +1,179 @@
+//! A user's own Verilog.
+
+mod flags;
+mod image;
+mod original;
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+
+use anyhow::{Context, Result, ensure};
+use cyclane::prelude::*;
+use cyclane::sim::Input;
+use cyclane::testbench::Stimulus;
+use indexmap::IndexMap;
+use serde_json::json;
+
+pub use self::flags::Flags;
+use crate::design::{Baseline, Design, Host, Job, Verdict};
+
+/// The cycles between two looks at the checkpoints.
+const CYCLES_BETWEEN_LOOKS: u64 = 1 << 12;
+
+impl Design for Flags {
+    const NAME: &str = "verilog";
+    const ABOUT: &str = "Your own Verilog, read through Yosys";
+    const HAS_CHECKPOINTS: bool = true;
+    const VERILATOR_FLAGS: &[&str] = &["-MAKEFLAGS", "OPT_FAST=-O2"];
+    type Job = Run;
+
+    fn job(&self) -> Result<Run> {
+        Ok(Run(self.clone()))
+    }
+}
+
+pub struct Run(Flags);
+
+impl Run {
+    /// The design once for each copy, with that copy's memories loaded.
+    fn copies(&self, top: &str) -> Result<Vec<Netlist>> {
+        let flags = &self.0;
+        let netlist = flags.import().named(top).build().map_err(plain)?;
+        let load = |copy: u64| {
+            flags.load.iter().try_fold(netlist.clone(), |netlist, (path, file)| {
+                let width = netlist.memory(path).map_err(plain)?.width;
+                let file = file.replace("{}", &copy.to_string());
+                let runs = image::read(file.as_ref(), width).with_context(|| file.clone())?;
+                runs.into_iter().try_fold(netlist, |netlist, (start, words)| {
+                    netlist
+                        .with_contents(path, start, &words)
+                        .map_err(plain)
+                        .with_context(|| file.clone())
+                })
+            })
+        };
+        (0..flags.batch).map(|copy| load(copy).context("--load")).collect()
+    }
+
+    /// What `find` gives for each copy.
+    fn each<T>(
+        &self,
+        sim: &mut Simulator,
+        mut find: impl FnMut(&mut Simulator) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let found = (0..self.0.batch as usize).map(|copy| {
+            sim.focus((self.0.batch > 1).then_some(copy));
+            find(sim)
+        });
+        let found = found.collect();
+        sim.focus(None);
+        found
+    }
+
+    /// Sets the clocks and the tied inputs, and returns each reset with its active level.
+    fn wire(&self, sim: &mut Simulator) -> Result<Vec<(Input<bool>, bool)>> {
+        for (name, frequency) in &self.0.clock {
+            sim.set_clock(name, frequency.map_or(Clock::default(), Clock::mhz))
+                .context("--clock")?;
+        }
+        for (name, value) in &self.0.set {
+            let set = |sim: &mut Simulator| {
+                let input = sim.input::<Bits>(name)?;
+                Ok(sim.try_set(input, &Bits::new(64, [*value]))?)
+            };
+            self.each(sim, set).context("--set")?;
+        }
+        let mut resets = Vec::new();
+        for (name, level) in &self.0.reset {
+            resets.extend(self.each(sim, |sim| Ok((sim.input(name)?, *level))).context("--reset")?);
+        }
+        Ok(resets)
+    }
+}
+
+/// An error of the import without the Rust line, which is none of the user's.
+fn plain(error: cyclane::hdl::Error) -> anyhow::Error {
+    anyhow::anyhow!("{}", error.message())
+}
+
+impl Job for Run {
+    /// The outputs at the end, in hexadecimal.
+    type Output = IndexMap<String, String>;
+
+    fn describe(&self) -> String {
+        let Flags { module, batch, reset, reset_cycles, .. } = &self.0;
+        let copies = if *batch > 1 { format!("{batch} copies of ") } else { String::new() };
+        let held = |(name, level): &(String, bool)| {
+            format!(", `{name}` {} for {reset_cycles} cycles", if *level { "high" } else { "low" })
+        };
+        format!("{copies}`{module}`{}", String::from_iter(reset.iter().map(held)))
+    }
+
+    fn netlist(&self, top: &str) -> Result<Netlist> {
+        let name = if self.0.batch > 1 { &self.0.module } else { top };
+        let mut copies = self.copies(name)?;
+        copies[0].warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        if copies.len() > 1 {
+            Netlist::batch(top, copies).map_err(plain)
+        } else {
+            Ok(copies.remove(0))
+        }
+    }
+
+    fn simulate(&self, Host { sim, step, mut checkpoints, .. }: Host<'_>) -> Result<Self::Output> {
+        let Flags { cycles: flags::Cycles(cycles), reset_cycles, ref until, .. } = self.0;
+        let resets = self.wire(sim)?;
+        let end = |name: &String| self.each(sim, |sim| Ok(sim.output::<bool>(name)?));
+        let ends = until.as_ref().map(end).transpose().context("--until")?;
+        resets.iter().for_each(|&(pin, level)| sim.set(pin, level));
+        loop {
+            if sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
+                checkpoints.as_mut().map(|own| own.serve(sim)).transpose()?;
+            }
+            let cycle = sim.cycles();
+            if cycle == reset_cycles {
+                resets.iter().for_each(|&(pin, level)| sim.set(pin, !level));
+            }
+            let has_ended =
+                |ends: &Vec<_>| cycle >= reset_cycles && ends.iter().all(|&end| sim.get(end));
+            if ends.as_ref().is_some_and(has_ended) {
+                break;
+            } else if cycle >= cycles {
+                let name = until.as_deref().unwrap_or_default();
+                let late =
+                    format!("`{name}` is not high after {cycles} cycles; --cycles gives it more");
+                ensure!(ends.is_none(), crate::design::Fault(late));
+                break;
+            }
+            step(sim, cycle as f64 / cycles as f64)?;
+        }
+        let names =
+            Vec::from_iter(sim.netlist().top().outputs.iter().map(|port| port.name.clone()));
+        let value = |name: String| {
+            let output = sim.output::<Bits>(&name)?;
+            Ok((name, format!("{:x}", sim.get(output))))
+        };
+        names.into_iter().map(value).collect()
+    }
+
+    fn baseline(
+        &self,
+        _: &Netlist,
+        stimulus: &mut Stimulus,
+        flags: &[String],
+    ) -> Result<Baseline<'_>> {
+        let copies = self.copies("cyclane_bench")?;
+        original::baseline(&self.0, stimulus.split(copies.len()), copies, flags)
+    }
+
+    fn judge(&self, outputs: &Self::Output, _: u64) -> Verdict {
+        let lines = outputs.iter().map(|(name, value)| ("output", format!("{name} = {value}")));
+        let values = outputs.iter().map(|(name, value)| (name.clone(), json!(value)));
+        let json = json!({ "outputs": serde_json::Map::from_iter(values) });
+        Verdict { matches_reference: None, rows: lines.collect(), json }
+    }
+
+    fn write(&self, outputs: &Self::Output, out: &mut BufWriter<&File>) -> Result<()> {
+        Ok(outputs.iter().try_for_each(|(name, value)| writeln!(out, "{name} {value}"))?)
+    }
+}
