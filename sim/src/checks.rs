@@ -69,7 +69,6 @@ pub struct CoverPoint {
 
 /// Watches the checks of a design that has any.
 pub(crate) struct Monitor {
-    alarms: (Program, Vec<Lanes>),
     checks: (Program, Vec<Vec<Lanes>>),
     /// For each check and lane, the hits that have been reported.
     reported: Vec<Vec<u64>>,
@@ -84,7 +83,6 @@ impl Monitor {
         let reported: Vec<_> =
             plan.checks().iter().map(|check| vec![0; lanes(check.group)]).collect();
         (!reported.is_empty()).then(|| Self {
-            alarms: plan.observe_alarms(),
             checks: plan.observe_checks(),
             reported,
             violations: Vec::new(),
@@ -94,7 +92,7 @@ impl Monitor {
 
     /// Follows the design to another plan.
     pub fn replan(&mut self, plan: &mut Plan) {
-        (self.alarms, self.checks) = (plan.observe_alarms(), plan.observe_checks());
+        self.checks = plan.observe_checks();
     }
 
     /// Takes all hits so far as reported, after the state has been replaced.
@@ -110,9 +108,8 @@ impl Monitor {
     /// Notes what failed at the edges that have just ended `cycle`, or come within it.
     #[inline]
     pub fn poll(&mut self, netlist: &Netlist, machine: &mut Machine, cycle: u64) {
-        machine.observe(&self.alarms.0);
-        let bytes = |alarm: &Lanes| &machine.state.bytes()[alarm.first.offset..][..alarm.count];
-        if self.alarms.1.iter().flat_map(bytes).fold(0, |any, bit| any | bit) != 0 {
+        let words = machine.state.words();
+        if machine.plan.alarms.iter().fold(0, |any, &(word, bits)| any | words[word] & bits) != 0 {
             self.report(netlist, machine, cycle);
         }
     }

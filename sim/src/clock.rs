@@ -97,6 +97,16 @@ impl Clocks {
         self.count();
     }
 
+    /// Advances through the next rising edge, if there is only one clock.
+    #[inline]
+    pub fn rise(&mut self) {
+        let own = &mut self.oscillators[0];
+        self.time = own.next_edge.saturating_add(if own.is_high { own.period / 2 } else { 0 });
+        own.next_edge = self.time.saturating_add(own.period.div_ceil(2));
+        (own.is_high, own.has_toggled) = (true, true);
+        self.cycles += 1;
+    }
+
     /// Makes the edges that lead to `levels`, now.
     pub fn drive(&mut self, levels: &[bool]) {
         for (index, oscillator) in self.oscillators.iter_mut().enumerate() {

@@ -8,7 +8,7 @@ use crate::engine::Phase;
 use crate::interpreted::Interpreter;
 use crate::plan::layout::Slot;
 use crate::plan::program::Program;
-use crate::plan::{GroupMemory, Plan};
+use crate::plan::{GroupMemory, Lanes, Plan};
 use crate::state::State;
 use crate::{Engine, Error, Options};
 
@@ -20,6 +20,8 @@ pub(crate) struct Machine {
     pub inputs: Vec<u64>,
     /// Grows whenever the state may have changed, so that what is computed from it can be kept.
     pub version: u64,
+    /// Whether it has one clock, and acts on its rising edges alone.
+    pub is_plain: bool,
     /// The version whose outputs the state holds.
     settled: u64,
     /// The asynchronous resets as last applied.
@@ -54,7 +56,7 @@ impl Machine {
         options: &Options,
         loaded: &[GroupMemory],
     ) -> Result<Self, Error> {
-        let mut plan = Plan::new(netlist, loaded);
+        let mut plan = Plan::new(netlist, loaded, options.engine != Engine::Interpreted);
         if plan.layout.size as u64 > crate::MOST_STATE_BYTES {
             return Err(Error::TooLarge(plan.layout.size));
         }
@@ -73,6 +75,8 @@ impl Machine {
             state,
             clocks: Clocks::new(netlist.top().clocks.len()),
             inputs: vec![0; plan.inputs.len()],
+            is_plain: netlist.top().clocks.len() <= 1
+                && plan.edges.iter().all(|(edge, _)| !edge.falling),
             version: 1,
             settled: 0,
             resets: vec![0; plan.resets.len()],
@@ -97,11 +101,21 @@ impl Machine {
             Event::Input(limb, value) => {
                 self.inputs[limb as usize] = value;
                 self.state.set(self.plan.inputs[limb as usize].slot, value);
+                for flag in &self.plan.flags.of_inputs[limb as usize] {
+                    self.state.bytes_mut()[flag.offset] = 1;
+                }
                 self.version += 1;
             }
             Event::Resets => self.apply_resets(),
             Event::Rare(ref rare) => self.apply_rare(rare),
         }
+    }
+
+    /// Goes through the next rising edge, if it [is plain](Self::is_plain).
+    #[inline]
+    pub fn step(&mut self) {
+        self.clocks.rise();
+        self.tick();
     }
 
     fn apply_rare(&mut self, event: &Rare) {
@@ -113,10 +127,16 @@ impl Machine {
             }
             Rare::Words(ref words) => {
                 words.iter().for_each(|&(slot, value)| self.state.set(slot, value));
+                self.wake();
                 self.apply_resets();
-                self.version += 1;
             }
         }
+    }
+
+    /// To be called after any change of the state from outside.
+    pub fn wake(&mut self) {
+        self.state.bytes_mut()[self.plan.flags.bytes.clone()].fill(1);
+        self.version += 1;
     }
 
     #[inline]
@@ -130,19 +150,22 @@ impl Machine {
             }
         }
         if any {
-            self.run(Phase::Tick);
-            self.apply_resets();
-            self.version += 1;
+            self.tick();
         }
+    }
+
+    #[inline(always)]
+    fn tick(&mut self) {
+        self.run(Phase::Tick);
+        if !self.resets.is_empty() {
+            self.apply_resets();
+        }
+        self.version += 1;
     }
 
     /// Lets asynchronous resets act, and those that they raise in turn. It ends, because each round
     /// only moves registers to their initial values.
-    #[inline]
     fn apply_resets(&mut self) {
-        if self.resets.is_empty() {
-            return;
-        }
         self.resets.fill(0);
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -161,6 +184,14 @@ impl Machine {
             self.run(Phase::Settle);
             self.settled = self.version;
         }
+    }
+
+    /// The present limbs of the top's outputs.
+    #[inline]
+    pub fn outputs(&mut self) -> &[u64] {
+        self.settle();
+        let Lanes { first, count } = self.plan.outputs;
+        &self.state.words()[first.offset / 8..][..count]
     }
 
     #[inline]

@@ -36,7 +36,9 @@ impl Observer {
         for signal @ &(instance, node) in &signals {
             let shape = netlist.modules()[plan.placement[instance].module][node].shape;
             match outputs.get(signal) {
-                Some(limbs) => slots.extend(&plan.outputs[limbs.clone()]),
+                Some(limbs) => {
+                    slots.extend(limbs.clone().map(|limb| plan.outputs.first.lane(limb)))
+                }
                 None => slots.extend(computed.by_ref().take(shape.width.div_ceil(64))),
             }
         }

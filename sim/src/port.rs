@@ -80,6 +80,11 @@ pub(crate) struct Deferred {
 }
 
 impl Deferred {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.limbs.is_empty()
+    }
+
     pub fn new(limbs: usize) -> Self {
         Self { limbs: Vec::new(), writes: vec![None; limbs] }
     }
@@ -180,7 +185,22 @@ impl Simulator {
     /// Drives all inputs at once, from limbs in the order of [`input_limbs`](Self::input_limbs).
     #[inline]
     pub fn set_input_limbs(&mut self, limbs: &[u64]) {
-        self.drive_limbs(0..limbs.len().min(self.machine.inputs.len()), |index| limbs[index]);
+        /// Most inputs stand still, so this many are compared at once.
+        const CHUNK: usize = 4;
+        let (chunks, rest) =
+            limbs[..limbs.len().min(self.machine.inputs.len())].as_chunks::<CHUNK>();
+        let mut resets = false;
+        for (index, chunk) in chunks.iter().enumerate() {
+            if *chunk != self.machine.inputs.as_chunks().0[index] {
+                (CHUNK * index..)
+                    .zip(chunk)
+                    .for_each(|(limb, &value)| resets |= self.drive_limb(limb, value));
+            }
+        }
+        for (limb, &value) in (CHUNK * chunks.len()..).zip(rest) {
+            resets |= self.drive_limb(limb, value);
+        }
+        self.follow_resets(resets);
     }
 
     /// Drives an input from just after the next edge, or from [`commit`](Self::commit) if that is sooner.
@@ -230,8 +250,10 @@ impl Simulator {
             let probe = &mut self.probes[probe as usize];
             return T::decode(&probe.shapes, probe.observer.read(&mut self.machine));
         }
-        let count = self.gather(output.span.limbs());
-        T::decode(&self.output_shapes[output.span.signals()], &self.scratch[..count])
+        T::decode(
+            &self.output_shapes[output.span.signals()],
+            &self.machine.outputs()[output.span.limbs()],
+        )
     }
 
     /// As [`get`](Self::get), 64 bits at a time from the least significant.
@@ -239,10 +261,7 @@ impl Simulator {
     pub fn get_limbs<T>(&mut self, output: Output<T>) -> impl Iterator<Item = u64> {
         let limbs = match output.probe {
             Some(probe) => self.probes[probe as usize].observer.read(&mut self.machine),
-            None => {
-                let count = self.gather(output.span.limbs());
-                &self.scratch[..count]
-            }
+            None => &self.machine.outputs()[output.span.limbs()],
         };
         limbs.iter().copied()
     }
@@ -280,19 +299,7 @@ impl Simulator {
     /// The limbs of all outputs, port after port in the netlist's order.
     #[inline]
     pub fn output_limbs(&mut self) -> &[u64] {
-        let count = self.gather(0..self.machine.plan.outputs.len());
-        &self.scratch[..count]
-    }
-
-    /// Copies `limbs` of the outputs to the scratch space, and returns their number.
-    #[inline]
-    fn gather(&mut self, limbs: Range<usize>) -> usize {
-        self.machine.settle();
-        let slots = &self.machine.plan.outputs[limbs];
-        for (limb, &slot) in self.scratch.iter_mut().zip(slots) {
-            *limb = self.machine.state.get(slot);
-        }
-        slots.len()
+        self.machine.outputs()
     }
 
     /// Puts `value` into the scratch space, and returns whether it fits.

@@ -25,7 +25,7 @@ pub struct Simulator {
     pub(crate) machine: Machine,
     pub(crate) input_shapes: Vec<Shape>,
     pub(crate) output_shapes: Vec<Shape>,
-    /// Room for the limbs of all inputs, or of all outputs.
+    /// Room for the limbs of all inputs.
     pub(crate) scratch: Vec<u64>,
     pub(crate) deferred: Deferred,
     /// The part whose names are meant.
@@ -52,7 +52,7 @@ impl Simulator {
             options: Options { engine: machine.engine(), ..options },
             input_shapes: shapes(&top.inputs),
             output_shapes: shapes(&top.outputs),
-            scratch: vec![0; machine.inputs.len().max(machine.plan.outputs.len())],
+            scratch: vec![0; machine.inputs.len()],
             deferred: Deferred::new(machine.inputs.len()),
             focus: None,
             probes: IndexMap::new(),
@@ -145,15 +145,29 @@ impl Simulator {
     /// Runs until just after the main clock's next rising edge.
     #[inline]
     pub fn step(&mut self) {
-        self.run(1);
+        let is_unwatched =
+            self.tracer.is_none() && self.history.is_none() && self.deferred.is_empty();
+        if is_unwatched && self.machine.is_plain {
+            let cycle = self.cycles();
+            self.machine.step();
+            if let Some(monitor) = &mut self.monitor {
+                monitor.poll(&self.netlist, &mut self.machine, cycle);
+            }
+        } else {
+            self.step_by_edges();
+        }
+    }
+
+    fn step_by_edges(&mut self) {
+        let cycle = self.cycles();
+        while self.cycles() == cycle {
+            self.advance();
+        }
     }
 
     /// Runs for `cycles` rising edges of the main clock.
     pub fn run(&mut self, cycles: u64) {
-        let end = self.cycles().saturating_add(cycles);
-        while self.cycles() < end {
-            self.advance();
-        }
+        (0..cycles).for_each(|_| self.step());
     }
 
     /// Runs until `time`, in femtoseconds, but not through the edges of that very moment.

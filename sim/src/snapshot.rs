@@ -179,6 +179,7 @@ impl Simulator {
         let saved =
             self.netlist.top().inputs.iter().filter_map(|port| snapshot.inputs.get(&port.name));
         for (limb, &value) in (0..self.machine.inputs.len() as u32).zip(saved.flatten()) {
+            let value = value & self.machine.plan.inputs[limb as usize].mask;
             self.machine.apply(&Event::Input(limb, value));
         }
         for instance in self.machine.plan.placement.instances() {
@@ -187,7 +188,7 @@ impl Simulator {
             }
         }
         self.machine.clocks = snapshot.clocks.clone();
-        self.machine.version += 1;
+        self.machine.wake();
         if let Some(monitor) = &mut self.monitor {
             monitor.forget_hits(&mut self.machine);
         }
@@ -207,7 +208,7 @@ impl Simulator {
             limbs.extend(plan.register(instance, node).into_iter().zip(saved));
         }
         for (limb, &value) in limbs {
-            plan.home(state, limb).into_iter().for_each(|slot| state.set(slot, value));
+            plan.write(state, limb, value);
         }
         for (index, memory) in module.memories.iter().enumerate() {
             let (tables, size) = (plan.tables((group, index)), memory.width.div_ceil(8));

@@ -4,8 +4,8 @@ use crate::plan::layout::{LINE, Layout, Slot};
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// The state starts at `start`, which is aligned to a cache line.
-    bytes: Vec<u8>,
+    /// The state starts at the word `start`, which is aligned to a cache line.
+    words: Vec<u64>,
     start: usize,
 }
 
@@ -22,10 +22,10 @@ impl State {
         /// Room to spare, so that probes seldom move the state.
         const SLACK: usize = 1 << 16;
         if layout.size > self.bytes().len() {
-            let mut bytes = vec![0; layout.size + layout.size / 8 + SLACK];
-            let start = bytes.as_ptr().addr().wrapping_neg() % LINE;
-            bytes[start..][..self.bytes().len()].copy_from_slice(self.bytes());
-            *self = Self { bytes, start };
+            let mut words = vec![0; (layout.size + layout.size / 8 + SLACK) / 8];
+            let start = words.as_ptr().addr().wrapping_neg() % LINE / 8;
+            words[start..][..self.words().len()].copy_from_slice(self.words());
+            *self = Self { words, start };
         }
         for (slot, value) in std::mem::take(&mut layout.presets) {
             self.set(slot, value);
@@ -34,12 +34,17 @@ impl State {
 
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes[self.start..]
+        bytemuck::cast_slice(self.words())
+    }
+
+    #[inline]
+    pub fn words(&self) -> &[u64] {
+        &self.words[self.start..]
     }
 
     #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.bytes[self.start..]
+        bytemuck::cast_slice_mut(&mut self.words[self.start..])
     }
 
     #[inline(always)]
@@ -66,7 +71,7 @@ impl State {
             let (words, _) = bytes[..N * lanes.len()].as_chunks();
             lanes.iter_mut().zip(words).for_each(|(lane, &word)| *lane = convert(word));
         }
-        let bytes = &self.bytes[self.start + slot.offset..];
+        let bytes = &self.bytes()[slot.offset..];
         match slot.size {
             1 => widen(bytes, lanes, |word| u8::from_ne_bytes(word).into()),
             2 => widen(bytes, lanes, |word| u16::from_ne_bytes(word).into()),
@@ -87,7 +92,7 @@ impl State {
             let (words, _) = bytes[..N * lanes.len()].as_chunks_mut();
             words.iter_mut().zip(lanes).for_each(|(word, &lane)| *word = convert(lane));
         }
-        let bytes = &mut self.bytes[self.start + slot.offset..];
+        let bytes = &mut self.bytes_mut()[slot.offset..];
         match slot.size {
             1 => narrow(bytes, lanes, |lane| (lane as u8).to_ne_bytes()),
             2 => narrow(bytes, lanes, |lane| (lane as u16).to_ne_bytes()),

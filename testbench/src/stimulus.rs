@@ -80,17 +80,22 @@ impl Stimulus {
 
     /// Times `sim` on every cycle: it sets all inputs, reads all outputs, and steps.
     pub fn replay(&self, sim: &mut Simulator) -> Replay {
-        let mut hashes = vec![0; self.copies];
-        let share = (sim.output_limbs().len() / self.copies.max(1)).max(1);
+        // Each limb has a hash of its own, so that none waits for another.
+        let mut hashes = vec![0; sim.output_limbs().len()];
         let start = Instant::now();
         for cycle in 0..self.cycles {
             sim.set_input_limbs(&self.limbs[cycle * self.stride..][..self.stride]);
-            for (hash, limbs) in hashes.iter_mut().zip(sim.output_limbs().chunks(share)) {
-                *hash = limbs.iter().fold(*hash, mix);
-            }
+            hashes
+                .iter_mut()
+                .zip(sim.output_limbs())
+                .for_each(|(hash, limb)| *hash = mix(*hash, limb));
             sim.step();
         }
         let seconds = start.elapsed().as_secs_f64();
-        Replay { seconds, ..hashes.into_iter().map(|hash| Replay { seconds, hash }).sum() }
+        let copies = hashes.chunks((hashes.len() / self.copies.max(1)).max(1));
+        Replay {
+            seconds,
+            ..copies.map(|own| Replay { seconds, hash: own.iter().fold(0, mix) }).sum()
+        }
     }
 }

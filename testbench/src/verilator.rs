@@ -116,6 +116,7 @@ fn harness(netlist: &Netlist, verilog: &Verilog, header: &str) -> String {
         };
         stride += width.div_ceil(64);
     }
+    let mut count = 0;
     for (port, name) in top.outputs.iter().zip(verilog.outputs()) {
         let (width, member) = (top[port.node].shape.width, member(name));
         for low in (0..width).step_by(64) {
@@ -124,12 +125,14 @@ fn harness(netlist: &Netlist, verilog: &Verilog, header: &str) -> String {
                 (_, ..=32) => format!("{member}[{}]", low / 32),
                 _ => format!("{member}[{}] | uint64_t({member}[{}]) << 32", low / 32, low / 32 + 1),
             };
-            hashes += &format!("        hash = mix(hash, {limb});\n");
+            hashes += &format!("        hashes[{count}] = mix(hashes[{count}], {limb});\n");
+            count += 1;
         }
     }
     let clock = member(&verilog.clocks()[0]);
     format!(
-        r#"#include <chrono>
+        r#"#include <array>
+#include <chrono>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -150,7 +153,7 @@ int main(int, char** argv) {{
     const auto top = std::make_unique<Vtop>();
     {clock} = 0;
     top->eval();
-    uint64_t hash = 0;
+    std::array<uint64_t, {count}> hashes{{}};
     const uint64_t* in = stimulus.data();
     const auto start = std::chrono::steady_clock::now();
     for (size_t cycle = 0; cycle < cycles; ++cycle, in += {stride}) {{
@@ -160,6 +163,8 @@ int main(int, char** argv) {{
         top->eval();
     }}
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+    uint64_t hash = 0;
+    for (const uint64_t own : hashes) hash = mix(hash, own);
     std::printf("%.9f %" PRIu64 "\n", seconds.count(), hash);
 }}
 "#

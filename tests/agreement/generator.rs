@@ -90,6 +90,7 @@ impl Generator {
                 0 | 6 if !is_stateless => self.memory(),
                 1 if !is_stateless => self.pipeline(),
                 2 => self.wire(),
+                7 if !is_stateless => self.counter(),
                 3..6 if families > 0 => {
                     families -= 1;
                     self.children();
@@ -231,6 +232,12 @@ impl Generator {
         }
     }
 
+    fn counter(&mut self) {
+        let (counts, count) = (self.condition(), self.domain().1.run(|| Reg::new(unsigned(40))));
+        when(counts, || count.set(count + 1));
+        self.pool.push(*count);
+    }
+
     fn wire(&mut self) {
         let wire = Wire::with_default(self.any());
         self.assign(wire.shape(), &|value| wire.set(value));
@@ -268,6 +275,9 @@ impl Generator {
             let (clock, domain) = self.domain();
             let address = if self.rng.random_bool(0.1) {
                 self.constant(memory.address().shape())
+            } else if self.rng.random_bool(0.3) {
+                // Siblings often share their first input, and so a row of their memories.
+                self.pool[0].as_unsigned().resize(memory.address().width()).crossing("random")
             } else {
                 self.sampled(memory.address().shape())
             };
@@ -294,8 +304,8 @@ impl Generator {
         self.pool.push(memory.read_async(address));
     }
 
-    /// Instances of one structure. Each input is shared by all, their own, tied, or an earlier
-    /// instance's output.
+    /// Instances of one structure. Each input is shared by all, their own, tied, decoded from a
+    /// shared value, or an earlier instance's output.
     fn children(&mut self) {
         let counts: &[usize] =
             if self.recipe.depth == 2 { &[1, 2, 4, 6, 8, 11] } else { &[1, 1, 2, 3, 5] };
@@ -304,7 +314,7 @@ impl Generator {
             Recipe { seed: self.rng.random(), depth: self.recipe.depth - 1, ..self.recipe };
         let varies = [self.rng.random_bool(0.3), self.rng.random_bool(0.5)];
         let swaps_clocks = self.rng.random_bool(0.2);
-        let wirings = if self.rng.random_bool(0.3) { 0..1 } else { 0..8 };
+        let wirings = if self.rng.random_bool(0.3) { 0..1 } else { 0..10 };
         let mut ports = Vec::new();
         for _ in 0..self.rng.random_range(1..5) {
             let shape = random_shape(&mut self.rng);
@@ -319,6 +329,11 @@ impl Generator {
                     results[index - count / 2][0].resize(shared.width()),
                     shared.shape().signed,
                 ),
+                5 => (shared ^ self.constant(shared.shape())) + shared,
+                6 => {
+                    let is_chosen = shared.as_unsigned().resize(4).eq(index) & shared.msb();
+                    with_sign(is_chosen.resize(shared.width()), shared.shape().signed)
+                }
                 _ => self.value(shared.shape()),
             };
             let inputs = ports.iter().map(connect).collect();

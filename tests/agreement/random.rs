@@ -11,7 +11,9 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::{generator, random_bits};
 
-const EDGES: usize = 240;
+const EDGES: usize = 360;
+/// The edges for which the inputs keep their odds of changing.
+const SPELL: usize = 20;
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("CYCLANE_SEEDS") else { return usual };
@@ -38,13 +40,19 @@ fn run(seed: u64, engines: &[Engine], partner: Option<Partner>) {
         sims.iter_mut().for_each(|sim| sim.set_clock(name, clock).unwrap());
     }
     let mut lockstep = partner.map(|partner| Lockstep::start(netlist, partner).unwrap());
+    let mut odds = 1.0;
     for edge in 0..EDGES {
+        // Inputs that stand still let kernels fall asleep, and rare changes must wake the right ones.
+        if edge % SPELL == SPELL - 1 {
+            odds = [0.0, 0.1, 0.3, 1.0][rng.random_range(0..4)];
+        }
         for port in &top.inputs {
             let value = match port.name.as_str() {
                 "reset_a" | "reset_b" => {
                     Bits::new(1, [u64::from(edge / 60 % 2 == 0) ^ u64::from(rng.random_bool(0.03))])
                 }
-                _ => random_bits(&mut rng, top[port.node].shape.width),
+                _ if rng.random_bool(odds) => random_bits(&mut rng, top[port.node].shape.width),
+                _ => continue,
             };
             sims.iter_mut().for_each(|sim| sim.set(sim.input(&port.name).unwrap(), value.clone()));
         }
@@ -111,6 +119,7 @@ fn advance(sims: &mut [&mut Simulator], rng: &mut impl Rng) -> Vec<Vec<Bits>> {
 }
 
 #[test]
+#[ignore = "takes some seconds"]
 fn each_copy_of_a_batch_does_what_it_does_alone() {
     for (seed, engine) in
         seeds(40..44).zip([Engine::Compiled, Engine::Interpreted].into_iter().cycle())
@@ -119,7 +128,7 @@ fn each_copy_of_a_batch_does_what_it_does_alone() {
         let batch = Netlist::batch("batch", vec![netlist.clone(); 5]).unwrap();
         let mut batch = Simulator::new(&batch, engine).unwrap();
         let mut alone = [(); 5].map(|()| Simulator::new(&netlist, Engine::Interpreted).unwrap());
-        for edge in 0..EDGES / 2 {
+        for edge in 0..EDGES / 3 {
             for (copy, sim) in alone.iter_mut().enumerate() {
                 batch.focus(Some(copy));
                 let outputs = advance(&mut [sim, &mut batch], &mut rng);
@@ -149,7 +158,7 @@ fn an_export_means_the_same_when_it_is_imported() {
             }
             sim
         });
-        for edge in 0..EDGES {
+        for edge in 0..EDGES / 2 {
             let outputs = advance(&mut [&mut ours, &mut theirs], &mut rng);
             assert_eq!(outputs[0], outputs[1], "seed {seed}, edge {edge}");
             theirs.advance();

@@ -6,57 +6,78 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::branches::{Effect, Outline};
-use super::source::{integer, pointer};
+use super::source::{integer, pointer, write_wake};
 use crate::plan::graph::{Binary, Unary, mask};
 use crate::plan::layout::{Slot, Table, size_of_lane};
 use crate::plan::program::{Access, Action, Step};
-
-/// The type in which a value of `width` bits is computed.
-fn type_of(width: u32) -> &'static str {
-    if width <= 1 { "bool" } else { integer(size_of_lane(width)) }
-}
 
 /// One loop while it is being written. Step `n` is the variable `vn`.
 pub(super) struct Loop<'a> {
     lanes: usize,
     access: Access,
     steps: &'a [Step],
+    /// The fewest bytes that a number is computed in.
+    least_size: usize,
     /// What the loop takes from the state before it starts: each argument, and its type.
     arguments: IndexMap<String, String>,
     /// The steps that have no variable, with their expressions.
     repeated: HashMap<usize, String>,
+    /// The flags that a change of each place sets.
+    watched: &'a HashMap<Slot, Vec<Slot>>,
+    /// The variables `wn`, which are not zero after a change: the flags of each, and its size.
+    watches: IndexSet<(&'a [Slot], usize)>,
 }
 
 impl<'a> Loop<'a> {
-    pub fn new(lanes: usize, access: Access, steps: &'a [Step]) -> Self {
-        Self { lanes, access, steps, arguments: IndexMap::new(), repeated: HashMap::new() }
+    pub fn new(
+        lanes: usize,
+        access: Access,
+        steps: &'a [Step],
+        watched: &'a HashMap<Slot, Vec<Slot>>,
+    ) -> Self {
+        let (arguments, repeated, watches) = Default::default();
+        // Narrow numbers fill vectors better, but cost scalar code an extension at each use.
+        let least_size = if access == Access::Rows { 1 } else { 4 };
+        Self { lanes, access, steps, least_size, arguments, repeated, watched, watches }
+    }
+
+    fn size_of(&self, width: u32) -> usize {
+        size_of_lane(width).max(self.least_size)
+    }
+
+    /// The type in which a value of `width` bits is computed.
+    fn type_of(&self, width: u32) -> &'static str {
+        if width <= 1 { "bool" } else { integer(self.size_of(width)) }
     }
 
     pub fn write(mut self, out: &mut String) -> fmt::Result {
+        let mut body = String::new();
         if self.lanes == 1 {
             let outline = Outline::new(self.steps);
             for index in (0..self.steps.len()).filter(|&index| outline.is_repeated[index]) {
                 let expression = format!("({})", self.expression(index));
                 self.repeated.insert(index, expression);
             }
-            return self.write_block(out, &outline, 0, "");
+            self.write_block(&mut body, &outline, 0, "")?;
+        } else {
+            writeln!(body, "let mut i = 0usize; while i < {} {{", self.lanes)?;
+            for index in 0..self.steps.len() {
+                writeln!(body, "{}", self.statement(index))?;
+            }
+            writeln!(body, "i += 1; }}")?;
         }
-        let mut body = String::new();
-        for index in 0..self.steps.len() {
-            writeln!(body, "{}", self.statement(index))?;
-        }
-        let head = format!("let mut i = 0usize; while i < {} {{", self.lanes);
+        let body = self.with_wakes(&body)?;
         if self.access == Access::Words {
-            return writeln!(out, "{head}\n{body}i += 1; }}");
+            return write!(out, "{body}");
         }
         let parameters =
             self.arguments.values().enumerate().map(|(index, kind)| format!("a{index}: {kind}, "));
         writeln!(
             out,
-            "fn lanes({}) {{\n{head}\n{body}i += 1; }}\n}}",
+            "unsafe fn lanes(s: *mut u8, {}) {{\n{body}}}",
             parameters.collect::<String>()
         )?;
         let argument = |(value, kind): (&String, &String)| match kind
@@ -69,7 +90,29 @@ impl<'a> Loop<'a> {
             ),
             None => format!("{value}, "),
         };
-        writeln!(out, "lanes({});", self.arguments.iter().map(argument).collect::<String>())
+        writeln!(out, "lanes(s, {});", self.arguments.iter().map(argument).collect::<String>())
+    }
+
+    /// `body`, followed by waking the readers of what it has changed.
+    fn with_wakes(&self, body: &str) -> Result<String, fmt::Error> {
+        let (mut out, mut conditions) = (String::new(), IndexMap::<_, Vec<_>>::new());
+        for (index, &(flags, size)) in self.watches.iter().enumerate() {
+            writeln!(out, "let mut w{index} = 0{};", integer(size))?;
+            conditions.entry(flags).or_default().push(format!("(w{index} != 0)"));
+        }
+        out += body;
+        conditions
+            .iter()
+            .try_for_each(|(flags, any)| write_wake(&mut out, flags, &any.join(" | ")))?;
+        Ok(out)
+    }
+
+    /// If anyone is to hear of a change of `slot`, a statement that notes a `difference` there.
+    fn watch(&mut self, slot: Slot, difference: &str) -> String {
+        let Some(flags) = self.watched.get(&slot) else { return String::new() };
+        let size = if self.lanes == 1 { 8 } else { slot.size };
+        let (index, _) = self.watches.insert_full((flags, size));
+        format!("w{index} |= ({difference}) as {}; ", integer(size))
     }
 
     /// A block of scalar code, whose value, if it has one, is of the type `kind`.
@@ -86,7 +129,7 @@ impl<'a> Loop<'a> {
                 match (action, outline.arms.get(&index)) {
                     (Action::Select(select, ..), Some(&arms)) => {
                         write!(out, "let v{index} = ")?;
-                        self.write_if(out, outline, select, arms, type_of(width))?;
+                        self.write_if(out, outline, select, arms, self.type_of(width))?;
                     }
                     _ => writeln!(out, "{}", self.statement(index))?,
                 }
@@ -173,15 +216,16 @@ impl<'a> Loop<'a> {
                 format!("{:#x}{to}", constant & mask(to[1..].parse().expect("a width")))
             }
             _ => match self.repeated.get(&step) {
-                Some(expression) => convert(expression, type_of(width), to),
-                None => convert(&format!("v{step}"), type_of(width), to),
+                Some(expression) => convert(expression, self.type_of(width), to),
+                None => convert(&format!("v{step}"), self.type_of(width), to),
             },
         }
     }
 
     fn store(&mut self, slot: Slot, value: usize) -> String {
         let place = self.lane(pointer(slot), slot.size, true);
-        format!("{place} = {};", self.operand(value, integer(slot.size)))
+        let value = self.operand(value, integer(slot.size));
+        format!("{}{place} = {value};", self.watch(slot, &format!("{place} ^ {value}")))
     }
 
     fn statement(&mut self, index: usize) -> String {
@@ -189,8 +233,8 @@ impl<'a> Loop<'a> {
         match action {
             Action::Constant(_) => String::new(),
             Action::Store(slot, value) => self.store(slot, value),
-            Action::Write { table, enable, address, data, mask } => {
-                let (enable, address) = (self.control(enable), self.control(address));
+            Action::Write { table, enable: step_of_enable, address, data, mask } => {
+                let (enable, address) = (self.control(step_of_enable), self.control(address));
                 let row = format!(
                     "(if ({enable} != 0) & ({address} < {}) {{ {address} }} else {{ {} }})",
                     table.depth,
@@ -198,20 +242,31 @@ impl<'a> Loop<'a> {
                 );
                 let (word, kind) = (self.word(table, &row, true), integer(table.first.size));
                 let data = self.operand(data, kind);
+                let watch = self.watch(table.first, &self.operand(step_of_enable, "u8"));
                 match mask {
-                    Some(mask) => {
-                        format!("{word} ^= ({word} ^ {data}) & {};", self.operand(mask, kind))
+                    // Writes of single bytes are rare enough for a branch.
+                    Some(mask) if self.access == Access::Words && self.lanes > 1 => {
+                        let mask = self.operand(mask, kind);
+                        format!(
+                            "if {enable} != 0 {{ {watch}{word} ^= ({word} ^ {data}) & {mask}; }}"
+                        )
                     }
-                    None => format!("{word} = {data};"),
+                    Some(mask) => {
+                        format!(
+                            "{watch}{word} ^= ({word} ^ {data}) & {};",
+                            self.operand(mask, kind)
+                        )
+                    }
+                    None => format!("{watch}{word} = {data};"),
                 }
             }
-            _ => format!("let v{index}: {} = {};", type_of(width), self.expression(index)),
+            _ => format!("let v{index}: {} = {};", self.type_of(width), self.expression(index)),
         }
     }
 
     fn expression(&mut self, index: usize) -> String {
         let Step { action, width } = self.steps[index];
-        let own = type_of(width);
+        let own = self.type_of(width);
         let (value, computed_in) = match action {
             Action::Constant(_) => (self.operand(index, own), own),
             Action::Store(..) | Action::Write { .. } => unreachable!("a change has no value"),
@@ -237,11 +292,14 @@ impl<'a> Loop<'a> {
         };
         match action {
             // What is stored has no bits past its width, but LLVM gains by knowing that.
-            Action::Load(_) | Action::Broadcast(_) | Action::Read(..) if own == "bool" => {
+            Action::Load(_) | Action::Broadcast(_) if own == "bool" => {
+                format!("*(&{value} as *const u8 as *const bool)")
+            }
+            Action::Read(..) if own == "bool" => {
                 format!("{value} != 0")
             }
             Action::Select(..) => value,
-            _ if own == "bool" || width as usize == 8 * size_of_lane(width) => {
+            _ if own == "bool" || width as usize == 8 * self.size_of(width) => {
                 convert(&format!("({value})"), computed_in, own)
             }
             _ => {
@@ -265,7 +323,7 @@ impl<'a> Loop<'a> {
             Binary::Eq => ("==", left.max(right)),
             Binary::Lt => ("<", left.max(right).max(2)),
         };
-        let kind = type_of(needed);
+        let kind = self.type_of(needed);
         let a = self.operand(a, kind);
         match (op, self.steps[b].action) {
             (Binary::Eq | Binary::Lt, _) => {
@@ -275,8 +333,8 @@ impl<'a> Loop<'a> {
                 (format!("{a} {symbol} {amount}"), kind)
             }
             (Binary::Shl | Binary::Shr, _) => {
-                let amount = self.operand(b, type_of(needed.max(right)));
-                let (bits, shifted) = (8 * size_of_lane(needed), format!("{a} {symbol} {amount}"));
+                let amount = self.operand(b, self.type_of(needed.max(right)));
+                let (bits, shifted) = (8 * self.size_of(needed), format!("{a} {symbol} {amount}"));
                 (format!("core::hint::select_unpredictable({amount} < {bits}, {shifted}, 0)"), kind)
             }
             _ => (format!("{a} {symbol} {}", self.operand(b, kind)), kind),

@@ -35,7 +35,8 @@ impl Library {
     #[inline]
     pub fn run(&self, phase: Phase, state: &mut State) {
         let bytes = &mut state.bytes_mut()[..self.state_size];
-        // SAFETY: the code has no globals, and touches only slots of the layout, all within
+        // SAFETY: a slot of one bit only ever holds 0 or 1, and so may be read as `bool`.
+        // The code has no globals, and touches only slots of the layout, all within
         // `bytes`, which is exclusive and aligned. It clamps every address that it computes, so no
         // contents of the state lead outside. The references of one loop are distinct slots, or
         // rows of an array that the loop only reads or touches once (`Access::Rows`).

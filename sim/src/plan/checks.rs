@@ -25,16 +25,15 @@ impl Lowering<'_> {
     pub(super) fn connect_checks(&mut self) {
         let mut alarms: IndexMap<(Value, usize), Value> = IndexMap::new();
         for group in 0..self.placement.groups.len() {
-            let lanes = self.placement.groups[group].lanes.len();
             for (index, check) in self.module(group).checks.iter().enumerate() {
                 let when = self.hit(group, check);
-                let count = self.add_cells(&Wide::word(64, Value::ZERO), lanes)[0];
+                let count = self.add_cells(&Wide::word(64, Value::ZERO), Some(group))[0];
                 let present = self.graph.load(count);
                 let next = self.graph.with(Binary::Add, present, 1, 64);
                 let mut values = vec![self.sample(count, when, next)];
                 for &(_, node) in &check.shown {
                     let shown = self.value(group, node);
-                    let cells = self.add_cells(&Wide::word(shown.width, Value::ZERO), lanes);
+                    let cells = self.add_cells(&Wide::word(shown.width, Value::ZERO), Some(group));
                     for (cell, limb) in cells.into_iter().zip(shown.limbs) {
                         values.push(self.sample(cell, when, limb));
                     }
@@ -42,13 +41,13 @@ impl Lowering<'_> {
                 let values = self.expose(values);
                 self.directory.checks.push(CheckState { group, index, values });
                 if check.kind != CheckKind::Cover {
-                    let alarm = alarms.entry((when.edge, lanes)).or_insert(Value::ZERO);
+                    let alarm = alarms.entry((when.edge, group)).or_insert(Value::ZERO);
                     *alarm = self.graph.or(*alarm, when.enable);
                 }
             }
         }
-        let alarm = |((edge, lanes), fails): ((Value, usize), Value)| {
-            let cell = self.add_cells(&Wide::word(1, Value::ZERO), lanes)[0];
+        let alarm = |((edge, group), fails): ((Value, usize), Value)| {
+            let cell = self.add_cells(&Wide::word(1, Value::ZERO), Some(group))[0];
             self.sample(cell, When { edge, enable: Value::ONE }, fails)
         };
         let alarms = alarms.into_iter().map(alarm).collect();

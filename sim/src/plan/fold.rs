@@ -39,15 +39,10 @@ impl Graph {
     }
 
     pub fn unary(&mut self, op: Unary, a: Value, width: u32) -> Value {
-        match (op, self.as_constant(a), &self[a].op) {
-            (_, Some(a), _) => self.constant(op.apply(a) & mask(width)),
+        match (op, self.as_constant(a)) {
+            (_, Some(a)) => self.constant(op.apply(a) & mask(width)),
             (Unary::Copy, ..) if self[a].width <= width => a,
-            (Unary::Copy, _, &Op::Unary(Unary::Copy, inner)) => self.truncate(inner, width),
-            (Unary::Copy, _, &Op::Binary(Binary::Shr, inner, amount))
-                if self.as_constant(amount).is_some() =>
-            {
-                self.binary(Binary::Shr, inner, amount, width)
-            }
+            (Unary::Copy, ..) => self.field(a, 0, width),
             _ => self.insert(Op::Unary(op, a), width, self[a].lanes),
         }
     }
@@ -56,10 +51,56 @@ impl Graph {
         self.unary(Unary::Copy, a, width)
     }
 
+    /// `width` bits of `a` from bit `low` on, taken from what was packed there if that is one value.
+    fn field(&mut self, mut a: Value, mut low: u32, mut width: u32) -> Value {
+        loop {
+            width = width.min(self[a].width.saturating_sub(low));
+            let misses =
+                |part: Value| self[part].width <= low || self.low_zeros(part) >= low + width;
+            (a, low) = match self[a].op {
+                _ if width == 0 => return Value::ZERO,
+                Op::Constant(constant) => return self.constant(constant >> low & mask(width)),
+                Op::Unary(Unary::Copy, inner) => (inner, low),
+                Op::Binary(Binary::Or, part, other) if misses(other) => (part, low),
+                Op::Binary(Binary::Or, other, part) if misses(other) => (part, low),
+                Op::Binary(op, inner, amount) => match (op, self.as_constant(amount)) {
+                    (Binary::Shr, Some(amount)) => (inner, low + amount as u32),
+                    (Binary::Shl, Some(amount)) if amount as u32 <= low => {
+                        (inner, low - amount as u32)
+                    }
+                    _ => break,
+                },
+                _ => break,
+            };
+        }
+        let op = match low {
+            0 if self[a].width <= width => return a,
+            0 => Op::Unary(Unary::Copy, a),
+            _ => Op::Binary(Binary::Shr, a, self.constant(low.into())),
+        };
+        self.insert(op, width, self[a].lanes)
+    }
+
+    /// Some number of low bits that are zero in `a`.
+    fn low_zeros(&self, a: Value) -> u32 {
+        match self[a].op {
+            Op::Constant(constant) => constant.trailing_zeros(),
+            Op::Binary(Binary::Shl, _, amount) => self.as_constant(amount).unwrap_or(0) as u32,
+            _ => 0,
+        }
+    }
+
+    /// The value that `a` is the inverse of, if it is made so.
+    fn inverse(&self, a: Value) -> Option<Value> {
+        let Op::Binary(Binary::Xor, inner, ones) = self[a].op else { return None };
+        let width = self[a].width;
+        (self.as_constant(ones) == Some(mask(width)) && self[inner].width <= width).then_some(inner)
+    }
+
     pub fn binary(&mut self, op: Binary, mut a: Value, mut b: Value, width: u32) -> Value {
         use Binary::{Add, And, Eq, Lt, Mul, Or, Shl, Shr, Sub, Xor};
         let order = |value| (self.as_constant(value).is_some(), value);
-        if matches!(op, And | Or | Xor | Add | Mul | Eq) && order(a) > order(b) {
+        if op.commutes() && order(a) > order(b) {
             (a, b) = (b, a);
         }
         let (left, right) = (self[a].width, self[b].width);
@@ -88,15 +129,26 @@ impl Graph {
             (Eq, _, Some(constant)) if width_of(constant) > left => Value::ZERO,
             (Lt, _, Some(constant)) if width_of(constant) > left => Value::ONE,
             (Eq, _, Some(1)) if left == 1 => a,
+            (Eq, _, Some(0)) if left == 1 => self.not(a, 1),
+            (Shr, _, Some(amount)) => self.field(a, amount as u32, width),
+            (And | Or, ..) if a == b => self.truncate(a, width),
+            (Xor, _, Some(ones)) if ones == mask(left) && width == left => match self.inverse(a) {
+                Some(inner) => inner,
+                None => self.insert(Op::Binary(op, a, b), width, self[a].lanes),
+            },
             _ => self.insert(Op::Binary(op, a, b), width, self[a].lanes.max(self[b].lanes)),
         }
     }
 
     pub fn select(&mut self, select: Value, yes: Value, no: Value) -> Value {
+        if let Some(inverse) = self.inverse(select) {
+            return self.select(inverse, no, yes);
+        }
         match (select, yes, no) {
             (Value::ZERO, ..) => no,
             (Value::ONE, ..) => yes,
             (_, Value::ONE, Value::ZERO) => select,
+            (_, Value::ZERO, Value::ONE) => self.not(select, 1),
             _ if yes == no => yes,
             _ => {
                 let lanes = self[select].lanes.max(self[yes].lanes).max(self[no].lanes);

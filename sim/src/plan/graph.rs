@@ -83,6 +83,10 @@ impl Unary {
 }
 
 impl Binary {
+    pub fn commutes(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Xor | Self::Add | Self::Mul | Self::Eq)
+    }
+
     #[inline(always)]
     pub fn apply(self, a: u64, b: u64) -> u64 {
         match self {
@@ -126,6 +130,8 @@ pub(crate) struct Cell {
     /// Constant in each lane.
     pub initial: Value,
     pub update: Option<Update>,
+    /// The group that declares it, unless it is a port of the top or the pointer of a ring.
+    pub group: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,6 +168,8 @@ pub(crate) struct Array {
     pub contents: Arc<[Vec<u64>]>,
     /// Whether the host loads single lanes, which so may differ whatever the design does.
     pub is_loaded: bool,
+    /// The group that declares it.
+    pub group: Option<usize>,
     /// In the order in which they land.
     pub writes: Vec<Write>,
 }

@@ -52,8 +52,14 @@ impl Plan {
             }
     }
 
-    /// Its place in `state`, unless it is a constant.
-    pub fn home(&mut self, state: &mut State, Limb(value, lane): Limb) -> Option<Slot> {
+    /// Sets `limb`, unless it is a constant.
+    pub fn write(&mut self, state: &mut State, limb: Limb, value: u64) {
+        if let Some(slot) = self.home(state, limb) {
+            state.set(slot, value & mask(self.graph[limb.0].width));
+        }
+    }
+
+    fn home(&mut self, state: &mut State, Limb(value, lane): Limb) -> Option<Slot> {
         let lane = if self.graph[value].lanes == 1 { 0 } else { lane };
         let slot = match self.graph[value].op {
             Op::Cell(cell) => self.layout.cell(&self.graph, cell).lane(lane),

@@ -16,6 +16,8 @@ const FEWEST_LANES: usize = 4;
 /// Past this many nodes of repeated code, children are pooled even where they could take their
 /// parents' lanes. It bounds the time to compile.
 const INLINE_BUDGET: usize = 4_000;
+/// So are those with this many nodes for each port, as one long loop gains more than the copies cost.
+const NODES_A_PORT: usize = 16;
 
 /// The lanes that a value takes in memory.
 pub(crate) fn padded(lanes: usize) -> usize {
@@ -118,12 +120,13 @@ fn pool(sites: Vec<Group>, module: &Module, size: usize) -> Vec<Group> {
     let fills_vectors =
         |site: &Group| site.lanes.len() > 1 && 4 * site.lanes.len() >= 3 * padded(site.lanes.len());
     let (mut apart, mut joined): (Vec<_>, Vec<_>) = sites.into_iter().partition(fills_vectors);
-    if apart.len() * size > INLINE_BUDGET {
+    let ports = module.inputs.len() + module.outputs.len();
+    if apart.len() * size > INLINE_BUDGET || size >= NODES_A_PORT * ports {
         joined.append(&mut apart);
     }
     let lanes: Vec<InstanceId> = joined.iter().flat_map(|site| &site.lanes).copied().collect();
     // Each port of a pooled instance is a copy, so its body has to outweigh them.
-    let outweighs_wiring = size >= 2 * (module.inputs.len() + module.outputs.len());
+    let outweighs_wiring = size >= 2 * ports;
     if lanes.len() >= FEWEST_LANES && (outweighs_wiring || joined.len() * size > INLINE_BUDGET) {
         joined = vec![Group { lanes, clocks: joined[0].clocks.clone() }];
     }

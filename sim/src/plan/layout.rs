@@ -110,6 +110,13 @@ impl Layout {
         slot
     }
 
+    /// Puts `cells`, which have no places yet and start as zeros, side by side. Returns the first place.
+    pub fn row(&mut self, cells: &[CellId], width: u32) -> Slot {
+        let first = self.allocate_words(width, cells.len().max(1));
+        self.cells.extend(cells.iter().enumerate().map(|(index, &cell)| (cell, first.lane(index))));
+        first
+    }
+
     pub fn array(&mut self, graph: &Graph, id: ArrayId) -> Table {
         if let Some(&table) = self.arrays.get(&id) {
             return table;

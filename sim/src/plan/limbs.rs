@@ -97,6 +97,12 @@ impl Graph {
     }
 
     pub(super) fn extend(&mut self, a: &Wide, signed: bool, width: usize) -> Wide {
+        if signed && (2..width).contains(&a.width) && width <= 64 {
+            // Compilers know this for an extension of the sign.
+            let sign = 1 << (a.width - 1);
+            let biased = self.with(Xor, a.limbs[0], sign, 64);
+            return Wide::word(width, self.with(Sub, biased, sign, width as u32));
+        }
         let sign = if signed { self.sign(a) } else { Value::ZERO };
         let fill = self.fill(sign, width - a.width);
         self.concat([a, &fill], width)

@@ -107,11 +107,13 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    pub fn add_cells(&mut self, initial: &Wide, lanes: usize) -> Vec<CellId> {
+    /// Cells with the lanes of `group`, or else with one.
+    pub fn add_cells(&mut self, initial: &Wide, group: Option<usize>) -> Vec<CellId> {
+        let lanes = group.map_or(1, |group| self.placement.groups[group].lanes.len());
         let limbs = Wide::limb_widths(initial.width).zip(&initial.limbs);
         limbs
             .map(|(width, &initial)| {
-                self.graph.add_cell(Cell { width, lanes, initial, update: None })
+                self.graph.add_cell(Cell { width, lanes, initial, update: None, group })
             })
             .collect()
     }
@@ -119,7 +121,7 @@ impl<'a> Lowering<'a> {
     fn declare_host_cells(&mut self) {
         let top = self.module(0);
         for port in &top.inputs {
-            let cells = self.add_cells(&Wide::word(top[port.node].shape.width, Value::ZERO), 1);
+            let cells = self.add_cells(&Wide::word(top[port.node].shape.width, Value::ZERO), None);
             self.cells.insert((0, port.node), cells.clone());
             self.directory.inputs.push(cells);
         }
@@ -135,7 +137,8 @@ impl<'a> Lowering<'a> {
             );
         }
         for &edge in &edges {
-            let flag = (edges.len() > 1).then(|| self.add_cells(&Wide::word(1, Value::ZERO), 1)[0]);
+            let flag =
+                (edges.len() > 1).then(|| self.add_cells(&Wide::word(1, Value::ZERO), None)[0]);
             self.directory.edges.push((edge, flag));
         }
     }
@@ -146,7 +149,7 @@ impl<'a> Lowering<'a> {
         for (index, node) in module.nodes.iter().enumerate() {
             if matches!(node.op, Op::Register(_) | Op::PortData { .. }) {
                 let initial = self.constants(group, NodeId::new(index));
-                let cells = self.add_cells(&initial, lanes);
+                let cells = self.add_cells(&initial, Some(group));
                 self.cells.insert((group, NodeId::new(index)), cells);
             }
         }
@@ -166,6 +169,7 @@ impl<'a> Lowering<'a> {
                     depth: memory.depth,
                     contents,
                     is_loaded: false,
+                    group: Some(group),
                     writes: Vec::new(),
                 });
                 ArrayId(self.graph.arrays.len() - 1)

@@ -3,10 +3,13 @@
 //! 1. [`lanes`] puts instances into groups, each instance a lane.
 //! 2. [`lower`] turns each group's definition into one [`graph`] of operations on 64-bit words.
 //! 3. [`optimize`] removes state that is equal across lanes or registers, and makes ring buffers.
-//! 4. [`schedule`] cuts the graph into loops, and [`layout`] gives their data a place.
+//! 4. [`schedule`] cuts the graph into kernels, and [`layout`] gives their data a place.
+//! 5. [`wake`] lets the kernels whose inputs stand still sleep.
 
 mod checks;
 mod combinational;
+mod decoders;
+mod demand;
 mod fold;
 pub(crate) mod graph;
 mod homes;
@@ -16,20 +19,28 @@ mod limbs;
 mod lower;
 mod optimize;
 pub(crate) mod program;
+mod regions;
 mod rings;
+mod scalar;
 mod schedule;
 mod sinks;
 mod translate;
+pub(crate) mod wake;
 
 use cyclane_hdl::Netlist;
 use cyclane_hdl::netlist::{Edge, NodeId};
+use indexmap::{IndexMap, IndexSet};
 
 use checks::CheckState;
-use graph::{CellId, Graph, Value};
+use graph::{CellId, Graph, Op, Value};
 use lanes::{InstanceId, Placement};
 use layout::{Layout, Slot, Table};
 use lower::Directory;
 use program::Program;
+use regions::Regions;
+use sinks::Sink;
+use translate::{Temporaries, translate};
+use wake::Flags;
 
 /// Everything about a design that does not change while it runs.
 pub(crate) struct Plan {
@@ -45,8 +56,11 @@ pub(crate) struct Plan {
     pub clear: Program,
     /// The limbs of the top's inputs.
     pub inputs: Vec<InputLimb>,
-    /// Where `settle` leaves the limbs of the top's outputs.
-    pub outputs: Vec<Slot>,
+    /// Where `settle` leaves the limbs of the top's outputs, each in 64 bits.
+    pub outputs: Lanes,
+    /// Words of the state, each with the bits of which one is set after an edge at which a check failed.
+    pub alarms: Vec<(usize, u64)>,
+    pub flags: Flags,
     /// The edges that something acts on, each with its flag, unless it is the only one.
     pub edges: Vec<(Edge, Option<Slot>)>,
     /// Where `clear` leaves the resets that it saw, one slot for each lane.
@@ -80,20 +94,38 @@ impl Lanes {
 pub(crate) type GroupMemory = (usize, usize);
 
 impl Plan {
-    /// A plan in which each lane of the memories `loaded` has words of its own.
-    pub fn new(netlist: &Netlist, loaded: &[GroupMemory]) -> Self {
+    /// A plan in which each lane of the memories `loaded` has words of its own. If it `sleeps`,
+    /// it has more and smaller kernels, which only the compiled engine gains by.
+    pub fn new(netlist: &Netlist, loaded: &[GroupMemory], sleeps: bool) -> Self {
         let placement = Placement::new(netlist);
         let (mut graph, directory) = lower::lower(netlist, &placement);
         for array in loaded.iter().flat_map(|memory| &directory.memories[memory]) {
             graph.arrays[array.0].is_loaded = true;
         }
-        let mut graph = optimize::optimize(graph);
+        let mut graph = optimize::optimize(graph, directory.alarms.clone());
         let mut layout = Layout::default();
+        let alarms = place_alarms(&graph, &directory, &mut layout);
+        let limbs =
+            netlist.top().outputs.iter().map(|port| directory.signals[&(0, port.node)].clone());
+        let limbs = Vec::from_iter(limbs.flatten().map(|limb| graph.signals[limb]));
+        let (outputs, copies): (Vec<_>, Vec<_>) =
+            sinks::to_outputs(&mut graph, &limbs).into_iter().unzip();
+        let outputs = Lanes { first: layout.row(&outputs, 64), count: outputs.len() };
 
-        let sinks = sinks::at_edges(&mut graph);
-        let (tick, _) = schedule::schedule(&graph, &mut layout, &sinks, &[]);
-        let (sinks, resets) = sinks::at_resets(&mut graph);
-        let (clear, slots) = schedule::schedule(&graph, &mut layout, &sinks, &resets);
+        let (changes, (clears, resets)) =
+            (sinks::at_edges(&mut graph), sinks::at_resets(&mut graph));
+        let (regions, temporaries) = if sleeps {
+            (Regions::new(&graph, &placement), Temporaries::Kept)
+        } else {
+            (Regions::default(), Temporaries::Recycled)
+        };
+        let mut program = |regions: &Regions, sinks: &[Sink], observed: &[Value]| {
+            let drafts = schedule::schedule(&graph, regions, sinks, observed);
+            translate(&graph, &mut layout, &drafts, observed, temporaries)
+        };
+        let (mut tick, _) = program(&regions, &changes, &[]);
+        let (mut settle, _) = program(&regions, &copies, &[]);
+        let (mut clear, slots) = program(&Regions::default(), &clears, &resets);
         let is_in_cone = graph.cone(resets.iter().copied());
         let lanes = |(slot, &reset): (Slot, &Value)| {
             (0..graph[reset].lanes).map(move |lane| slot.lane(lane))
@@ -105,16 +137,22 @@ impl Plan {
             mask: graph::mask(graph.cells[cell.0].width),
             feeds_reset: is_in_cone.get(graph.load(cell).index()) == Some(&true),
         };
-        let inputs = directory.inputs.iter().flatten().map(input).collect();
+        let inputs: Vec<_> = directory.inputs.iter().flatten().map(input).collect();
         let mut slot = |&cell: &CellId| layout.cell(&graph, cell);
-        let edges = directory
+        let edges: Vec<_> = directory
             .edges
             .iter()
             .map(|(edge, flag)| (*edge, flag.as_ref().map(&mut slot)))
             .collect();
 
-        let (settle, outputs) = Default::default();
-        let mut plan = Self {
+        let mut flags = Flags { bytes: 0..0, of_inputs: vec![Vec::new(); inputs.len()] };
+        if sleeps {
+            let inputs = Vec::from_iter(inputs.iter().map(|input| input.slot));
+            let edges = Vec::from_iter(edges.iter().filter_map(|&(_, flag)| flag));
+            flags =
+                wake::arrange([&mut tick, &mut settle, &mut clear], &inputs, &edges, &mut layout);
+        }
+        Self {
             placement,
             graph,
             layout,
@@ -124,13 +162,11 @@ impl Plan {
             clear,
             inputs,
             outputs,
+            alarms,
+            flags,
             edges,
             resets,
-        };
-        let outputs: Vec<_> =
-            netlist.top().outputs.iter().map(|port| (InstanceId::TOP, port.node)).collect();
-        (plan.settle, plan.outputs) = plan.observe(&outputs);
-        plan
+        }
     }
 
     /// A program that computes named nodes from the state, and where it leaves their limbs.
@@ -144,12 +180,6 @@ impl Plan {
         }
         let (program, places) = self.compute(&values);
         (program, places.into_iter().zip(lanes).map(|(place, lane)| place.lane(lane)).collect())
-    }
-
-    /// As [`observe`](Self::observe), for the alarms of the checks.
-    pub fn observe_alarms(&mut self) -> (Program, Vec<Lanes>) {
-        let alarms = self.graph.signals[self.directory.alarms.clone()].to_vec();
-        self.compute(&alarms)
     }
 
     pub fn checks(&self) -> &[CheckState] {
@@ -166,7 +196,9 @@ impl Plan {
     }
 
     fn compute(&mut self, values: &[Value]) -> (Program, Vec<Lanes>) {
-        let (program, slots) = schedule::schedule(&self.graph, &mut self.layout, &[], values);
+        let drafts = schedule::schedule(&self.graph, &Regions::default(), &[], values);
+        let (program, slots) =
+            translate(&self.graph, &mut self.layout, &drafts, values, Temporaries::Recycled);
         let place =
             |(first, &value): (Slot, &Value)| Lanes { first, count: self.graph[value].lanes };
         (program, slots.into_iter().zip(values).map(place).collect())
@@ -177,4 +209,25 @@ impl Plan {
         let limbs = &self.directory.memories[&memory];
         limbs.iter().map(|&limb| self.layout.array(&self.graph, limb)).collect()
     }
+}
+
+/// Puts the alarms with one lane side by side, and returns the words and bits of all.
+fn place_alarms(graph: &Graph, directory: &Directory, layout: &mut Layout) -> Vec<(usize, u64)> {
+    let alarms =
+        graph.signals[directory.alarms.clone()].iter().filter_map(|&alarm| match graph[alarm].op {
+            Op::Cell(cell) => Some(cell),
+            _ => None,
+        });
+    let (single, many): (Vec<_>, Vec<_>) = IndexSet::<CellId>::from_iter(alarms)
+        .into_iter()
+        .partition(|cell| graph.cells[cell.0].lanes == 1);
+    let first = (layout.row(&single, 1), single.len());
+    let others = many.into_iter().map(|cell| (layout.cell(graph, cell), graph.cells[cell.0].lanes));
+    let mut words: IndexMap<usize, [u8; 8]> = IndexMap::new();
+    for byte in
+        [first].into_iter().chain(others).flat_map(|(slot, count)| slot.offset..slot.offset + count)
+    {
+        words.entry(byte / 8).or_default()[byte % 8] = 1;
+    }
+    words.into_iter().map(|(word, bytes)| (word, u64::from_ne_bytes(bytes))).collect()
 }

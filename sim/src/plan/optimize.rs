@@ -4,6 +4,7 @@
 //! So every register can still be recovered, and a trace never sees a difference.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::graph::{Array, Cell, CellId, Graph, Op, Update, Value, Write};
 use super::rings;
@@ -11,7 +12,8 @@ use super::rings;
 /// Each round merges equal pipelines one stage further. This bounds the time on the longest.
 const ROUNDS: usize = 24;
 
-pub(super) fn optimize(mut graph: Graph) -> Graph {
+/// The signals of `pinned` stay cells, unless they are constant.
+pub(super) fn optimize(mut graph: Graph, pinned: Range<usize>) -> Graph {
     for _ in 0..ROUNDS {
         let mut changed = share_uniform_state(&mut graph);
         let fates = simplify_cells(&mut graph, &mut changed);
@@ -20,7 +22,8 @@ pub(super) fn optimize(mut graph: Graph) -> Graph {
             break;
         }
     }
-    let fates = rings::make_rings(&mut graph);
+    let pinned = graph.signals[pinned].to_vec();
+    let fates = rings::make_rings(&mut graph, &pinned);
     rebuild(&graph, &fates)
 }
 
@@ -93,7 +96,10 @@ fn simplify_cells(graph: &mut Graph, changed: &mut bool) -> Vec<Fate> {
         graph.cells[index].width = width;
         let holds =
             graph[update.next].op == Op::Cell(CellId(index)) || update.when.enable == Value::ZERO;
-        let fate = match *first_of.entry(graph.cells[index]).or_insert(CellId(index)) {
+        let fate = match *first_of
+            .entry(Cell { group: None, ..graph.cells[index] })
+            .or_insert(CellId(index))
+        {
             _ if holds || update.next == cell.initial => Fate::Constant,
             first if first.0 != index && matches!(fates[first.0], Fate::Kept) => {
                 Fate::Merged(first)
@@ -143,7 +149,9 @@ fn rebuild(old: &Graph, fates: &[Fate]) -> Graph {
             },
             Op::Read(array, address) => new.read(array, map(address)),
             Op::Gather(ref sources) => {
-                new.gather(sources.iter().map(|&(source, lane)| (map(source), lane)))
+                let whole = Vec::from_iter(sources.iter().map(|&(source, _)| map(source)));
+                let lanes = sources.iter().map(|&(source, lane)| (map(source), lane));
+                new.decoder(&whole).unwrap_or_else(|| new.gather(lanes))
             }
             Op::Unary(op, a) => new.unary(op, map(a), width),
             Op::Binary(op, a, b) => new.binary(op, map(a), map(b), width),

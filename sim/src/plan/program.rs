@@ -2,10 +2,12 @@
 
 use super::graph::{Binary, Unary};
 use super::layout::{Slot, Table};
+use super::wake::{Audit, Sleep};
 
 #[derive(Debug, Default)]
 pub(crate) struct Program {
     pub kernels: Vec<Kernel>,
+    pub audit: Option<Audit>,
 }
 
 #[derive(Debug)]
@@ -13,6 +15,18 @@ pub(crate) struct Kernel {
     /// It runs only if none of these is zero.
     pub guards: Vec<Slot>,
     pub body: Body,
+    /// Only the compiled engine heeds this.
+    pub sleep: Sleep,
+}
+
+impl Kernel {
+    /// Its steps or moves.
+    pub fn size(&self) -> usize {
+        match &self.body {
+            Body::Moves(moves) => moves.len(),
+            Body::Loop { steps, .. } => steps.len(),
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 //! The pointer names the oldest word, which the next write replaces. So the stage that lies `age`
 //! writes behind the input is the word `age` places before the pointer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::graph::{
     Array, ArrayId, Binary, Cell, CellId, Graph, Op, Update, Value, When, Write, mask, width_of,
@@ -43,22 +43,25 @@ fn advance(graph: &mut Graph, pointer: Value, steps: usize, depth: usize) -> Val
     graph.select(fits, ahead, wrapped)
 }
 
-pub(super) fn make_rings(graph: &mut Graph) -> Vec<Fate> {
+/// The cells that are `pinned` keep places of their own.
+pub(super) fn make_rings(graph: &mut Graph, pinned: &[Value]) -> Vec<Fate> {
+    let pinned = HashSet::<&Op>::from_iter(pinned.iter().map(|&value| &graph[value].op));
     // The lanes of a ring share its pointer, so they must step together.
-    let stage = |cell: &Cell| {
-        let update = cell.update?;
+    let stage = |id: CellId| {
+        let cell = graph.cells[id.0];
+        let update = cell.update.filter(|_| !pinned.contains(&Op::Cell(id)))?;
         let is_plain = update.clear == Value::ZERO && cell.initial == Value::ZERO;
         (is_plain && graph[update.when.enable].lanes == 1).then_some(update)
     };
     let mut successors = vec![None; graph.cells.len()];
     let mut heads = Vec::new();
     for (index, cell) in graph.cells.iter().enumerate() {
-        let Some(update) = stage(cell) else { continue };
+        let Some(update) = stage(CellId(index)) else { continue };
         match graph[update.next].op {
             Op::Cell(before)
                 if successors[before.0].is_none()
                     && graph.cells[before.0].lanes == cell.lanes
-                    && stage(&graph.cells[before.0]).is_some_and(|own| own.when == update.when) =>
+                    && stage(before).is_some_and(|own| own.when == update.when) =>
             {
                 successors[before.0] = Some(index);
             }
@@ -71,7 +74,7 @@ pub(super) fn make_rings(graph: &mut Graph) -> Vec<Fate> {
     for (head, Update { when, next: data, .. }) in heads {
         let line: Vec<usize> =
             std::iter::successors(Some(head), |&index| successors[index]).collect();
-        let (Cell { width, lanes, .. }, depth) = (graph.cells[head], line.len());
+        let (Cell { width, lanes, group, .. }, depth) = (graph.cells[head], line.len());
         if depth < SHORTEST[usize::from(lanes == 1)] {
             continue;
         }
@@ -86,6 +89,7 @@ pub(super) fn make_rings(graph: &mut Graph) -> Vec<Fate> {
             depth,
             contents: [Vec::new()].into(),
             is_loaded: false,
+            group,
             writes: vec![write],
         });
         for (position, index) in line.into_iter().enumerate() {
@@ -98,7 +102,8 @@ pub(super) fn make_rings(graph: &mut Graph) -> Vec<Fate> {
 
 fn add_pointer(graph: &mut Graph, when: When, depth: usize) -> CellId {
     let width = width_of(depth as u64 - 1);
-    let id = graph.add_cell(Cell { width, lanes: 1, initial: Value::ZERO, update: None });
+    let id =
+        graph.add_cell(Cell { width, lanes: 1, initial: Value::ZERO, update: None, group: None });
     let pointer = graph.load(id);
     let next = advance(graph, pointer, 1, depth);
     graph.cells[id.0].update = Some(Update { when, next, clear: Value::ZERO });

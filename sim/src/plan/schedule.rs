@@ -2,14 +2,16 @@
 //!
 //! A register may change once all that reads it has run, so pipelines are scheduled from their last
 //! stage to their first. Where feedback allows no such order, the new value waits in a temporary.
+//! State with one lane changes last, so that the loops can read it freely.
 
 use std::collections::{BinaryHeap, HashMap};
 
+use super::demand::Demand;
 use super::graph::{Graph, Op, Value, When};
-use super::layout::{Layout, Slot};
-use super::program::{Access, Program};
-use super::sinks::{Change, Sink};
-use super::translate::translate;
+use super::program::Access;
+use super::regions::Regions;
+use super::scalar;
+use super::sinks::{Change, Sink, State};
 
 /// A loop ends at this size if no value would have to outlive it. Small loops keep their values in
 /// registers, and the time to compile grows faster than a function's length.
@@ -18,8 +20,6 @@ const SIZE_TO_END: usize = 48;
 const SIZE_TO_END_SOON: usize = 256;
 /// It ends at this size in any case.
 const LARGEST: usize = 512;
-/// Scalar code ends only at this size, since a branch can skip nothing outside its own kernel.
-const LARGEST_SCALAR: usize = 4_096;
 
 /// What the work in one kernel has in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,8 +31,18 @@ pub(super) struct Kind {
 
 #[derive(Clone, Copy)]
 pub(super) enum Work {
+    /// For a cell, a copy that serves those who read it after its change.
     Compute(Value),
     Change(Change),
+}
+
+impl Work {
+    pub fn operands(self, graph: &Graph) -> Vec<Value> {
+        match self {
+            Self::Compute(value) => graph[value].op.operands(),
+            Self::Change(change) => change.operands(),
+        }
+    }
 }
 
 /// A kernel whose values have no places yet.
@@ -44,33 +54,46 @@ pub(super) struct Draft {
     is_ended: bool,
 }
 
-/// A program that makes the changes of `sinks` and computes `observed`, and where it leaves those.
+impl Draft {
+    pub fn new(kind: Kind, work: Vec<Work>) -> Self {
+        Self { kind, work, live: 0, is_ended: false }
+    }
+}
+
+/// The kernels that make the changes of `sinks`, and compute `observed`.
 pub(super) fn schedule(
     graph: &Graph,
-    layout: &mut Layout,
+    regions: &Regions,
     sinks: &[Sink],
     observed: &[Value],
-) -> (Program, Vec<Slot>) {
-    let mut scheduler = Scheduler::new(graph, sinks, observed);
-    observed.iter().for_each(|&value| scheduler.compute(value));
+) -> Vec<Draft> {
+    let mut scheduler = Scheduler::new(graph, sinks, Demand::new(graph, regions, sinks, observed));
+    let sites = scheduler.demand.clusters.keys().enumerate();
+    let mut early = Vec::from_iter(
+        sites.map(|(index, site)| (site.depth, index)).filter(|&(depth, _)| depth > 0),
+    );
+    early.sort_unstable_by(|a, b| b.cmp(a));
+    early.into_iter().for_each(|(_, cluster)| scheduler.compute(Task::Cluster(cluster)));
+    observed
+        .iter()
+        .filter(|&&value| graph[value].lanes > 1)
+        .for_each(|&value| scheduler.compute(Task::Value(value)));
+    // Scalar changes may need vector values, which must come before the changes of what they read.
+    let last = scalar::last_clusters(graph, sinks, &scheduler.demand);
+    for &cluster in &last {
+        scheduler.inputs(cluster).into_iter().for_each(|task| scheduler.compute(task));
+    }
     scheduler.place_sinks();
-    translate(graph, layout, &scheduler.drafts, observed)
+    last.into_iter().for_each(|cluster| scheduler.place_cluster(cluster));
+    let mut drafts = scalar::keepers(graph, &scheduler.drafts);
+    drafts.append(&mut scheduler.drafts);
+    drafts
 }
 
-/// A value that the program needs.
-struct Needed {
-    /// What the guards of all its users have in common.
-    guard: When,
-    /// Its users that are not placed yet.
-    users: usize,
-    draft: Option<usize>,
-}
-
-/// A cell or an array, by its index.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum State {
-    Cell(usize),
-    Array(usize),
+#[derive(Clone, Copy)]
+enum Task {
+    Value(Value),
+    Cluster(usize),
 }
 
 /// What stands between a piece of state and its change.
@@ -86,7 +109,10 @@ struct Hazard {
 struct Scheduler<'a> {
     graph: &'a Graph,
     sinks: &'a [Sink],
-    needed: HashMap<Value, Needed>,
+    demand: Demand,
+    /// The draft of each value that is placed.
+    places: HashMap<Value, usize>,
+    /// For the state with many lanes that changes.
     hazards: HashMap<State, Hazard>,
     drafts: Vec<Draft>,
     latest: HashMap<Kind, usize>,
@@ -95,78 +121,33 @@ struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(graph: &'a Graph, sinks: &'a [Sink], observed: &[Value]) -> Self {
-        let (needed, hazards, drafts, latest, ready) = Default::default();
-        let mut scheduler = Self { graph, sinks, needed, hazards, drafts, latest, ready };
-        // Users are larger than their operands, so the largest pending value has met all of its own.
-        let mut pending = BinaryHeap::new();
-        observed.iter().for_each(|&value| scheduler.need(value, When::ALWAYS, 0, &mut pending));
-        for (index, &Sink { guard, change }) in sinks.iter().enumerate() {
-            scheduler.hazards.entry(target(change)).or_default().sinks.push(index);
-            scheduler.need(guard.enable, When { enable: Value::ONE, ..guard }, 0, &mut pending);
-            change
-                .operands()
-                .into_iter()
-                .for_each(|value| scheduler.need(value, guard, 1, &mut pending));
-        }
-        while let Some(value) = pending.pop() {
-            let guard = scheduler.needed[&value].guard;
-            for state in scheduler.reads(value) {
-                scheduler.hazards.entry(state).or_default().readers += 1;
+    fn new(graph: &'a Graph, sinks: &'a [Sink], demand: Demand) -> Self {
+        let mut hazards: HashMap<State, Hazard> = HashMap::new();
+        for (index, sink) in sinks.iter().enumerate() {
+            if sink.change.target().describe(graph).0 > 1 {
+                hazards.entry(sink.change.target()).or_default().sinks.push(index);
             }
-            graph[value]
-                .op
-                .operands()
-                .into_iter()
-                .for_each(|operand| scheduler.need(operand, guard, 1, &mut pending));
         }
-        scheduler
-    }
-
-    fn need(&mut self, value: Value, guard: When, users: usize, pending: &mut BinaryHeap<Value>) {
-        if matches!(self.graph[value].op, Op::Constant(_) | Op::Cell(_)) {
-            return;
+        for state in demand.needed.keys().flat_map(|&value| State::read_by(graph, value)) {
+            hazards.entry(state).and_modify(|hazard| hazard.readers += 1);
         }
-        let needed = self.needed.entry(value).or_insert_with(|| {
-            pending.push(value);
-            Needed { guard, users: 0, draft: None }
-        });
-        needed.users += users;
-        if needed.guard.edge != guard.edge {
-            needed.guard = When::ALWAYS;
-        } else if needed.guard.enable != guard.enable {
-            needed.guard.enable = Value::ONE;
-        }
-    }
-
-    /// The state that `value` reads directly.
-    fn reads(&self, value: Value) -> Vec<State> {
-        let op = &self.graph[value].op;
-        let cell = |operand: Value| match self.graph[operand].op {
-            Op::Cell(cell) => Some(State::Cell(cell.0)),
-            _ => None,
-        };
-        let array = match op {
-            Op::Read(array, _) => Some(State::Array(array.0)),
-            _ => None,
-        };
-        op.operands().into_iter().filter_map(cell).chain(array).collect()
+        let (places, drafts, latest, ready) = Default::default();
+        Self { graph, sinks, demand, places, hazards, drafts, latest, ready }
     }
 
     fn place_sinks(&mut self) {
         let count = self.sinks.len();
-        // Where feedback leaves nothing ready, a single word is the cheapest to hold back.
-        let mut fallback: Vec<usize> = (0..count).collect();
-        fallback.sort_by_key(|&index| self.lanes(self.sinks[index].change) == 1);
-        self.ready = (0..count).filter(|&index| self.is_ready(index)).collect();
+        let is_vector =
+            |&index: &usize| self.hazards.contains_key(&self.sinks[index].change.target());
+        let mut fallback: Vec<usize> = (0..count).filter(is_vector).collect();
+        self.ready = fallback.iter().copied().filter(|&index| self.is_ready(index)).collect();
         let (mut computed, mut placed) = (vec![false; count], vec![false; count]);
         while let Some(index) = self.ready.pop().or_else(|| fallback.pop()) {
-            let Sink { guard, change } = self.sinks[index];
+            let change = self.sinks[index].change;
             if !std::mem::replace(&mut computed[index], true) {
-                self.compute(guard.enable);
-                change.operands().into_iter().for_each(|value| self.compute(value));
+                change.operands().into_iter().for_each(|value| self.compute(Task::Value(value)));
             }
-            let hazard = &self.hazards[&target(change)];
+            let hazard = &self.hazards[&change.target()];
             if hazard.readers == 0
                 && !placed[index]
                 && hazard.sinks.iter().all(|&other| computed[other])
@@ -179,43 +160,69 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    fn is_unplaced(&self, value: Value) -> bool {
+        self.demand.needed.contains_key(&value) && !self.places.contains_key(&value)
+    }
+
     /// Whether computing this sink's operands would leave its state without readers.
     fn is_ready(&self, index: usize) -> bool {
         let change = self.sinks[index].change;
-        let unplaced =
-            |value: &Value| self.needed.get(value).is_some_and(|needed| needed.draft.is_none());
-        let own =
-            change.operands().into_iter().filter(unplaced).flat_map(|value| self.reads(value));
-        self.hazards[&target(change)].readers
-            <= own.filter(|&state| state == target(change)).count()
+        let unplaced = change.operands().into_iter().filter(|&value| self.is_unplaced(value));
+        let own = unplaced.flat_map(|value| State::read_by(self.graph, value));
+        self.hazards[&change.target()].readers
+            <= own.filter(|&state| state == change.target()).count()
     }
 
-    fn lanes(&self, change: Change) -> usize {
-        match target(change) {
-            State::Cell(index) => self.graph.cells[index].lanes,
-            State::Array(index) => self.graph.arrays[index].lanes,
+    /// What a cluster takes from elsewhere.
+    fn inputs(&self, index: usize) -> Vec<Task> {
+        let cluster = &self.demand.clusters[index];
+        let values = cluster.values.iter().flat_map(|&value| self.graph[value].op.operands());
+        let changed = cluster.sinks.iter().flat_map(|&sink| self.sinks[sink].change.operands());
+        let is_outside = |value: &Value| {
+            self.demand.needed.get(value).is_some_and(|own| own.cluster != Some(index))
+        };
+        values.chain(changed).filter(is_outside).map(Task::Value).collect()
+    }
+
+    /// Places `task`, after all that it needs.
+    fn compute(&mut self, task: Task) {
+        let mut pending = vec![(task, false)];
+        while let Some((task, has_operands)) = pending.pop() {
+            let value = match task {
+                Task::Value(value) => value,
+                Task::Cluster(index) => self.demand.clusters[index].values[0],
+            };
+            if !self.is_unplaced(value) {
+                continue;
+            }
+            let operands = match (self.demand.needed[&value].cluster, has_operands) {
+                (Some(cluster), false) => self.inputs(cluster),
+                (None, false) => {
+                    self.graph[value].op.operands().into_iter().map(Task::Value).collect()
+                }
+                (cluster, true) => {
+                    match cluster {
+                        Some(cluster) => self.place_cluster(cluster),
+                        None => self.place_value(value),
+                    }
+                    continue;
+                }
+            };
+            pending.push((task, true));
+            pending.extend(operands.into_iter().rev().map(|operand| (operand, false)));
         }
     }
 
-    /// Places `value`, after all that it needs.
-    fn compute(&mut self, value: Value) {
-        let mut pending = vec![(value, false)];
-        while let Some((value, has_operands)) = pending.pop() {
-            if self.needed.get(&value).is_none_or(|needed| needed.draft.is_some()) {
-                continue;
-            }
-            if has_operands {
-                self.place_value(value);
-            } else {
-                pending.push((value, true));
-                pending.extend(
-                    self.graph[value]
-                        .op
-                        .operands()
-                        .into_iter()
-                        .rev()
-                        .map(|operand| (operand, false)),
-                );
+    fn place_cluster(&mut self, index: usize) {
+        let (site, cluster) = self.demand.clusters.get_index(index).expect("it is a cluster");
+        for draft in scalar::drafts(self.graph, self.sinks, site.guard, cluster) {
+            let work = draft.work.clone();
+            self.drafts.push(draft);
+            for work in work {
+                self.consume(&work.operands(self.graph));
+                if let Work::Compute(value) = work {
+                    self.note(value, self.drafts.len() - 1);
+                }
             }
         }
     }
@@ -223,20 +230,23 @@ impl<'a> Scheduler<'a> {
     fn place_value(&mut self, value: Value) {
         let node = &self.graph[value];
         let shape = match node.op {
-            _ if node.lanes == 1 => Some((1, Access::Words)),
             Op::Gather(_) => None,
             Op::Read(_, address) if self.graph[address].lanes > 1 => {
                 Some((node.lanes, Access::Words))
             }
             _ => Some((node.lanes, Access::Rows)),
         };
-        let kind = Kind { guard: self.needed[&value].guard, shape };
-        let draft = self.place(kind, Work::Compute(value), &node.op.operands(), 0);
-        let needed = self.needed.get_mut(&value).expect("only needed values are placed");
-        needed.draft = Some(draft);
-        self.drafts[draft].live += usize::from(needed.users > 0);
-        for state in self.reads(value) {
-            let hazard = self.hazards.get_mut(&state).expect("its readers were counted");
+        let kind = Kind { guard: self.demand.needed[&value].guard, shape };
+        let draft = self.place(kind, Work::Compute(value), 0);
+        self.note(value, draft);
+    }
+
+    /// Notes that `value` is computed in `draft`, which may free the state that it reads.
+    fn note(&mut self, value: Value, draft: usize) {
+        self.places.insert(value, draft);
+        self.drafts[draft].live += usize::from(self.demand.needed[&value].users > 0);
+        for state in State::read_by(self.graph, value) {
+            let Some(hazard) = self.hazards.get_mut(&state) else { continue };
             hazard.readers -= 1;
             hazard.last_draft = hazard.last_draft.max(Some(draft));
             if hazard.readers <= 1 {
@@ -249,62 +259,58 @@ impl<'a> Scheduler<'a> {
     }
 
     fn place_change(&mut self, Sink { guard, change }: Sink) {
-        let lanes = self.lanes(change);
+        let (lanes, _) = change.target().describe(self.graph);
         let is_uniform = |value: Value| self.graph[value].lanes == 1;
         let (access, must_follow) = match change {
-            _ if lanes == 1 => (Access::Words, false),
             Change::Store(..) => (Access::Rows, false),
             Change::Write { enable, address, .. } if is_uniform(enable) && is_uniform(address) => {
                 (Access::Rows, true)
             }
             Change::Write { .. } => (Access::Words, false),
         };
-        let earliest = self.hazards[&target(change)]
+        let earliest = self.hazards[&change.target()]
             .last_draft
             .map_or(0, |last| last + usize::from(must_follow));
         let index = self.place(
             Kind { guard, shape: Some((lanes, access)) },
             Work::Change(change),
-            &change.operands(),
             earliest,
         );
-        self.hazards.get_mut(&target(change)).expect("every sink has one").last_draft = Some(index);
+        self.hazards.get_mut(&change.target()).expect("every sink has one").last_draft =
+            Some(index);
         let draft = &mut self.drafts[index];
         let size_to_end = if draft.live == 0 { SIZE_TO_END } else { SIZE_TO_END_SOON };
-        draft.is_ended |= lanes > 1 && draft.work.len() >= size_to_end;
+        draft.is_ended |= draft.work.len() >= size_to_end;
     }
 
-    /// Adds `work` to the latest draft of its kind, or to a new one if that comes too early.
-    fn place(&mut self, kind: Kind, work: Work, operands: &[Value], mut earliest: usize) -> usize {
-        if let Some(guard) = self.needed.get(&kind.guard.enable) {
-            earliest = earliest.max(guard.draft.expect("a guard is computed first") + 1);
-        }
+    /// Counts one use of each of `operands`, and returns the last draft that has one.
+    fn consume(&mut self, operands: &[Value]) -> usize {
+        let mut last = 0;
         for operand in operands {
-            let Some(needed) = self.needed.get_mut(operand) else { continue };
-            let draft = needed.draft.expect("operands are placed first");
-            earliest = earliest.max(draft);
+            let Some(needed) = self.demand.needed.get_mut(operand) else { continue };
+            let draft = self.places[operand];
+            last = last.max(draft);
             needed.users -= 1;
             self.drafts[draft].live -= usize::from(needed.users == 0);
         }
+        last
+    }
+
+    /// Adds `work` to the latest draft of its kind, or to a new one if that comes too early.
+    fn place(&mut self, kind: Kind, work: Work, earliest: usize) -> usize {
+        let after_guard = self.places.get(&kind.guard.enable).map_or(0, |draft| draft + 1);
+        let earliest = earliest.max(after_guard).max(self.consume(&work.operands(self.graph)));
         let latest = self.latest.get(&kind).copied();
         let index = latest
             .filter(|&index| index >= earliest && !self.drafts[index].is_ended)
             .unwrap_or_else(|| {
-                self.drafts.push(Draft { kind, work: Vec::new(), live: 0, is_ended: false });
+                self.drafts.push(Draft::new(kind, Vec::new()));
                 self.drafts.len() - 1
             });
         self.latest.insert(kind, index);
         let draft = &mut self.drafts[index];
         draft.work.push(work);
-        let is_scalar = matches!(kind.shape, Some((1, _)));
-        draft.is_ended |= draft.work.len() >= if is_scalar { LARGEST_SCALAR } else { LARGEST };
+        draft.is_ended |= draft.work.len() >= LARGEST;
         index
-    }
-}
-
-fn target(change: Change) -> State {
-    match change {
-        Change::Store(cell, _) => State::Cell(cell.0),
-        Change::Write { array, .. } => State::Array(array.0),
     }
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::graph::{ArrayId, CellId, Graph, Op, Unary, Update, Value, When, Write, mask};
+use super::graph::{ArrayId, Cell, CellId, Graph, Op, Unary, Update, Value, When, Write, mask};
+use super::lanes::VECTOR;
 
 /// An enable guards whole kernels if it governs at least this many words in vector lanes. Under
 /// that, a select is cheaper than the mispredictions. Scalar code makes branches of its own.
@@ -31,7 +32,45 @@ pub(super) enum Change {
     },
 }
 
+/// A cell or an array.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum State {
+    Cell(CellId),
+    Array(ArrayId),
+}
+
+impl State {
+    /// The state that `value` reads directly.
+    pub fn read_by(graph: &Graph, value: Value) -> Vec<Self> {
+        let op = &graph[value].op;
+        let cell = |operand: Value| match graph[operand].op {
+            Op::Cell(cell) => Some(Self::Cell(cell)),
+            _ => None,
+        };
+        let array = match *op {
+            Op::Read(array, _) => Some(Self::Array(array)),
+            _ => None,
+        };
+        op.operands().into_iter().filter_map(cell).chain(array).collect()
+    }
+
+    /// Its lanes and its group.
+    pub fn describe(self, graph: &Graph) -> (usize, Option<usize>) {
+        match self {
+            Self::Cell(cell) => (graph.cells[cell.0].lanes, graph.cells[cell.0].group),
+            Self::Array(array) => (graph.arrays[array.0].lanes, graph.arrays[array.0].group),
+        }
+    }
+}
+
 impl Change {
+    pub fn target(self) -> State {
+        match self {
+            Self::Store(cell, _) => State::Cell(cell),
+            Self::Write { array, .. } => State::Array(array),
+        }
+    }
+
     pub fn operands(self) -> Vec<Value> {
         match self {
             Self::Store(_, value) => vec![value],
@@ -49,10 +88,13 @@ pub(super) fn at_edges(graph: &mut Graph) -> Vec<Sink> {
     for index in 0..graph.cells.len() {
         let Some(Update { mut when, mut next, .. }) = graph.cells[index].update else { continue };
         // `when(condition, || register.set(..))` is an enable too.
-        if let Op::Select(condition, value, otherwise) = graph[next].op
-            && graph[otherwise].op == Op::Cell(CellId(index))
+        if let Op::Select(condition, yes, no) = graph[next].op
             && graph[condition].lanes == 1
+            && let Some(arm) =
+                [no, yes].iter().position(|&arm| graph[arm].op == Op::Cell(CellId(index)))
         {
+            let (condition, value) =
+                if arm == 0 { (condition, yes) } else { (graph.not(condition, 1), no) };
             (when.enable, next) = (graph.and(when.enable, condition), value);
         }
         let lanes = graph.cells[index].lanes;
@@ -60,8 +102,9 @@ pub(super) fn at_edges(graph: &mut Graph) -> Vec<Sink> {
         updates.push((CellId(index), when, next));
     }
     // The guard, and the enable that remains beside it.
-    let split = |graph: &mut Graph, when: When| {
-        let branches = graph[when.enable].lanes == 1
+    let split = |graph: &mut Graph, when: When, lanes: usize| {
+        let branches = lanes > 1
+            && graph[when.enable].lanes == 1
             && weights.get(&when).is_some_and(|&w| w >= BRANCH_WORTHY);
         let (enable, rest) =
             if branches { (when.enable, Value::ONE) } else { (Value::ONE, when.enable) };
@@ -70,12 +113,19 @@ pub(super) fn at_edges(graph: &mut Graph) -> Vec<Sink> {
 
     let mut sinks = Vec::new();
     for (cell, when, next) in updates {
-        let (guard, enable) = split(graph, when);
+        let lanes = graph.cells[cell.0].lanes;
+        let (guard, enable) = split(graph, when, lanes);
         sinks.push(store(graph, guard, cell, enable, next));
     }
     for index in 0..graph.arrays.len() {
-        for Write { when, address, data, mask: bits } in graph.arrays[index].writes.clone() {
-            let (guard, enable) = split(graph, when);
+        for Write { mut when, address, data, mask: mut bits } in graph.arrays[index].writes.clone()
+        {
+            // Lanes that agree on the address write a whole row, under a mask.
+            if graph[address].lanes == 1 && graph[when.enable].lanes >= VECTOR {
+                (bits, when.enable) = (graph.select(when.enable, bits, Value::ZERO), Value::ONE);
+            }
+            let lanes = graph.arrays[index].lanes;
+            let (guard, enable) = split(graph, when, lanes);
             let whole = mask(graph.arrays[index].width);
             let mask = (graph.as_constant(bits) != Some(whole)).then(|| sampled(graph, bits));
             let [enable, address, data] =
@@ -111,6 +161,16 @@ pub(super) fn at_resets(graph: &mut Graph) -> (Vec<Sink>, Vec<Value>) {
         resets.insert(clear);
     }
     (sinks, resets.into_iter().collect())
+}
+
+/// Copies each of `values`, which have one lane, to a new cell.
+pub(super) fn to_outputs(graph: &mut Graph, values: &[Value]) -> Vec<(CellId, Sink)> {
+    let output = |&value: &Value| {
+        let cell = Cell { width: 64, lanes: 1, initial: Value::ZERO, update: None, group: None };
+        let cell = graph.add_cell(cell);
+        (cell, Sink { guard: When::ALWAYS, change: Change::Store(cell, value) })
+    };
+    values.iter().map(output).collect()
 }
 
 fn store(graph: &mut Graph, guard: When, cell: CellId, enable: Value, next: Value) -> Sink {

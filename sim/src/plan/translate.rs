@@ -1,13 +1,14 @@
 //! From scheduled work to kernels: gives a place to each value that outlives its kernel.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::graph::{Graph, Op, Value};
+use super::graph::{CellId, Graph, Op, Value};
 use super::lanes::padded;
 use super::layout::{Layout, Slot, size_of_lane};
 use super::program::{Access, Action, Body, Kernel, Move, Program, Step};
 use super::schedule::{Draft, Work};
 use super::sinks::Change;
+use super::wake::Sleep;
 
 /// The last use of a value that is observed after the program.
 const FOREVER: usize = usize::MAX;
@@ -23,6 +24,17 @@ struct Translator<'a> {
     free: HashMap<(usize, usize), Vec<Slot>>,
     /// For each kernel, the temporaries that it is the last to use.
     expiring: Vec<Vec<Value>>,
+    temporaries: Temporaries,
+    /// The cells that earlier kernels have changed.
+    changed: HashSet<CellId>,
+}
+
+/// What becomes of the place of a value after its last use.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Temporaries {
+    Recycled,
+    /// It holds the value while the kernel that makes it sleeps.
+    Kept,
 }
 
 pub(super) fn translate(
@@ -30,24 +42,35 @@ pub(super) fn translate(
     layout: &mut Layout,
     drafts: &[Draft],
     observed: &[Value],
+    temporaries: Temporaries,
 ) -> (Program, Vec<Slot>) {
     let mut last_uses = HashMap::new();
     for (index, draft) in drafts.iter().enumerate() {
-        let operands = draft.work.iter().flat_map(|work| match *work {
-            Work::Compute(value) => graph[value].op.operands(),
-            Work::Change(change) => change.operands(),
-        });
+        let operands = draft.work.iter().flat_map(|work| work.operands(graph));
         last_uses.extend(operands.chain([draft.kind.guard.enable]).map(|value| (value, index)));
     }
     last_uses.extend(observed.iter().map(|&value| (value, FOREVER)));
     let (slots, free, expiring) = (HashMap::new(), HashMap::new(), vec![Vec::new(); drafts.len()]);
-    let mut translator = Translator { graph, layout, last_uses, slots, free, expiring };
+    let mut translator = Translator {
+        graph,
+        layout,
+        last_uses,
+        slots,
+        free,
+        expiring,
+        temporaries,
+        changed: HashSet::new(),
+    };
     let kernels = drafts
         .iter()
         .enumerate()
-        .filter_map(|(index, draft)| translator.kernel(index, draft))
+        .flat_map(|(index, draft)| translator.kernels(index, draft))
         .collect();
-    (Program { kernels }, observed.iter().map(|&value| translator.slot(value)).collect())
+    translator.changed.clear();
+    (
+        Program { kernels, audit: None },
+        observed.iter().map(|&value| translator.slot(value)).collect(),
+    )
 }
 
 /// The steps of one loop so far.
@@ -65,38 +88,44 @@ impl Steps {
 }
 
 impl Translator<'_> {
-    fn kernel(&mut self, index: usize, draft: &Draft) -> Option<Kernel> {
+    fn kernels(&mut self, index: usize, draft: &Draft) -> Vec<Kernel> {
         let guards = [draft.kind.guard.edge, draft.kind.guard.enable];
-        let guards = guards
+        let guards: Vec<Slot> = guards
             .into_iter()
             .filter(|&guard| guard != Value::ONE)
             .map(|guard| self.slot(guard))
             .collect();
-        let body = match draft.kind.shape {
+        let bodies = match draft.kind.shape {
             None => {
-                let mut moves = Vec::new();
-                draft.work.iter().for_each(|work| self.add_moves(work, &mut moves));
-                (!moves.is_empty()).then_some(Body::Moves(moves))
+                let all = draft.work.iter().map(|work| self.moves(work));
+                all.filter(|moves| !moves.is_empty()).map(Body::Moves).collect()
             }
             Some((lanes, access)) => {
                 let mut steps = Steps::default();
                 draft.work.iter().for_each(|&work| self.add_steps(index, work, &mut steps));
                 let lanes = if access == Access::Rows { padded(lanes) } else { lanes };
-                Some(Body::Loop { lanes, access, steps: steps.steps })
+                vec![Body::Loop { lanes, access, steps: steps.steps }]
             }
         };
+        self.changed.extend(draft.work.iter().filter_map(|work| match *work {
+            Work::Change(Change::Store(cell, _)) => Some(cell),
+            _ => None,
+        }));
         for value in std::mem::take(&mut self.expiring[index]) {
             let slot = self.slots[&value];
             self.free.entry((slot.size, padded(self.graph[value].lanes))).or_default().push(slot);
         }
-        Some(Kernel { guards, body: body? })
+        bodies
+            .into_iter()
+            .map(|body| Kernel { guards: guards.clone(), body, sleep: Sleep::default() })
+            .collect()
     }
 
     /// The place of a cell, of a constant, or of a value from an earlier kernel.
     fn slot(&mut self, value: Value) -> Slot {
         let node = &self.graph[value];
         match node.op {
-            Op::Cell(cell) => self.layout.cell(self.graph, cell),
+            Op::Cell(cell) if !self.changed.contains(&cell) => self.layout.cell(self.graph, cell),
             Op::Constant(constant) => *self.slots.entry(value).or_insert_with(|| {
                 let slot = self.layout.allocate(node.width, 1);
                 self.layout.preset(slot, constant);
@@ -110,7 +139,7 @@ impl Translator<'_> {
     fn temporary(&mut self, value: Value, is_preset: bool) -> Slot {
         let (node, last_use) = (&self.graph[value], self.last_uses[&value]);
         let mut recycled = None;
-        if last_use != FOREVER && !is_preset {
+        if last_use != FOREVER && !is_preset && self.temporaries == Temporaries::Recycled {
             self.expiring[last_use].push(value);
             recycled = self
                 .free
@@ -122,12 +151,12 @@ impl Translator<'_> {
         slot
     }
 
-    fn add_moves(&mut self, work: &Work, moves: &mut Vec<Move>) {
+    fn moves(&mut self, work: &Work) -> Vec<Move> {
         let Work::Compute(value) = *work else { unreachable!("state changes in loops") };
         let Op::Gather(sources) = &self.graph[value].op else { unreachable!("only gathers move") };
         let has_constants =
             sources.iter().any(|&(source, _)| self.graph.as_constant(source).is_some());
-        let (target, first) = (self.temporary(value, has_constants), moves.len());
+        let (target, mut moves) = (self.temporary(value, has_constants), Vec::<Move>::new());
         for (lane, &(source, source_lane)) in sources.iter().enumerate() {
             let to = target.lane(lane);
             if let Some(constant) = self.graph.as_constant(source) {
@@ -135,13 +164,14 @@ impl Translator<'_> {
                 continue;
             }
             let from = self.slot(source).lane(source_lane);
-            match moves[first..].last_mut() {
+            match moves.last_mut() {
                 Some(run) if run.from.lane(run.count) == from && run.to.lane(run.count) == to => {
                     run.count += 1
                 }
                 _ => moves.push(Move { from, to, count: 1 }),
             }
         }
+        moves
     }
 
     fn add_steps(&mut self, kernel: usize, work: Work, steps: &mut Steps) {
@@ -186,7 +216,8 @@ impl Translator<'_> {
                 self.operand(a, steps),
                 self.operand(b, steps),
             ),
-            Op::Constant(_) | Op::Cell(_) => unreachable!("these are loaded where they are used"),
+            Op::Cell(_) => Action::Broadcast(self.slot(value)),
+            Op::Constant(_) => unreachable!("it is written where it is used"),
         };
         let step = steps.push(action, graph[value].width);
         steps.of_value.insert(value, step);
