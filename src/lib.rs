@@ -35,6 +35,8 @@ mod manual {
     struct Export;
     #[doc = include_str!("../docs/simulation.md")]
     struct Simulation;
+    #[doc = include_str!("../docs/import.md")]
+    struct Import;
     #[doc = include_str!("../docs/aurora.md")]
     struct Aurora;
     #[doc = include_str!("../docs/fabric.md")]

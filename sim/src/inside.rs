@@ -96,17 +96,20 @@ impl Simulator {
         words: &[T],
     ) -> Result<(), Error> {
         let place = self.find_memory::<T>(path, &(start..start.saturating_add(words.len())))?;
-        self.prepare_to_load(&[place.memory])?;
-        let tables = self.tables(place.memory);
-        let (mut limbs, mut writes) = (vec![0; tables.len()], Vec::new());
-        for (address, word) in (start..).zip(words) {
-            if !word.encode(&[place.word], &mut limbs) {
+        let count = place.word.width.div_ceil(64);
+        let mut limbs = vec![0; count * words.len()];
+        for ((address, word), own) in (start..).zip(words).zip(limbs.chunks_mut(count)) {
+            if !word.encode(&[place.word], own) {
                 return Err(Error::DoesNotFit {
                     name: format!("{path}[{address}]"),
                     shape: place.word.to_string(),
                 });
             }
-            for (index, (table, limb)) in tables.iter().zip(&limbs).enumerate() {
+        }
+        self.prepare_to_load(&[place.memory])?;
+        let (tables, mut writes) = (self.tables(place.memory), Vec::new());
+        for (address, own) in (start..).zip(limbs.chunks(count)) {
+            for (index, (table, limb)) in tables.iter().zip(own).enumerate() {
                 let width = (place.word.width - 64 * index).min(64);
                 writes.push((table.word(address, place.lane), limb & mask(width as u32)));
             }

@@ -9,6 +9,7 @@ use crate::clock::Clocks;
 use crate::history::History;
 use crate::machine::{Event, Machine};
 use crate::plan::GroupMemory;
+use crate::plan::graph::mask;
 use crate::plan::lanes::InstanceId;
 use crate::{Error, Simulator, fingerprint, paths};
 
@@ -76,7 +77,8 @@ impl Simulator {
 
     /// Whether `snapshot` is of this design: of the same logic, with the same names for its state.
     pub fn check_design(&self, snapshot: &Snapshot) -> Result<(), Error> {
-        if snapshot.fingerprint == fingerprint::of(&self.netlist) {
+        let has_clocks = snapshot.clocks.oscillators.len() == self.machine.clocks.oscillators.len();
+        if has_clocks && snapshot.fingerprint == fingerprint::of(&self.netlist) {
             return Ok(());
         }
         let (saved, running) = (snapshot.design.clone(), self.netlist.top().name.clone());
@@ -217,10 +219,11 @@ impl Simulator {
             let mut words = saved.chunks(size);
             for row in 0..memory.depth {
                 let mut parts = words.next().unwrap_or_default().chunks(8);
-                for table in &tables {
+                for (index, table) in tables.iter().enumerate() {
                     let bytes = parts.next().unwrap_or_default().iter();
                     let limb = bytes.rfold(0, |limb, &byte| limb << 8 | u64::from(byte));
-                    state.set(table.word(row, lane), limb);
+                    let width = (memory.width - 64 * index).min(64) as u32;
+                    state.set(table.word(row, lane), limb & mask(width));
                 }
             }
         }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use cyclane::prelude::*;
 use cyclane::testbench::Checkpoint;
 use cyclane::testbench::axi::Checkpoints;
-use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::consts::{SIGINT, TERM_SIGNALS};
 use signal_hook::flag;
 
 use crate::design::Design;
@@ -45,7 +45,7 @@ impl Flags {
         self.resume.as_ref().map(Checkpoint::read).transpose().context("--resume")
     }
 
-    /// The checkpoints of a run on `sim`. From now on a signal stops it at one, and a second at once.
+    /// The checkpoints of a run on `sim`. From now on a signal stops it at one.
     pub fn start<D: Design>(
         &self,
         sim: &Simulator,
@@ -61,8 +61,9 @@ impl Flags {
             sim.check_design(checkpoint.snapshot()).context("--resume")?;
             own.resume(checkpoint).context("--resume")?;
         }
+        // Only a second Ctrl-C ends it at once, as `timeout` sends its one SIGTERM twice.
+        flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), own.stop.clone())?;
         for &signal in TERM_SIGNALS {
-            flag::register_conditional_shutdown(signal, INTERRUPTED.into(), own.stop.clone())?;
             flag::register(signal, own.stop.clone())?;
         }
         Ok(Some(own))

@@ -32,7 +32,6 @@ pub struct Panel {
     pub content: Content,
 }
 
-#[cfg_attr(not(test), allow(dead_code, reason = "not every kind has a design that draws it"))]
 pub enum Content {
     /// Lines and scattered points, with a legend of their names.
     Series(Vec<Series>),

@@ -2,6 +2,7 @@
 
 mod aurora;
 mod channel;
+mod checkpoints;
 mod commands;
 mod engines;
 mod export;
@@ -13,6 +14,7 @@ mod mlp;
 mod sigmoid;
 mod synth;
 mod vendors;
+mod verilog;
 
 use std::fs;
 use std::process::{Command, Output};

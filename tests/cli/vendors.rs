@@ -29,12 +29,12 @@ fn calls<'a>(log: &'a str, command: &'a str) -> impl Iterator<Item = &'a str> {
 /// Has Icarus look up each register that the constraints name.
 fn check_names(folder: &Folder, top: &str, patterns: Vec<&str>) {
     let words = patterns.iter().flat_map(|patterns| patterns.split(' '));
-    let words = words.map(|word| word.trim_matches(['{', '}']).replace("~reg0", ""));
-    let words = Vec::from_iter(words);
-    let words = words.iter().map(|word| word.trim_end_matches("[*]"));
-    let paths = words.filter(|word| !word.contains('*')).map(|word| word.trim_end_matches("_reg"));
-    let uses: String =
-        paths.map(|path| format!("$display({top}.{});\n", path.replace(['/', '|'], "."))).collect();
+    let path = |word: &str| {
+        let word = word.trim_matches(['{', '}']).replace("~reg0", "");
+        word.trim_end_matches("[*]").trim_end_matches("_reg").replace(['/', '|'], ".")
+    };
+    let paths = words.map(path).filter(|path| !path.contains('*'));
+    let uses: String = paths.map(|path| format!("$display({top}.{path});\n")).collect();
     assert!(uses.lines().count() >= 4, "{uses}");
     let root = folder.path(AWKWARD);
     fs::write(root.join("names.v"), format!("module names; initial begin {uses} end endmodule"))

@@ -1,8 +1,8 @@
 //! Several boards give the bits of one.
 
-use cyclane_designs::maxwell::{Conditions, Exchange, Failure, Mesh, Rig, Settings, Split};
+use cyclane_designs::maxwell::{self, Conditions, Exchange, Failure, Mesh, Rig, Settings, Split};
 use cyclane_ip::fabric::Topology;
-use cyclane_sim::Engine;
+use cyclane_sim::{Engine, Simulator};
 
 use crate::{Case, bits, rough, simulator};
 
@@ -117,4 +117,25 @@ fn shares_are_even_and_cuts_are_small() {
     assert_eq!(Split::new(&Mesh::cube(8).unwrap(), 4).unwrap().halo_faces(), [2 * 4 * 8 * 2; 4]);
     let refusal = Split::new(&Mesh::cube(1).unwrap(), 7).unwrap_err().to_string();
     assert!(refusal.starts_with("6 elements cannot be split over 7 boards"));
+}
+
+#[test]
+#[ignore = "is slow"]
+fn threads_give_the_bits_and_cycles_of_one() {
+    let case = Case::busy(1, 1, 1);
+    let usual = Settings { volume_unroll: 1, surface_unroll: 2, ..case.small(Exchange::None) };
+    let conditions = Conditions { ppm: 200.0, bit_error_rate: 1e-4, ..rough() };
+    let settings = Settings { exchange: short(Topology::ring(3).unwrap(), 1, false), ..usual };
+    let run = |threads| {
+        let shares = maxwell::shares("top", &settings, threads).unwrap();
+        let mut sims =
+            shares.iter().map(|share| Simulator::new(share, Engine::Interpreted).unwrap());
+        let first = sims.next().unwrap();
+        let mut rig =
+            Rig::with_threads(first, sims.collect(), &settings.exchange, conditions).unwrap();
+        let (fields, cycles) = case.run_on(&mut rig, &settings.exchange).unwrap();
+        (bits(&fields), cycles, rig.board().cycles(), rig.bit_errors())
+    };
+    let one = run(1);
+    assert!(one.3 > 0 && run(2) == one);
 }

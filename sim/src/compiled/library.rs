@@ -35,7 +35,8 @@ impl Library {
     #[inline]
     pub fn run(&self, phase: Phase, state: &mut State) {
         let bytes = &mut state.bytes_mut()[..self.state_size];
-        // SAFETY: a slot of one bit only ever holds 0 or 1, and so may be read as `bool`.
+        // SAFETY: a slot of one bit only ever holds 0 or 1, and so may be read as `bool`, as a plan
+        // for this engine recycles no slot.
         // The code has no globals, and touches only slots of the layout, all within
         // `bytes`, which is exclusive and aligned. It clamps every address that it computes, so no
         // contents of the state lead outside. The references of one loop are distinct slots, or

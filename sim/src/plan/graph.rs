@@ -130,7 +130,7 @@ pub(crate) struct Cell {
     /// Constant in each lane.
     pub initial: Value,
     pub update: Option<Update>,
-    /// The group that declares it, unless it is a port of the top or the pointer of a ring.
+    /// The group that declares it, unless it is a port of the top, an edge's flag or a ring's pointer.
     pub group: Option<usize>,
 }
 

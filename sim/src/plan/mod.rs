@@ -32,7 +32,7 @@ use cyclane_hdl::netlist::{Edge, NodeId};
 use indexmap::{IndexMap, IndexSet};
 
 use checks::CheckState;
-use graph::{CellId, Graph, Op, Value};
+use graph::{ArrayId, CellId, Graph, Op, Value};
 use lanes::{InstanceId, Placement};
 use layout::{Layout, Slot, Table};
 use lower::Directory;
@@ -145,6 +145,10 @@ impl Plan {
             .map(|(edge, flag)| (*edge, flag.as_ref().map(&mut slot)))
             .collect();
 
+        // The host may load a memory that only it reads, and a history must hold that too.
+        for array in (0..graph.arrays.len()).map(ArrayId) {
+            layout.array(&graph, array);
+        }
         let mut flags = Flags { bytes: 0..0, of_inputs: vec![Vec::new(); inputs.len()] };
         if sleeps {
             let inputs = Vec::from_iter(inputs.iter().map(|input| input.slot));

@@ -14,8 +14,8 @@ use super::sinks::State;
 const SMALLEST: usize = 8;
 /// One with more is cut, in the order of its declarations.
 const LARGEST: usize = 48;
-/// A design with fewer regions than this, such as a small processor, is one. It is always busy, and
-/// branches skip more within one kernel than across several.
+/// A design without vectors and with fewer regions than this, such as a small processor, is one. It is
+/// always busy, and branches skip more within one kernel than across several.
 const FEWEST: usize = 6;
 
 /// A counter of this many bits is taken to count cycles or transfers, and so to change all the time.

@@ -11,7 +11,8 @@ use super::lanes::VECTOR;
 /// that, a select is cheaper than the mispredictions. Scalar code makes branches of its own.
 const BRANCH_WORTHY: usize = 16;
 
-/// A change of state. None of its values is a cell itself, so changes never wait for one another.
+/// A change of state. None of its values is a cell that the same program changes, so changes never
+/// wait for one another.
 #[derive(Clone, Copy)]
 pub(super) struct Sink {
     /// Uniform. The change and what only it needs are skipped unless this holds.
@@ -118,8 +119,14 @@ pub(super) fn at_edges(graph: &mut Graph) -> Vec<Sink> {
         sinks.push(store(graph, guard, cell, enable, next));
     }
     for index in 0..graph.arrays.len() {
-        for Write { mut when, address, data, mask: mut bits } in graph.arrays[index].writes.clone()
-        {
+        let writes = graph.arrays[index].writes.clone();
+        // Scalar writes keep their order only within one cluster, which has one edge.
+        let has_many_edges = graph.arrays[index].lanes == 1
+            && writes.iter().any(|write| write.when.edge != writes[0].when.edge);
+        for Write { mut when, address, data, mask: mut bits } in writes {
+            if has_many_edges {
+                when = When { edge: Value::ONE, enable: graph.and(when.edge, when.enable) };
+            }
             // Lanes that agree on the address write a whole row, under a mask.
             if graph[address].lanes == 1 && graph[when.enable].lanes >= VECTOR {
                 (bits, when.enable) = (graph.select(when.enable, bits, Value::ZERO), Value::ONE);

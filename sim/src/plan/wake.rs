@@ -4,7 +4,7 @@
 //! nothing, so it is skipped. Each has a flag, which is set by whoever changes something that it reads.
 //!
 //! Scalar code compares each word that it stores. That would slow vector loops, which are mostly busy, so
-//! they wake their readers whenever they run. Those that could so keep one another awake are *audited*:
+//! they wake their readers whenever they run. Lest they keep one another awake for good, they are *audited*:
 //! in one tick of many, their results are compared, and a loop that has changed nothing wakes nobody.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -95,3 +95,18 @@ fn a_clock_needs_a_name_and_a_period() {
         assert!(sim.set_clock("clk", Clock::mhz(frequency)).is_err(), "{frequency}");
     }
 }
+
+#[test]
+fn a_step_is_the_edges_through_the_next_rise() {
+    let [mut by_edges, mut by_steps] = simulators(|| output("count", counter()));
+    for (cycle, period) in (1..).zip([7, 7, 4, 9, 9]) {
+        for sim in [&mut by_edges, &mut by_steps].into_iter().filter(|_| cycle % 2 == 1) {
+            sim.set_clock("clk", Clock { period, phase: 3 }).unwrap();
+        }
+        by_steps.step();
+        while by_edges.cycles() < cycle {
+            by_edges.advance();
+        }
+        assert_eq!(by_steps.snapshot(), by_edges.snapshot());
+    }
+}

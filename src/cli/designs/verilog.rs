@@ -112,7 +112,12 @@ impl Job for Run {
     fn netlist(&self, top: &str) -> Result<Netlist> {
         let name = if self.0.batch > 1 { &self.0.module } else { top };
         let mut copies = self.copies(name)?;
-        copies[0].warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        for warning in copies[0].warnings() {
+            eprintln!(
+                "warning: {}",
+                warning.replace(&format!("`{name}`"), &format!("`{}`", self.0.module))
+            );
+        }
         if copies.len() > 1 {
             Netlist::batch(top, copies).map_err(plain)
         } else {
@@ -123,14 +128,16 @@ impl Job for Run {
     fn simulate(&self, Host { sim, step, mut checkpoints, .. }: Host<'_>) -> Result<Self::Output> {
         let Flags { cycles: flags::Cycles(cycles), reset_cycles, ref until, .. } = self.0;
         let resets = self.wire(sim)?;
+        let settings = json!([self.0.set, self.0.clock, self.0.reset, reset_cycles]).to_string();
         let end = |name: &String| self.each(sim, |sim| Ok(sim.output::<bool>(name)?));
         let ends = until.as_ref().map(end).transpose().context("--until")?;
         resets.iter().for_each(|&(pin, level)| sim.set(pin, level));
         loop {
             if sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
-                checkpoints.as_mut().map(|own| own.serve(sim)).transpose()?;
+                checkpoints.as_mut().map(|own| own.serve(sim, &settings)).transpose()?;
             }
             let cycle = sim.cycles();
+            ensure!(cycle <= cycles, "--resume: the checkpoint is of cycle {cycle}, past --cycles");
             if cycle == reset_cycles {
                 resets.iter().for_each(|&(pin, level)| sim.set(pin, !level));
             }

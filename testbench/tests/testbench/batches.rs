@@ -14,7 +14,7 @@ async fn exchange(tb: Tb) -> (Vec<u16>, u64, u16) {
     tb.cycles(rng.random_range(0..5)).await;
     let count = items.len();
     tb.spawn("sender", async move { source.queue(items) });
-    (sink.take(count).await, tb.cycle(), tb.signal("first.held").get())
+    (sink.take(count).await, tb.cycle(), tb.signal("u_first.held").get())
 }
 
 #[test]

@@ -52,12 +52,20 @@ impl Checkpoints {
     }
 
     /// For a loop that has a simulator and no board: resumes on the first call, and saves when due.
-    pub fn serve(&mut self, sim: &mut Simulator) -> Result<(), Error> {
+    /// `settings` stand for all that decides its stimulus, and must be those of what it resumes.
+    pub fn serve(&mut self, sim: &mut Simulator, settings: &str) -> Result<(), Error> {
         if let Some((checkpoint, _)) = self.resumed.take() {
+            if checkpoint.get::<String>("settings")? != settings {
+                return Err(CheckpointError::OtherJob("its stimulus differs").into());
+            }
             sim.restore(checkpoint.snapshot())?;
             self.last_saved = sim.cycles();
         }
-        let saved = self.save_if_due(sim.cycles(), || Ok(Checkpoint::new(sim)));
+        let saved = self.save_if_due(sim.cycles(), || {
+            let mut checkpoint = Checkpoint::new(sim);
+            checkpoint.insert("settings", &settings);
+            Ok(checkpoint)
+        });
         Ok(saved.inspect_err(|cause| self.cause = Some(cause.clone()))?)
     }
 
