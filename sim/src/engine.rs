@@ -6,6 +6,7 @@ use std::{env, fmt};
 
 /// How a [`Simulator`](crate::Simulator) evaluates its netlist. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Engine {
     /// Compiled if `rustc` works. If not, it says so on standard error and interprets.
     #[default]

@@ -138,7 +138,7 @@ impl Flags {
     }
 
     fn write(&self, name: &str, boards: &[Netlist], files: &Files) -> Result<Report> {
-        let Written { files: paths, left } = files.write(&self.out).context("--out")?;
+        let Written { files: paths, left, .. } = files.write(&self.out).context("--out")?;
         for path in left.iter().take(LEFT_SHOWN) {
             eprintln!(
                 "warning: {} is from an earlier export, and no part of this one",

@@ -174,12 +174,12 @@ impl Flags {
         rows.extend(
             mapped.uncounted().map(|(kind, cells)| ("uncounted", format!("{cells} × {kind}"))),
         );
-        let LogicPath { from, to, luts, carries, dsps } = &mapped.deepest;
+        let LogicPath { from, to, luts, carries, dsps, .. } = &mapped.deepest;
         rows.push((
             "deepest",
             format!("{luts} LUT, {carries} carry and {dsps} DSP cells, from {from} to {to}"),
         ));
-        for Rate { clock, mhz, from, to } in rates {
+        for Rate { clock, mhz, from, to, .. } in rates {
             rows.push((
                 "clock",
                 format!("{clock} reaches {mhz:.1} MHz in nextpnr, limited from {from} to {to}"),
@@ -195,8 +195,8 @@ impl Board {
         let module = |module: &Usage| {
             amounts(json!({ "name": module.name, "instances": module.instances }), module.resources)
         };
-        let rate = |Rate { clock, mhz, from, to }: &Rate| json!({ "name": clock, "mhz": mhz, "from": from, "to": to });
-        let LogicPath { from, to, luts, carries, dsps } = &self.mapped.deepest;
+        let rate = |Rate { clock, mhz, from, to, .. }: &Rate| json!({ "name": clock, "mhz": mhz, "from": from, "to": to });
+        let LogicPath { from, to, luts, carries, dsps, .. } = &self.mapped.deepest;
         json!({
             "top": self.mapped.modules[0].name,
             "fits": self.mapped.fits(),

@@ -8,6 +8,7 @@ use super::json::{Bit, Design, Module};
 /// Paths are ranked as if a DSP block were three look-up tables, and a cell of a carry chain an
 /// eighth of one. That finds where to look, and is no timing analysis.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LogicPath {
     /// The signal at its start, after the instances that hold it.
     pub from: String,

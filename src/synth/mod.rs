@@ -54,6 +54,7 @@ pub struct Mapped {
 
 /// What one module of a [`Mapped`] design takes.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Usage {
     /// Its name in the Verilog.
     pub name: String,

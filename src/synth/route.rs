@@ -16,6 +16,7 @@ const ARGUMENTS: &str = "--85k --speed 8 --package CABGA756 --freq 100 --seed 1 
 
 /// How fast one clock of a routed design can run.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Rate {
     /// The clock's pin; `clk` for a design that has none.
     pub clock: String,

@@ -35,6 +35,7 @@ pub(super) fn synthesis(device: Device, top: &str, hierarchy: Hierarchy) -> Stri
         Family::Series7 => amd("xc7"),
         Family::CycloneV => format!("synth_intel_alm -family cyclonev -noiopad -noclkbuf {keep}"),
         Family::Ecp5 => format!("synth_ecp5 -nowidelut {keep}"),
+        other => unreachable!("{other:?} has no command of Yosys"),
     };
     format!("{command} -top {top}; delete t:$scopeinfo")
 }

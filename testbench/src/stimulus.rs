@@ -20,6 +20,7 @@ pub struct Stimulus {
 
 /// What one simulator made of a [`Stimulus`].
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Replay {
     /// The time in the cycle loop.
     pub seconds: f64,

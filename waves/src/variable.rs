@@ -26,6 +26,7 @@ pub struct Variable {
 
 /// What the bits of a [`Variable`] mean.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Radix {
     /// A natural number, or plain bits.
     #[default]

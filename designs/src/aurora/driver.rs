@@ -9,6 +9,7 @@ use super::{Error, Transfer};
 
 /// What arrived, and how. Times are in the sender's cycles.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The frame that the receiver gave.
     pub bytes: Vec<u8>,

@@ -38,6 +38,7 @@ pub struct Workload {
 
 /// What a run of a [`Workload`] gave.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The bytes of each buffer that is not read-only, in the order of the parameters.
     pub outputs: Vec<Vec<u8>>,

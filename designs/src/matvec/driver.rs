@@ -23,6 +23,7 @@ const SLICE: u64 = 1 << 15;
 /// With [`Schedule::Phased`] the three parts add up to the total. With [`Schedule::Streamed`] they
 /// overlap: each counts the cycles in which any cell was in that stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Cycles {
     /// From the start to the last write response.
     pub total: u64,

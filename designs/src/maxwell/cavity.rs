@@ -9,6 +9,7 @@ use super::{Fields, Material, Problem};
 
 /// How far Ez is from the exact solution.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Errors {
     /// The largest at any node.
     pub max: f64,

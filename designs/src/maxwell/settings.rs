@@ -28,6 +28,7 @@ pub struct Settings {
 
 /// How the faces at which the mesh is cut pass between boards.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Exchange {
     /// There is one board.
     None,

@@ -12,6 +12,7 @@ use super::{Error, MAX_LAYERS, MAX_WIDTH};
 
 /// What a neuron makes of its sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Activation {
     /// The logistic function.
     Sigmoid,

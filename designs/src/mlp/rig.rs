@@ -41,6 +41,7 @@ impl Default for Conditions {
 
 /// What the hardware made of some rows.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Outcome {
     /// Rows × outputs.
     pub outputs: Array2<f64>,

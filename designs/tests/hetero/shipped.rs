@@ -15,7 +15,7 @@ use crate::{METHODS, SMALL, published, runtime};
 /// Runs each method, and checks that they agree and that each work-item is run once.
 fn compare(runtime: &mut Runtime<Board>, workload: &Workload) -> [Outcome; 3] {
     let outcomes = METHODS.map(|method| workload.run(runtime, method, |_| ()).unwrap());
-    for Outcome { outputs, report } in &outcomes {
+    for Outcome { outputs, report, .. } in &outcomes {
         assert!(*outputs == outcomes[0].outputs, "{} differs", report.method);
         assert_eq!(
             report.cores.iter().map(|core| core.items as usize).sum::<usize>(),
@@ -53,7 +53,7 @@ fn cores_that_write_neighbouring_bytes_lose_none_even_after_a_reset() {
     Registers::new(registers::MAP, runtime.bus()).write(registers::RUN, 3).unwrap();
     runtime.bus().run(55).unwrap();
     runtime.bus().reset().unwrap();
-    let Outcome { outputs, report } = workload.run(&mut runtime, Method::Both, |_| ()).unwrap();
+    let Outcome { outputs, report, .. } = workload.run(&mut runtime, Method::Both, |_| ()).unwrap();
     assert_eq!(outputs[0], gaussian::reference(image.view()).as_slice().unwrap());
     assert!(report.cores.iter().all(|core| core.items > 0));
 }

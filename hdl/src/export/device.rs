@@ -17,6 +17,7 @@ pub struct Device {
 
 /// An architecture of FPGAs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Family {
     /// AMD UltraScale+.
     UltraScalePlus,

@@ -21,6 +21,7 @@ pub struct Files(BTreeMap<String, Vec<u8>>);
 
 /// What [`Files::write`] found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Written {
     /// The files of the export.
     pub files: Vec<PathBuf>,

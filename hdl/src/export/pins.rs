@@ -6,6 +6,7 @@ use crate::{Netlist, Verilog};
 
 /// A port of the top, as the Verilog has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pin {
     /// Its name in the Verilog.
     pub name: String,

@@ -28,6 +28,7 @@ pub struct Verilog {
 }
 
 /// One module of a [`Verilog`] export.
+#[non_exhaustive]
 pub struct VerilogFile {
     /// The module's name.
     pub module: String,

@@ -41,6 +41,7 @@ pub enum Mode {
 
 /// What the 10 bits of a symbol are at a link's pins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Coding {
     /// The bits of the wire, the first lowest. The core codes, aligns and inverts them.
     Core,

@@ -6,6 +6,7 @@ use super::{Error, MAX_SEGMENTS};
 
 /// A function that a table stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Function {
     /// `1 / (1 + e^-x)`. Below zero it is `1 − y(−x)`.
     #[default]

@@ -10,6 +10,7 @@ pub fn truth(function: Function, x: f64) -> f64 {
     match function {
         Function::Logistic => 0.5 + 0.5 * (0.5 * x).tanh(),
         Function::Tanh => 1.0 - 2.0 / (1.0 + (2.0 * x).exp()),
+        other => panic!("{other:?} has no formula here"),
     }
 }
 

@@ -144,8 +144,16 @@ impl Job for Run {
     }
 
     fn judge(&self, outcome: &Outcome, _: u64) -> Verdict {
-        let Outcome { ref bytes, bring_up, latency, duration, replays, hard_errors, bit_errors } =
-            *outcome;
+        let Outcome {
+            ref bytes,
+            bring_up,
+            latency,
+            duration,
+            replays,
+            hard_errors,
+            bit_errors,
+            ..
+        } = *outcome;
         let rate = bytes.len() as f64 / duration as f64;
         let share = rate / (2 * self.transfer.lanes) as f64;
         let cycles = |cycles: u64| format!("{} cycles", count(cycles as f64));

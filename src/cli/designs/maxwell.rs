@@ -149,7 +149,7 @@ impl Job for Run {
             ));
         }
         rows.push(("energy", format!("from {:.6e} to {:.6e}", energies[0], energies[1])));
-        rows.extend(exact.map(|cavity::Errors { l2, max }| {
+        rows.extend(exact.map(|cavity::Errors { l2, max, .. }| {
             ("Ez error", format!("{l2:.4e} in L2 and {max:.4e} at most, from the exact solution"))
         }));
         rows.push((

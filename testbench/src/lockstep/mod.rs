@@ -15,6 +15,7 @@ use process::Process;
 
 /// A Verilog simulator, which must be on the `PATH`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Partner {
     /// Icarus Verilog. It starts at once, and has four states, so it also finds X and Z.
     Icarus,
