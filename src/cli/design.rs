@@ -24,7 +24,7 @@ pub trait Design: clap::Args {
     /// Whether its job can be saved and resumed, by giving a board the [`Host::stepper`].
     const HAS_CHECKPOINTS: bool = false;
     /// What Verilator is fastest with on this design, beside the flags that always help.
-    const VERILATOR_FLAGS: &[&str] = &["-fno-inline", "-MAKEFLAGS", "OPT_FAST=-O2"];
+    const VERILATOR_FLAGS: &[&str] = &["-MAKEFLAGS", "OPT_FAST=-O2"];
     type Job: Job;
 
     /// Reads or makes the data that the flags ask for.

@@ -48,6 +48,7 @@ impl Design for Flags {
     const ABOUT: &str = "5G NR channel emulator: samples through a time-varying multipath channel";
     const HAS_PLOT: bool = true;
     const HAS_CHECKPOINTS: bool = true;
+    const VERILATOR_FLAGS: &[&str] = &["-MAKEFLAGS", "OPT_FAST=-Os"];
     type Job = Run;
 
     fn job(&self) -> Result<Run> {

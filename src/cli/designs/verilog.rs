@@ -24,7 +24,6 @@ impl Design for Flags {
     const NAME: &str = "verilog";
     const ABOUT: &str = "Your own Verilog, read through Yosys";
     const HAS_CHECKPOINTS: bool = true;
-    const VERILATOR_FLAGS: &[&str] = &["-MAKEFLAGS", "OPT_FAST=-O2"];
     type Job = Run;
 
     fn job(&self) -> Result<Run> {
