@@ -13,10 +13,8 @@ use crate::plan::wake::Audit;
 const MOST_INLINE_MOVES: usize = 256;
 /// The steps in one Rust module, which is rustc's unit of parallel work.
 const STEPS_IN_MODULE: usize = 600;
-/// A kernel of fewer steps is not worth a call.
-const STEPS_TO_CALL: usize = 24;
 /// Past this many flags, a branch is cheaper than to update each.
-const MOST_FLAGS_WITHOUT_BRANCH: usize = 2;
+const MOST_FLAGS_WITHOUT_BRANCH: usize = 5;
 /// The runs of a program from one audit to the next. It is prime, so that each of several clocks meets some.
 const AUDIT_PERIOD: usize = 127;
 
@@ -75,10 +73,8 @@ fn write_program(out: &mut String, name: &str, program: &Program) -> fmt::Result
 
 fn write_module(out: &mut String, kernels: &[Kernel], audit: Option<Audit>) -> fmt::Result {
     let mut calls = String::new();
-    for (index, kernel @ Kernel { guards, body, sleep }) in kernels.iter().enumerate() {
-        let inline =
-            if kernel.size() < STEPS_TO_CALL || kernels.len() == 1 { "always" } else { "never" };
-        writeln!(out, "#[inline({inline})]\nunsafe fn k{index}(s: *mut u8) {{")?;
+    for (index, Kernel { guards, body, sleep }) in kernels.iter().enumerate() {
+        writeln!(out, "#[inline(always)]\nunsafe fn k{index}(s: *mut u8) {{")?;
         match *body {
             Body::Moves(ref moves) => write_moves(out, moves)?,
             Body::Loop { lanes, access, ref steps } => {

@@ -11,9 +11,9 @@ use super::lanes::Placement;
 use super::sinks::State;
 
 /// A module with fewer words of state than this joins its parent.
-const SMALLEST: usize = 8;
+const SMALLEST: usize = 20;
 /// One with more is cut, in the order of its declarations.
-const LARGEST: usize = 48;
+const LARGEST: usize = 400;
 /// A design without vectors and with fewer regions than this, such as a small processor, is one. It is
 /// always busy, and branches skip more within one kernel than across several.
 const FEWEST: usize = 6;

@@ -15,7 +15,7 @@ use super::sinks::{Change, Sink, State};
 
 /// A loop ends at this size if no value would have to outlive it. Small loops keep their values in
 /// registers, and the time to compile grows faster than a function's length.
-const SIZE_TO_END: usize = 48;
+const SIZE_TO_END: usize = 200;
 /// It ends at this size after any change of state.
 const SIZE_TO_END_SOON: usize = 256;
 /// It ends at this size in any case.
