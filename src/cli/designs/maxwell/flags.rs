@@ -111,6 +111,7 @@ impl Design for Flags {
     const ABOUT: &str = "Maxwell's equations by discontinuous Galerkin, on one board or several";
     const HAS_PLOT: bool = true;
     const HAS_CHECKPOINTS: bool = true;
+    const VERILATOR_FLAGS: &[&str] = &["-MAKEFLAGS", "OPT_FAST=-Os"];
     type Job = Run;
 
     fn job(&self) -> Result<Run> {
