@@ -19,48 +19,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod checks;
-mod clock;
-mod compiled;
+mod backend;
 mod engine;
 mod error;
-mod fingerprint;
-mod history;
-mod inside;
-mod interpreted;
-mod machine;
-mod observer;
-mod paths;
-mod pins;
+mod ir;
+mod lower;
+mod observe;
+mod opt;
 mod plan;
-mod port;
-mod reachable;
-mod resets;
+mod runtime;
+mod schedule;
 #[doc(hidden)]
 pub mod scratch;
-mod selection;
-mod simulator;
-mod snapshot;
-mod state;
-mod timescale;
-mod trace;
 mod value;
-mod watch;
-mod wiring;
 
-pub use checks::{CoverPoint, Violation};
-pub use clock::Clock;
 pub use engine::{Engine, Options};
 pub use error::Error;
-pub use port::{Input, Output};
-pub use reachable::Waits;
-pub use resets::ResetCauses;
-pub use selection::Selection;
-pub use simulator::Simulator;
-pub use snapshot::Snapshot;
+pub use observe::checks::{CoverPoint, Violation};
+pub use observe::reachable::Waits;
+pub use observe::resets::ResetCauses;
+pub use observe::selection::Selection;
+pub use observe::watch::Watch;
+pub use observe::wiring::{Neighbours, Net};
+pub use runtime::clock::Clock;
+pub use runtime::port::{Input, Output};
+pub use runtime::simulator::Simulator;
+pub use runtime::snapshot::Snapshot;
 pub use value::PortValue;
-pub use watch::Watch;
-pub use wiring::{Neighbours, Net};
 
 /// The most bytes of registers and memories that a simulated design may have.
 pub const MOST_STATE_BYTES: u64 = 16 << 30;

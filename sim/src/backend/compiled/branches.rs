@@ -1,0 +1,300 @@
+//! Gives logic with one instance its branches back.
+//!
+//! Vector code computes both sides of every multiplexer. Scalar code need not: a state machine uses
+//! a small part of its logic in any one cycle. So stores that hang on one condition are gathered
+//! under one `if`, a register that holds is not stored at all, and each value moves into the
+//! innermost branch that has all of its users.
+//!
+//! A kernel reads only what the state held before it, so any order is right in which each load
+//! comes before the first change of what it reads.
+
+use std::collections::HashMap;
+
+use crate::ir::{Binary, Unary};
+use crate::schedule::layout::Slot;
+use crate::schedule::program::{Action, Step};
+
+/// A branch must be able to skip this many operations, to repay its mispredictions. Conditions that
+/// gate stores are mostly control, and so easier to predict than those that choose between values.
+const WORTH_AROUND_STORES: usize = 6;
+const WORTH_AROUND_VALUES: usize = 12;
+/// Deeper choices stay multiplexers, which bounds the recursion here and in the compiler.
+const DEEPEST: usize = 48;
+
+/// The statements of one kernel, as a tree of blocks. Steps are named by their indices.
+pub(super) struct Outline<'a> {
+    steps: &'a [Step],
+    /// The first is the whole kernel.
+    pub blocks: Vec<Block>,
+    /// The multiplexers that are `if` expressions, each with its blocks for 1 and for 0.
+    pub arms: HashMap<usize, [usize; 2]>,
+    /// For each step, whether it is written out at each use, being cheaper to repeat than to keep.
+    pub is_repeated: Vec<bool>,
+    /// For each step, where it is needed.
+    demands: Vec<Option<Demand>>,
+    /// The first change of each slot or table.
+    changes: HashMap<Slot, Place>,
+}
+
+pub(super) struct Block {
+    pub statements: Vec<Statement>,
+    /// The statement that holds it.
+    parent: Place,
+    depth: usize,
+    /// Its `if` statements, by their conditions.
+    branches: HashMap<usize, usize>,
+}
+
+pub(super) struct Statement {
+    /// The steps that are computed just before it, the last first.
+    pub values: Vec<usize>,
+    pub effect: Effect,
+    /// Its rank in the text of the whole kernel.
+    rank: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Effect {
+    Store(Slot, usize),
+    /// This step, which writes to a table.
+    Write(usize),
+    If {
+        condition: usize,
+        arms: [usize; 2],
+        /// The multiplexers and writes that it stands for.
+        members: Vec<usize>,
+    },
+    /// The value of an arm of an `if` expression.
+    Yield(usize),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    block: usize,
+    statement: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Demand {
+    /// The innermost and latest place that comes before every use.
+    place: Place,
+    /// The rank of the last use.
+    last: usize,
+}
+
+impl<'a> Outline<'a> {
+    /// Tries a branch for every choice, and keeps those that skip enough.
+    pub fn new(steps: &'a [Step]) -> Self {
+        let (trial, mut repays) =
+            (Self::with(steps, &vec![true; steps.len()]), vec![false; steps.len()]);
+        trial.weigh(0, &mut repays);
+        Self::with(steps, &repays)
+    }
+
+    fn with(steps: &'a [Step], may_branch: &[bool]) -> Self {
+        let (blocks, arms, changes) = Default::default();
+        let (is_repeated, demands) = (vec![false; steps.len()], vec![None; steps.len()]);
+        let mut outline = Self { steps, blocks, arms, is_repeated, demands, changes };
+        outline.add_block(Place::default(), 0);
+
+        let mut users = vec![0; steps.len()];
+        steps.iter().flat_map(|step| step.action.operands()).for_each(|step| users[step] += 1);
+        let splits: Vec<bool> = (0..steps.len()).map(|i| may_branch[i] && users[i] == 1).collect();
+        for (index, step) in steps.iter().enumerate() {
+            match step.action {
+                Action::Store(slot, value) => outline.add_store(0, slot, value, &splits),
+                Action::Write { enable, .. } => {
+                    let block =
+                        if may_branch[index] { outline.branch(0, enable, index)[0] } else { 0 };
+                    outline.push(block, Effect::Write(index), 0);
+                }
+                _ => {}
+            }
+        }
+        outline.rank(0, &mut 0);
+        (0..steps.len()).rev().for_each(|index| outline.place(index, may_branch[index]));
+        outline
+    }
+
+    fn add_block(&mut self, parent: Place, depth: usize) -> usize {
+        self.blocks.push(Block { statements: Vec::new(), parent, depth, branches: HashMap::new() });
+        self.blocks.len() - 1
+    }
+
+    fn add_arms(&mut self, parent: Place) -> [usize; 2] {
+        [(); 2].map(|()| self.add_block(parent, self.blocks[parent.block].depth + 1))
+    }
+
+    fn push(&mut self, block: usize, effect: Effect, rank: usize) {
+        self.blocks[block].statements.push(Statement { values: Vec::new(), effect, rank });
+    }
+
+    fn add_store(&mut self, block: usize, slot: Slot, value: usize, splits: &[bool]) {
+        match self.steps[value].action {
+            Action::Broadcast(source) if source == slot => {}
+            Action::Select(select, yes, no)
+                if splits[value] && self.blocks[block].depth < DEEPEST =>
+            {
+                for (arm, value) in self.branch(block, select, value).into_iter().zip([yes, no]) {
+                    self.add_store(arm, slot, value, splits);
+                }
+            }
+            _ => self.push(block, Effect::Store(slot, value), 0),
+        }
+    }
+
+    /// The blocks within `block` that run when `condition` is 1, and when it is 0.
+    fn branch(&mut self, block: usize, mut condition: usize, member: usize) -> [usize; 2] {
+        let mut is_inverted = false;
+        loop {
+            (condition, is_inverted) = match self.steps[condition].action {
+                Action::Unary(Unary::Copy, a) if self.steps[a].width == 1 => (a, is_inverted),
+                Action::Binary(Binary::Xor, a, b)
+                    if self.steps[a].width == 1
+                        && matches!(self.steps[b].action, Action::Constant(1)) =>
+                {
+                    (a, !is_inverted)
+                }
+                _ => break,
+            };
+        }
+        let end = self.blocks[block].statements.len();
+        // Writes to a table keep their order, so one can join only the last statement.
+        let is_write = matches!(self.steps[member].action, Action::Write { .. });
+        let known = self.blocks[block].branches.get(&condition).copied();
+        let statement = known.filter(|&known| !is_write || known + 1 == end).unwrap_or_else(|| {
+            let arms = self.add_arms(Place { block, statement: end });
+            self.push(block, Effect::If { condition, arms, members: Vec::new() }, 0);
+            self.blocks[block].branches.insert(condition, end);
+            end
+        });
+        let Effect::If { arms: [yes, no], ref mut members, .. } =
+            self.blocks[block].statements[statement].effect
+        else {
+            unreachable!("only `if` statements are listed as branches")
+        };
+        members.push(member);
+        if is_inverted { [no, yes] } else { [yes, no] }
+    }
+
+    /// Numbers the statements from `next` on, and notes what each needs and changes.
+    fn rank(&mut self, block: usize, next: &mut usize) {
+        for statement in 0..self.blocks[block].statements.len() {
+            let own = &mut self.blocks[block].statements[statement];
+            (own.rank, *next) = (*next, *next + 1);
+            let place = Place { block, statement };
+            let (changed, operands) = match own.effect.clone() {
+                Effect::Store(slot, value) => (Some(slot), vec![value]),
+                Effect::Write(step) => {
+                    let action = self.steps[step].action;
+                    (action.state(), action.operands())
+                }
+                Effect::If { condition, arms, .. } => {
+                    arms.into_iter().for_each(|arm| self.rank(arm, next));
+                    (None, vec![condition])
+                }
+                Effect::Yield(value) => (None, vec![value]),
+            };
+            if let Some(slot) = changed {
+                self.changes.entry(slot).or_insert(place);
+            }
+            operands.into_iter().for_each(|operand| self.need(operand, self.at(place)));
+        }
+    }
+
+    fn at(&self, place: Place) -> Demand {
+        Demand { place, last: self.blocks[place.block].statements[place.statement].rank }
+    }
+
+    fn need(&mut self, step: usize, demand: Demand) {
+        self.demands[step] = Some(self.demands[step].map_or(demand, |other| Demand {
+            place: self.before_both(demand.place, other.place),
+            last: demand.last.max(other.last),
+        }));
+    }
+
+    fn before_both(&self, mut a: Place, mut b: Place) -> Place {
+        while a.block != b.block {
+            let deeper = if self.blocks[a.block].depth > self.blocks[b.block].depth {
+                &mut a
+            } else {
+                &mut b
+            };
+            *deeper = self.blocks[deeper.block].parent;
+        }
+        Place { statement: a.statement.min(b.statement), ..a }
+    }
+
+    /// Places a step, once all of its users have their places.
+    fn place(&mut self, index: usize, may_branch: bool) {
+        let (Some(mut demand), action) = (self.demands[index], self.steps[index].action) else {
+            return;
+        };
+        let is_repeated = match action {
+            Action::Constant(_) | Action::Broadcast(_) => true,
+            Action::Unary(Unary::Copy, a) => self.is_leaf(a),
+            Action::Binary(op, a, b) => {
+                op != Binary::Mul
+                    && self.is_leaf(a)
+                    && matches!(self.steps[b].action, Action::Constant(_))
+            }
+            _ => false,
+        };
+        if !is_repeated {
+            demand = self.at(demand.place);
+        }
+        let change = action.state().and_then(|slot| self.changes.get(&slot));
+        match change.filter(|&&change| self.at(change).last < demand.last) {
+            Some(&change) => demand = self.at(self.before_both(demand.place, change)),
+            None => self.is_repeated[index] = is_repeated,
+        }
+
+        let Demand { place, last } = demand;
+        if !self.is_repeated[index] {
+            self.blocks[place.block].statements[place.statement].values.push(index);
+        }
+        match action {
+            Action::Select(select, yes, no)
+                if may_branch && self.blocks[place.block].depth < DEEPEST =>
+            {
+                let arms = self.add_arms(place);
+                for (block, value) in arms.into_iter().zip([yes, no]) {
+                    self.push(block, Effect::Yield(value), last);
+                    self.need(value, Demand { place: Place { block, statement: 0 }, last });
+                }
+                self.need(select, demand);
+                self.arms.insert(index, arms);
+            }
+            _ => action.operands().into_iter().for_each(|operand| self.need(operand, demand)),
+        }
+    }
+
+    fn is_leaf(&self, step: usize) -> bool {
+        matches!(self.steps[step].action, Action::Broadcast(_))
+    }
+
+    /// The operations in `block` and below it. Marks the branches there that are worth having.
+    fn weigh(&self, block: usize, repays: &mut [bool]) -> usize {
+        let mut total = 0;
+        for Statement { values, effect, .. } in &self.blocks[block].statements {
+            for value in values {
+                let arms = self.arms.get(value).into_iter().flatten();
+                let skipped: usize = arms.map(|&arm| self.weigh(arm, repays)).sum();
+                repays[*value] = skipped >= WORTH_AROUND_VALUES;
+                total += 1 + skipped;
+            }
+            total += match effect {
+                Effect::Store(..) => 2,
+                Effect::Write(_) => 4,
+                Effect::Yield(value) => usize::from(self.is_repeated[*value]),
+                Effect::If { arms, members, .. } => {
+                    let inside: usize = arms.iter().map(|&arm| self.weigh(arm, repays)).sum();
+                    let skipped = inside + members.len();
+                    members.iter().for_each(|&step| repays[step] = skipped >= WORTH_AROUND_STORES);
+                    skipped
+                }
+            };
+        }
+        total
+    }
+}

@@ -1,0 +1,46 @@
+//! Loading and calling a compiled design. This is the only unsafe code of the project.
+
+#![allow(unsafe_code)]
+
+use std::path::Path;
+
+use crate::backend::state::State;
+use crate::engine::Phase;
+
+type Entry = unsafe extern "C" fn(*mut u8);
+
+pub(crate) struct Library {
+    /// In the order of [`Phase`].
+    entries: [Entry; 3],
+    /// The bytes of state that the code touches.
+    state_size: usize,
+    /// Keeps `entries` loaded.
+    _library: libloading::Library,
+}
+
+impl Library {
+    /// `path` must be a private copy of what `rustc` made from `source::library`, for a layout of
+    /// `state_size` bytes.
+    pub(super) fn load(path: &Path, state_size: usize) -> Result<Self, libloading::Error> {
+        // SAFETY: the file was built just now, or matched the checksum of a build from this same
+        // source. That source has no initialisers, and gives these symbols the type `Entry`.
+        unsafe {
+            let library = libloading::Library::new(path)?;
+            let entry = |name: &[u8]| library.get::<Entry>(name).map(|symbol| *symbol);
+            let entries = [entry(b"settle")?, entry(b"tick")?, entry(b"clear")?];
+            Ok(Self { entries, state_size, _library: library })
+        }
+    }
+
+    #[inline]
+    pub fn run(&self, phase: Phase, state: &mut State) {
+        let bytes = &mut state.bytes_mut()[..self.state_size];
+        // SAFETY: a slot of one bit only ever holds 0 or 1, and so may be read as `bool`, as a plan
+        // for this engine recycles no slot.
+        // The code has no globals, and touches only slots of the layout, all within
+        // `bytes`, which is exclusive and aligned. It clamps every address that it computes, so no
+        // contents of the state lead outside. The references of one loop are distinct slots, or
+        // rows of an array that the loop only reads or touches once (`Access::Rows`).
+        unsafe { self.entries[phase as usize](bytes.as_mut_ptr()) }
+    }
+}

@@ -1,0 +1,99 @@
+//! The interpreted engine: one step at a time, over a batch of lanes.
+
+use crate::backend::state::State;
+use crate::ir::{Binary, mask};
+use crate::schedule::program::{Action, Body, Program, Step};
+
+/// The most lanes in a batch, so that a loop's values stay in the cache.
+const BATCH: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Interpreter {
+    /// For each step of the running loop, its value in each lane of the batch.
+    values: Vec<u64>,
+}
+
+impl Interpreter {
+    pub fn run(&mut self, program: &Program, state: &mut State) {
+        for kernel in &program.kernels {
+            if kernel.guards.iter().any(|&guard| state.get(guard) == 0) {
+                continue;
+            }
+            match kernel.body {
+                Body::Moves(ref moves) => {
+                    for run in moves {
+                        (0..run.count).for_each(|lane| {
+                            state.set(run.to.lane(lane), state.get(run.from.lane(lane)))
+                        });
+                    }
+                }
+                // With a constant count, the loops over lanes vanish.
+                Body::Loop { lanes: 1, ref steps, .. } => self.run_batch(steps, state, 0, 1),
+                Body::Loop { lanes, ref steps, .. } => {
+                    for first in (0..lanes).step_by(BATCH) {
+                        self.run_batch(steps, state, first, BATCH.min(lanes - first));
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_batch(&mut self, steps: &[Step], state: &mut State, first: usize, count: usize) {
+        if self.values.len() < steps.len() * count {
+            self.values.resize(steps.len() * count, 0);
+        }
+        for (index, step) in steps.iter().enumerate() {
+            let (earlier, rest) = self.values.split_at_mut(index * count);
+            let (out, keep) = (&mut rest[..count], mask(step.width));
+            let of = |step: usize| &earlier[step * count..][..count];
+            match step.action {
+                Action::Constant(constant) => out.fill(constant),
+                Action::Load(slot) => state.load(slot.lane(first), out),
+                Action::Broadcast(slot) => out.fill(state.get(slot)),
+                Action::Store(slot, value) => state.store(slot.lane(first), of(value)),
+                Action::Unary(op, a) => {
+                    out.iter_mut().zip(of(a)).for_each(|(out, &a)| *out = op.apply(a) & keep)
+                }
+                Action::Binary(op, a, b) => binary(op, of(a), of(b), keep, out),
+                Action::Select(select, yes, no) => {
+                    let (select, yes, no) = (of(select), of(yes), of(no));
+                    for lane in 0..count {
+                        out[lane] =
+                            no[lane] ^ ((no[lane] ^ yes[lane]) & select[lane].wrapping_neg());
+                    }
+                }
+                Action::Read(table, address) => {
+                    for (lane, &address) in of(address).iter().enumerate() {
+                        let row = address.min(table.zero_row() as u64) as usize;
+                        out[lane] = state.get(table.word(row, first + lane));
+                    }
+                }
+                Action::Write { table, enable, address, data, mask } => {
+                    for lane in (0..count).filter(|&lane| {
+                        of(enable)[lane] != 0 && of(address)[lane] < table.depth as u64
+                    }) {
+                        let word = table.word(of(address)[lane] as usize, first + lane);
+                        let mask = mask.map_or(u64::MAX, |mask| of(mask)[lane]);
+                        state.set(word, state.get(word) & !mask | of(data)[lane] & mask);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Chooses the operation once, outside the loop over lanes.
+#[inline(always)]
+fn binary(op: Binary, a: &[u64], b: &[u64], keep: u64, out: &mut [u64]) {
+    macro_rules! each {
+        ($($op:ident)*) => {
+            match op {
+                $(Binary::$op => {
+                    out.iter_mut().zip(a).zip(b).for_each(|((out, &a), &b)| *out = Binary::$op.apply(a, b) & keep);
+                })*
+            }
+        };
+    }
+    each!(And Or Xor Add Sub Mul Shl Shr Eq Lt);
+}

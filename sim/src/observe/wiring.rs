@@ -1,0 +1,252 @@
+//! What a signal is wired to within a cycle: the clock edges and the pins at the ends of its logic.
+
+use std::collections::HashSet;
+
+use cyclane_hdl::netlist::{Edge, Module, NodeId, Op, Register, Reset, Statement};
+use indexmap::IndexSet;
+
+use crate::lower::lanes::InstanceId;
+use crate::{Input, Output, Simulator};
+
+/// A node of one instance.
+pub(crate) type Place = (InstanceId, NodeId);
+
+/// One signal of a simulated design, whatever its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Net(Kind);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Kind {
+    Input(usize),
+    Output(usize),
+    Inner(Place),
+}
+
+impl Net {
+    /// Whether it was found as an input of the top.
+    pub fn is_input(self) -> bool {
+        matches!(self.0, Kind::Input(_))
+    }
+
+    pub(crate) fn inner(place: Place) -> Self {
+        Self(Kind::Inner(place))
+    }
+}
+
+impl<T> Input<T> {
+    /// Its signals.
+    pub fn nets(self) -> Vec<Net> {
+        self.span.signals().map(|pin| Net(Kind::Input(pin))).collect()
+    }
+}
+
+impl<T> Output<T> {
+    /// Its signals in `sim`.
+    pub fn nets(self, sim: &Simulator) -> Vec<Net> {
+        let Some(probe) = self.probe else {
+            return self.span.signals().map(|pin| Net(Kind::Output(pin))).collect();
+        };
+        sim.probes[probe as usize].observer.signals.iter().copied().map(Net::inner).collect()
+    }
+}
+
+/// What lies at the other ends of the combinational logic at some [`Net`]s. A value that is marked
+/// as a crossing belongs to no clock, and leads nowhere.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Neighbours {
+    /// The edges of the registers and memory ports there, each once, by the top's clocks.
+    pub edges: Vec<Edge>,
+    /// The pins there.
+    pub pins: Vec<Net>,
+    /// The resets of the registers there.
+    pub resets: Vec<(Net, Reset)>,
+}
+
+/// What reads a node of a module.
+#[derive(Clone, Copy)]
+pub(crate) enum Reader {
+    Logic(NodeId),
+    /// A register, with its reset, or a memory port.
+    Sampler(Edge, Option<(NodeId, Reset)>),
+    /// A register that it resets.
+    Reset(Edge, Reset),
+    /// An instance, at an input.
+    Child(usize, usize),
+    Output(usize),
+}
+
+/// Where walks have ended, with the top's clocks.
+#[derive(Default)]
+struct Ends {
+    edges: IndexSet<Edge>,
+    /// The resets of the registers at those edges.
+    resets: IndexSet<(Net, Reset)>,
+    /// The registers that a walk has entered by their resets.
+    reset_edges: IndexSet<(Edge, Reset)>,
+    pins: IndexSet<Net>,
+}
+
+impl Ends {
+    fn add(&mut self, edge: Edge, instance: InstanceId, reset: Option<(NodeId, Reset)>) {
+        self.edges.insert(edge);
+        self.resets.extend(reset.map(|(node, kind)| (Net::inner((instance, node)), kind)));
+    }
+}
+
+impl Simulator {
+    /// What launches the outputs among `nets`, and what samples the inputs. For inner signals it is both.
+    pub fn neighbours(&self, nets: &[Net]) -> Neighbours {
+        let places = |is_left_out: fn(Kind) -> bool| {
+            nets.iter().filter(|net| !is_left_out(net.0)).map(|&net| self.place(net)).collect()
+        };
+        let mut ends = Ends::default();
+        self.walk_back(places(|kind| matches!(kind, Kind::Input(_))), &mut ends);
+        self.walk_on(places(|kind| matches!(kind, Kind::Output(_))), false, &mut ends);
+        Neighbours {
+            edges: Vec::from_iter(ends.edges),
+            pins: Vec::from_iter(ends.pins),
+            resets: Vec::from_iter(ends.resets),
+        }
+    }
+
+    /// The edges of the registers that launch `net`, each once.
+    pub fn launching_edges(&self, net: Net) -> Vec<Edge> {
+        let mut ends = Ends::default();
+        self.walk_back(vec![self.place(net)], &mut ends);
+        Vec::from_iter(ends.edges)
+    }
+
+    /// The edges of the registers that `net` resets, also across a crossing, each with the kind of reset.
+    pub fn edges_reset_by(&self, net: Net) -> Vec<(Edge, Reset)> {
+        let mut ends = Ends::default();
+        self.walk_on(vec![self.place(net)], true, &mut ends);
+        Vec::from_iter(ends.reset_edges)
+    }
+
+    pub(crate) fn place(&self, net: Net) -> Place {
+        match net.0 {
+            Kind::Input(pin) => (InstanceId::TOP, self.netlist.top().inputs[pin].node),
+            Kind::Output(pin) => (InstanceId::TOP, self.netlist.top().outputs[pin].node),
+            Kind::Inner(place) => place,
+        }
+    }
+
+    pub(crate) fn definition(&self, instance: InstanceId) -> &Module {
+        &self.netlist.modules()[self.machine.plan.placement[instance].module]
+    }
+
+    /// What `place` follows within a cycle, across ports too.
+    pub(crate) fn operands(&self, (instance, node): Place) -> Vec<Place> {
+        let op = &self.definition(instance)[node].op;
+        match self.machine.plan.placement.source(self.netlist.modules(), instance, op) {
+            Some(source) => vec![source],
+            None => op.operands().into_iter().map(|operand| (instance, operand)).collect(),
+        }
+    }
+
+    fn top_edge(&self, instance: InstanceId, edge: Edge) -> Edge {
+        let placement = &self.machine.plan.placement;
+        Edge { clock: placement.groups[placement[instance].group].clocks[edge.clock], ..edge }
+    }
+
+    fn walk_back(&self, mut pending: Vec<Place>, ends: &mut Ends) {
+        let mut seen = HashSet::new();
+        while let Some(place @ (instance, node)) = pending.pop() {
+            let module = self.definition(instance);
+            match module[node].op {
+                _ if !seen.insert(place) => {}
+                Op::Register(ref register) => {
+                    ends.add(self.top_edge(instance, register.edge), instance, register.reset);
+                }
+                Op::PortData { memory, port } => {
+                    let edge = module.memories[memory].ports[port].edge;
+                    ends.edges.insert(self.top_edge(instance, edge));
+                }
+                Op::Input(pin) if instance == InstanceId::TOP => {
+                    ends.pins.insert(Net(Kind::Input(pin)));
+                }
+                Op::Crossing(..) => {}
+                _ => pending.extend(self.operands(place)),
+            }
+        }
+    }
+
+    fn walk_on(&self, mut pending: Vec<Place>, passes_crossings: bool, ends: &mut Ends) {
+        let (placement, mut seen) = (&self.machine.plan.placement, HashSet::new());
+        while let Some(place @ (instance, node)) = pending.pop() {
+            if !seen.insert(place) {
+                continue;
+            }
+            let module = self.definition(instance);
+            let all = self.readers[placement[instance].module].get_or_init(|| readers(module));
+            for &reader in &all[node.index()] {
+                match reader {
+                    Reader::Logic(next) => {
+                        if passes_crossings || !matches!(module[next].op, Op::Crossing(..)) {
+                            pending.push((instance, next));
+                        }
+                    }
+                    Reader::Sampler(edge, reset) => {
+                        ends.add(self.top_edge(instance, edge), instance, reset)
+                    }
+                    Reader::Reset(edge, kind) => {
+                        ends.reset_edges.insert((self.top_edge(instance, edge), kind));
+                    }
+                    Reader::Child(slot, input) => {
+                        let child = placement[instance].child(slot);
+                        pending.push((child, self.definition(child).inputs[input].node));
+                    }
+                    Reader::Output(port) => match placement[instance].parent {
+                        Some((parent, slot)) => {
+                            let outputs = &self.definition(parent).instances[slot].outputs;
+                            pending.push((parent, outputs[port]));
+                        }
+                        None => _ = ends.pins.insert(Net(Kind::Output(port))),
+                    },
+                }
+            }
+        }
+    }
+}
+
+/// The nodes that decide the next value of `register`, other than its reset.
+pub(crate) fn sampled_by(register: &Register) -> Vec<NodeId> {
+    let mut nodes = Vec::from_iter(register.enable);
+    let note = |nodes: &mut Vec<NodeId>, node| nodes.push(node);
+    Statement::fold(&register.next, (), &mut nodes, note, &|nodes, node, (), ()| note(nodes, node));
+    nodes
+}
+
+fn readers(module: &Module) -> Vec<Vec<Reader>> {
+    let mut readers = vec![Vec::new(); module.nodes.len()];
+    let mut add = |nodes: &[NodeId], reader| {
+        nodes.iter().for_each(|node| readers[node.index()].push(reader));
+    };
+    for (index, node) in module.nodes.iter().enumerate() {
+        add(&node.op.operands(), Reader::Logic(NodeId::new(index)));
+        if let Op::Register(register) = &node.op {
+            add(&sampled_by(register), Reader::Sampler(register.edge, register.reset));
+            if let Some((reset, kind)) = register.reset {
+                add(&[reset], Reader::Reset(register.edge, kind));
+                if !kind.is_async() {
+                    add(&[reset], Reader::Sampler(register.edge, register.reset));
+                }
+            }
+        }
+    }
+    for port in module.memories.iter().flat_map(|memory| &memory.ports) {
+        let write = port.write.into_iter().flat_map(|write| [write.data, write.mask]);
+        let sampled = write.chain(port.enable).chain([port.address]);
+        add(&Vec::from_iter(sampled), Reader::Sampler(port.edge, None));
+    }
+    for (slot, child) in module.instances.iter().enumerate() {
+        for (input, &node) in child.inputs.iter().enumerate() {
+            add(&[node], Reader::Child(slot, input));
+        }
+    }
+    for (index, port) in module.outputs.iter().enumerate() {
+        add(&[port.node], Reader::Output(index));
+    }
+    readers
+}

@@ -1,0 +1,253 @@
+//! A running design: its clocks and the passing of time.
+
+use std::sync::OnceLock;
+
+use cyclane_hdl::Netlist;
+use cyclane_hdl::netlist::Edge;
+use indexmap::IndexMap;
+
+use crate::error::warn;
+use crate::observe::checks::Monitor;
+use crate::observe::inside::Probe;
+use crate::observe::observer::Observer;
+use crate::observe::trace::Tracer;
+use crate::observe::wiring::Reader;
+use crate::plan::GroupMemory;
+use crate::runtime::history::History;
+use crate::runtime::machine::{Event, Machine, Rare};
+use crate::runtime::pins::PinIndex;
+use crate::runtime::port::Deferred;
+use crate::{Clock, Engine, Error, Options};
+
+/// A running design.
+///
+/// Inputs start at zero. What is [`set`](Self::set) between two edges is sampled by the second, and
+/// reading always sees the effect of all that was set. Edges that coincide all sample before any
+/// commits. The *main clock*, whose cycles are counted, is the top's first.
+pub struct Simulator {
+    pub(crate) netlist: Netlist,
+    pub(crate) options: Options,
+    pub(crate) machine: Machine,
+    pub(crate) inputs: PinIndex,
+    pub(crate) outputs: PinIndex,
+    /// For each module that a walk has entered, the readers of each node.
+    pub(crate) readers: Vec<OnceLock<Vec<Vec<Reader>>>>,
+    /// Room for the limbs of all inputs.
+    pub(crate) scratch: Vec<u64>,
+    pub(crate) deferred: Deferred,
+    /// The part whose names are meant.
+    pub(crate) focus: Option<usize>,
+    /// By focus and path.
+    pub(crate) probes: IndexMap<(Option<usize>, String), Probe>,
+    pub(crate) watches: Vec<Observer>,
+    /// The memories that have been loaded.
+    pub(crate) loaded: Vec<GroupMemory>,
+    pub(crate) monitor: Option<Box<Monitor>>,
+    pub(crate) history: Option<Box<History>>,
+    pub(crate) tracer: Option<Box<Tracer>>,
+}
+
+impl Simulator {
+    /// The design at power-up, with every clock at 100 MHz. `options` is usually just an [`Engine`].
+    pub fn new(netlist: &Netlist, options: impl Into<Options>) -> Result<Self, Error> {
+        let options = options.into();
+        let mut machine = Machine::new(netlist, &options, &[])?;
+        let top = netlist.top();
+        Ok(Self {
+            netlist: netlist.clone(),
+            options: Options { engine: machine.engine(), ..options },
+            inputs: PinIndex::new(top, &top.inputs),
+            outputs: PinIndex::new(top, &top.outputs),
+            readers: netlist.modules().iter().map(|_| OnceLock::new()).collect(),
+            scratch: vec![0; machine.inputs.len()],
+            deferred: Deferred::new(machine.inputs.len()),
+            focus: None,
+            probes: IndexMap::new(),
+            watches: Vec::new(),
+            loaded: Vec::new(),
+            monitor: Monitor::new(&mut machine.plan).map(Box::new),
+            history: None,
+            tracer: None,
+            machine,
+        })
+    }
+
+    /// The design.
+    pub fn netlist(&self) -> &Netlist {
+        &self.netlist
+    }
+
+    /// In a [batch](Netlist::batch), lets the names of pins, signals and memories mean those of one
+    /// `copy` from now on, or of the whole again. So code for one design can drive any of its copies.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such copy.
+    #[track_caller]
+    #[inline]
+    pub fn focus(&mut self, copy: Option<usize>) {
+        let copies = self.netlist.top().instances.len();
+        assert!(copy.is_none_or(|copy| copy < copies), "the batch has only {copies} copies");
+        self.focus = copy;
+    }
+
+    /// The engine that runs it, which is never [`Engine::Auto`].
+    pub fn engine(&self) -> Engine {
+        self.options.engine
+    }
+
+    /// Femtoseconds since power-up.
+    #[inline]
+    pub fn time(&self) -> u128 {
+        self.machine.clocks.time
+    }
+
+    /// The rising edges of the main clock so far.
+    #[inline]
+    pub fn cycles(&self) -> u64 {
+        self.machine.clocks.cycles
+    }
+
+    /// The rising edge of the top's clock `name`.
+    pub fn clock(&self, name: &str) -> Result<Edge, Error> {
+        let clocks = &self.netlist.top().clocks;
+        let clock = clocks.iter().position(|own| own == name);
+        Ok(Edge {
+            clock: clock.ok_or_else(|| Error::not_found("clock", name, clocks))?,
+            falling: false,
+        })
+    }
+
+    /// Gives the clock `name` a new timing, which counts from now.
+    pub fn set_clock(&mut self, name: &str, clock: Clock) -> Result<(), Error> {
+        let index = self.clock(name)?.clock;
+        if !(2..=Clock::LONGEST_PERIOD).contains(&clock.period) {
+            return Err(Error::Period(clock.period));
+        }
+        self.apply(Event::Rare(Box::new(Rare::Timing(index, clock))));
+        Ok(())
+    }
+
+    /// Whether two of the top's clocks, by their indices, have all their edges together.
+    pub fn are_in_step(&self, a: usize, b: usize) -> bool {
+        self.machine.clocks.are_in_step(a, b)
+    }
+
+    /// Whether the design has one clock at most, and acts on its rising edges alone.
+    pub fn has_one_edge(&self) -> bool {
+        self.machine.is_plain
+    }
+
+    /// The present level of each of the top's clocks.
+    pub fn clock_levels(&self) -> impl Iterator<Item = bool> {
+        let oscillators = self.machine.clocks.oscillators.iter();
+        oscillators.take(self.netlist.top().clocks.len()).map(|oscillator| oscillator.is_high)
+    }
+
+    /// The time of the edges that [`advance`](Self::advance) would make.
+    #[inline]
+    pub fn next_time(&self) -> u128 {
+        self.machine.clocks.next_edge()
+    }
+
+    /// The edges that [`advance`](Self::advance) would make.
+    #[inline]
+    pub fn next_edges(&self) -> impl Iterator<Item = Edge> {
+        let (time, oscillators) = (self.next_time(), self.machine.clocks.oscillators.iter());
+        let due =
+            oscillators.enumerate().filter(move |(_, oscillator)| oscillator.wait_from(time) == 0);
+        due.map(|(clock, oscillator)| Edge { clock, falling: oscillator.is_high })
+    }
+
+    /// Runs until just after the main clock's next rising edge.
+    #[inline]
+    pub fn step(&mut self) {
+        let is_unwatched =
+            self.tracer.is_none() && self.history.is_none() && self.deferred.is_empty();
+        if is_unwatched && self.machine.is_plain {
+            let cycle = self.cycles();
+            self.machine.step();
+            if let Some(monitor) = &mut self.monitor {
+                monitor.poll(&self.netlist, &mut self.machine, cycle);
+            }
+        } else {
+            self.step_by_edges();
+        }
+    }
+
+    fn step_by_edges(&mut self) {
+        let cycle = self.cycles();
+        while self.cycles() == cycle {
+            self.advance();
+        }
+    }
+
+    /// Runs for `cycles` rising edges of the main clock.
+    pub fn run(&mut self, cycles: u64) {
+        (0..cycles).for_each(|_| self.step());
+    }
+
+    /// Runs until `time`, in femtoseconds, but not through the edges of that very moment.
+    pub fn run_until(&mut self, time: u128) {
+        while self.next_time() < time {
+            self.advance();
+        }
+        if self.time() < time {
+            self.sample();
+            self.apply(Event::Wait((time - self.time()) as u64));
+        }
+    }
+
+    /// Runs until just after the next edge of any clock, rising or falling.
+    #[inline]
+    pub fn advance(&mut self) {
+        self.sample();
+        self.make_edges(Event::Advance);
+    }
+
+    /// Sets the top's clocks to `levels`, and makes the edges that this takes, without moving the
+    /// time. It serves another simulator that owns the clocks, in place of [`advance`](Self::advance).
+    pub fn drive_clocks(&mut self, levels: &[bool]) {
+        self.make_edges(Event::Rare(Box::new(Rare::Levels(levels.to_vec()))));
+    }
+
+    /// From now on keeps at least the last `cycles` cycles, so that a [`trace`](Self::trace) or a
+    /// [`waveform`](Self::waveform) of them can be made afterwards, with any signals.
+    ///
+    /// It takes two copies of the design's state, and the changes of the inputs since the older.
+    pub fn remember(&mut self, cycles: u64) {
+        match &mut self.history {
+            Some(history) => history.lengthen(cycles),
+            None => self.history = Some(Box::new(History::new(&mut self.machine, cycles))),
+        }
+    }
+
+    #[inline(always)]
+    fn make_edges(&mut self, event: Event) {
+        let (cycle, version) = (self.cycles(), self.machine.version);
+        self.apply(event);
+        if let Some(monitor) = self.monitor.as_mut().filter(|_| self.machine.version != version) {
+            monitor.poll(&self.netlist, &mut self.machine, cycle);
+        }
+        self.commit();
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply(&mut self, event: Event) {
+        self.machine.apply(&event);
+        if let Some(history) = &mut self.history {
+            history.record(event, &mut self.machine);
+        }
+    }
+}
+
+impl Drop for Simulator {
+    fn drop(&mut self) {
+        if let Err(error) = self.end_trace() {
+            warn(error);
+        }
+        if let Some(violation) = self.take_violations().first() {
+            warn(format_args!("{violation}\n  at {}", violation.location));
+        }
+    }
+}

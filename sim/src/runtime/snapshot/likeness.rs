@@ -1,0 +1,97 @@
+//! Comparing snapshots of two versions of a design, whose fingerprints differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Snapshot;
+use crate::Simulator;
+
+impl Snapshot {
+    /// Whether the clocks of `sim` have the periods that are saved here.
+    #[doc(hidden)]
+    pub fn has_clocks_of(&self, sim: &Simulator) -> bool {
+        let [saved, running] = [&self.clocks, &sim.machine.clocks]
+            .map(|clocks| clocks.oscillators.iter().map(|clock| clock.period));
+        saved.eq(running)
+    }
+
+    /// Whether the same instances have state in both, each in as many registers and memories.
+    #[doc(hidden)]
+    pub fn has_parts_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|snapshot| {
+            let sizes = snapshot.instances.iter();
+            let sizes = sizes.map(|(path, own)| (path, [own.registers.len(), own.memories.len()]));
+            sizes.filter(|(_, sizes)| *sizes != [0, 0])
+        });
+        own.eq(others)
+    }
+
+    /// Whether `other` has the same inputs, and at least half of these registers and memories by name,
+    /// with the same values.
+    ///
+    /// Registers that nobody has named are numbered in an order that may change, and an optimiser may
+    /// keep others of them. So it is enough that `other` has the values of 98%, under any name.
+    #[doc(hidden)]
+    pub fn has_values_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(Self::values);
+        let shared = own.keys().filter(|path| others.contains_key(*path));
+        let (numbered, named): (Vec<&(&str, &str)>, Vec<_>) =
+            shared.partition(|(_, name)| is_numbered(name));
+        let present = BTreeSet::from_iter(others.values());
+        let lost = numbered.iter().filter(|&&path| !present.contains(&own[path])).count();
+        self.inputs.keys().eq(other.inputs.keys())
+            && 2 * (numbered.len() + named.len()) >= own.len()
+            && named.iter().all(|&path| own[path] == others[path])
+            && 50 * lost <= numbered.len()
+    }
+
+    fn values(&self) -> BTreeMap<(&str, &str), Value<'_>> {
+        let mut values = BTreeMap::new();
+        for (path, contents) in &self.instances {
+            for (name, limbs) in &contents.registers {
+                values.insert((&**path, &**name), Value::Register(limbs));
+            }
+            for (name, words) in &contents.memories {
+                values.insert((&**path, &**name), Value::Memory(&words.bytes));
+            }
+        }
+        values
+    }
+}
+
+/// Whether it is `r`, `r_1`, `r_2` and so on.
+fn is_numbered(name: &str) -> bool {
+    name == "r" || name.strip_prefix("r_").is_some_and(|number| number.parse::<u64>().is_ok())
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Value<'a> {
+    Register(&'a [u64]),
+    Memory(&'a [u8]),
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Contents;
+    use super::*;
+    use crate::runtime::clock::Clocks;
+
+    fn with_registers(values: &[u64]) -> Snapshot {
+        let named = |(index, &value)| (format!("r_{index}"), vec![value]);
+        let registers = values.iter().enumerate().map(named).collect();
+        Snapshot {
+            design: String::new(),
+            fingerprint: String::new(),
+            clocks: Clocks::new(1),
+            inputs: BTreeMap::new(),
+            instances: [(String::new(), Contents { registers, ..Contents::default() })].into(),
+        }
+    }
+
+    #[test]
+    fn registers_may_be_renumbered_and_added_but_keep_their_values() {
+        let saved = with_registers(&[5, 0, 7, 7]);
+        assert!(saved.has_values_of(&with_registers(&[7, 5, 9, 7, 0])));
+        assert!(!saved.has_values_of(&with_registers(&[5, 0, 8, 8])));
+        assert!(!saved.has_values_of(&with_registers(&[5])));
+    }
+}

@@ -1,0 +1,102 @@
+//! Which logic with one instance sleeps and wakes together.
+//!
+//! What a designer puts into one module is mostly busy at the same times, so a region is a module, with
+//! those below it that are too small to repay being watched. What follows a running counter is kept apart,
+//! so that the count of cycles in a register file does not keep all of that awake.
+
+use std::collections::HashMap;
+
+use crate::ir::{ArrayId, Binary, CellId, Graph, Op, Value};
+use crate::lower::lanes::Placement;
+use crate::schedule::sinks::State;
+
+/// A module with fewer words of state than this joins its parent.
+const SMALLEST: usize = 20;
+/// One with more is cut, in the order of its declarations.
+const LARGEST: usize = 400;
+/// A design without vectors and with fewer regions than this, such as a small processor, is one. It is
+/// always busy, and branches skip more within one kernel than across several.
+const FEWEST: usize = 6;
+
+/// A counter of this many bits is taken to count cycles or transfers, and so to change all the time.
+const WIDE_COUNTER: u32 = 32;
+
+/// The region of each piece of state that has one.
+#[derive(Default)]
+pub(crate) struct Regions(HashMap<State, usize>);
+
+impl Regions {
+    pub fn new(graph: &Graph, placement: &Placement) -> Self {
+        let cells = (0..graph.cells.len()).map(|index| State::Cell(CellId(index)));
+        let all = cells.chain((0..graph.arrays.len()).map(|index| State::Array(ArrayId(index))));
+        let (mut members, mut pointers) = (vec![Vec::new(); placement.groups.len()], Vec::new());
+        for state in all {
+            match (state, state.describe(graph)) {
+                (_, (1, Some(group))) => members[group].push(state),
+                (State::Cell(cell), (1, None)) if graph.cells[cell.0].update.is_some() => {
+                    pointers.push(state)
+                }
+                _ => {}
+            }
+        }
+        for group in (1..members.len()).rev() {
+            if members[group].len() < SMALLEST {
+                let (parent, _) =
+                    placement[placement.groups[group].lanes[0]].parent.expect("it is no top");
+                let own = std::mem::take(&mut members[group]);
+                members[placement[parent].group].extend(own);
+            }
+        }
+        members.retain(|own| !own.is_empty());
+        let has_vectors = graph.cells.iter().any(|cell| cell.lanes > 1);
+        if members.len() < FEWEST && !has_vectors {
+            return Self::default();
+        }
+        let counts = follows_counters(graph);
+        let is_busy = |state: &State| match *state {
+            State::Cell(cell) => graph.cells[cell.0].inputs().any(|input| counts[input.index()]),
+            State::Array(_) => false,
+        };
+        let split = |own: Vec<State>| <[Vec<State>; 2]>::from(own.into_iter().partition(is_busy));
+        let members =
+            Vec::from_iter(members.into_iter().flat_map(split).filter(|own| !own.is_empty()));
+        let parts = members
+            .iter()
+            .flat_map(|own| own.chunks(own.len().div_ceil(own.len().div_ceil(LARGEST))));
+        let regions = parts.chain([&pointers[..]]).enumerate();
+        Self(
+            regions
+                .flat_map(|(region, part)| part.iter().map(move |&state| (state, region)))
+                .collect(),
+        )
+    }
+
+    pub fn of(&self, state: State) -> Option<usize> {
+        self.0.get(&state).copied()
+    }
+
+    /// A region for the single lanes that are taken from a vector.
+    pub fn beside(&self, vector: usize) -> Option<usize> {
+        (!self.0.is_empty()).then_some(usize::MAX - vector)
+    }
+}
+
+/// For each value, whether it follows a wide counter within a cycle.
+fn follows_counters(graph: &Graph) -> Vec<bool> {
+    let mut follows = vec![false; graph.nodes.len()];
+    for node in &graph.nodes {
+        if let Op::Binary(Binary::Add, a, b) = node.op
+            && node.width >= WIDE_COUNTER
+        {
+            for (count, step) in [(a, b), (b, a)] {
+                let steps_by_one = step == Value::ONE || graph[step].width == 1;
+                follows[count.index()] |= steps_by_one && matches!(graph[count].op, Op::Cell(_));
+            }
+        }
+    }
+    for value in graph.values() {
+        follows[value.index()] |=
+            graph[value].op.operands().iter().any(|operand| follows[operand.index()]);
+    }
+    follows
+}
