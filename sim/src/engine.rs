@@ -50,6 +50,14 @@ pub struct Options {
     pub rustc: PathBuf,
     /// The CPU to compile for, which this one must include: by default `CYCLANE_TARGET_CPU`, or `native`.
     pub target_cpu: String,
+    /// The [passes](Self::optional_passes) to leave out, or `all`: by default `CYCLANE_DISABLE_PASSES`.
+    pub disable_passes: Vec<String>,
+    /// The passes whose results are printed, or `all`: by default `CYCLANE_DUMP_PASSES`.
+    pub dump_passes: Vec<String>,
+    /// A folder that takes a file for each dump, in place of standard error: by default `CYCLANE_DUMP_DIR`.
+    pub dump_dir: Option<PathBuf>,
+    /// Whether to run the verifier after each pass: by default, if `CYCLANE_VERIFY_PASSES` is set and not 0.
+    pub verify_passes: bool,
 }
 
 impl From<Engine> for Options {
@@ -57,12 +65,20 @@ impl From<Engine> for Options {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let usual =
             || Some(directories::ProjectDirs::from("", "", "cyclane")?.cache_dir().join("designs"));
+        let list = |name| {
+            let text = variable(name).unwrap_or_default().to_string_lossy().replace(',', " ");
+            text.split_whitespace().map(String::from).collect()
+        };
         Self {
             engine,
             cache: variable("CYCLANE_CACHE_DIR").map(PathBuf::from).or_else(usual),
             rustc: variable("RUSTC").unwrap_or("rustc".into()).into(),
             target_cpu: variable("CYCLANE_TARGET_CPU")
                 .map_or("native".into(), |cpu| cpu.to_string_lossy().into()),
+            disable_passes: list("CYCLANE_DISABLE_PASSES"),
+            dump_passes: list("CYCLANE_DUMP_PASSES"),
+            dump_dir: variable("CYCLANE_DUMP_DIR").map(PathBuf::from),
+            verify_passes: variable("CYCLANE_VERIFY_PASSES").is_some_and(|value| value != "0"),
         }
     }
 }

@@ -26,6 +26,7 @@ mod ir;
 mod lower;
 mod observe;
 mod opt;
+mod passes;
 mod plan;
 mod runtime;
 mod schedule;

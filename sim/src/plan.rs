@@ -1,19 +1,20 @@
 //! From a netlist to the programs that both engines run.
 //!
 //! 1. [`lower::lanes`] puts instances into groups, each instance a lane.
-//! 2. [`lower`] turns each group's definition into one [`Graph`] of operations on 64-bit words.
+//! 2. [`lower`] turns each group's definition into one [`Ir`] of operations on 64-bit words.
 //! 3. [`opt`] removes state that is equal across lanes or registers, and makes ring buffers.
-//! 4. [`schedule`] cuts the graph into kernels, and [`Layout`] gives their data a place.
+//! 4. [`schedule`] cuts the IR into kernels, and [`Layout`] gives their data a place.
 //! 5. [`wake`] lets the kernels whose inputs stand still sleep.
 
 use cyclane_hdl::Netlist;
 use cyclane_hdl::netlist::{Edge, NodeId};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::ir::{ArrayId, CellId, Graph, Op, Value};
-use crate::lower::Directory;
+use crate::ir::{Ir, MemoryId, Op, RegisterId, Value};
+use crate::lower::Symbols;
 use crate::lower::checks::CheckState;
 use crate::lower::lanes::{InstanceId, Placement};
+use crate::passes::Passes;
 use crate::schedule::layout::{Layout, Slot, Table};
 use crate::schedule::program::Program;
 use crate::schedule::regions::Regions;
@@ -25,9 +26,9 @@ use crate::{ir, lower, opt, schedule};
 /// Everything about a design that does not change while it runs.
 pub(crate) struct Plan {
     pub placement: Placement,
-    pub graph: Graph,
+    pub ir: Ir,
     pub layout: Layout,
-    pub directory: Directory,
+    pub symbols: Symbols,
     /// Computes the top's outputs.
     pub settle: Program,
     /// Samples and commits at the clock edges whose flags are set.
@@ -80,60 +81,54 @@ pub(crate) type GroupMemory = (usize, usize);
 impl Plan {
     /// A plan in which each lane of the memories `loaded` has words of its own. If it `sleeps`,
     /// it has more and smaller kernels, which only the compiled engine gains by.
-    pub fn new(netlist: &Netlist, loaded: &[GroupMemory], sleeps: bool) -> Self {
-        let placement = Placement::new(netlist);
-        let (mut graph, directory) = lower::lower(netlist, &placement);
-        for array in loaded.iter().flat_map(|memory| &directory.memories[memory]) {
-            graph.arrays[array.0].is_loaded = true;
-        }
-        let mut graph = opt::optimize(graph, directory.alarms.clone());
+    pub fn new(netlist: &Netlist, loaded: &[GroupMemory], sleeps: bool, passes: &Passes) -> Self {
+        let (mut ir, placement, symbols) = lower::lower(netlist, loaded, passes);
+        opt::optimize(&mut ir, passes);
         let mut layout = Layout::default();
-        let alarms = place_alarms(&graph, &directory, &mut layout);
+        let alarms = place_alarms(&ir, &mut layout);
         let limbs =
-            netlist.top().outputs.iter().map(|port| directory.signals[&(0, port.node)].clone());
-        let limbs = Vec::from_iter(limbs.flatten().map(|limb| graph.signals[limb]));
+            netlist.top().outputs.iter().map(|port| symbols.signals[&(0, port.node)].clone());
+        let limbs = Vec::from_iter(limbs.flatten().map(|limb| ir.signals[limb]));
         let (outputs, copies): (Vec<_>, Vec<_>) =
-            sinks::to_outputs(&mut graph, &limbs).into_iter().unzip();
+            sinks::to_outputs(&mut ir, &limbs).into_iter().unzip();
         let outputs = Lanes { first: layout.row(&outputs, 64), count: outputs.len() };
 
-        let (changes, (clears, resets)) =
-            (sinks::at_edges(&mut graph), sinks::at_resets(&mut graph));
+        let (changes, (clears, resets)) = (sinks::at_edges(&mut ir), sinks::at_resets(&mut ir));
         let (regions, temporaries) = if sleeps {
-            (Regions::new(&graph, &placement), Temporaries::Kept)
+            (Regions::new(&ir, &placement), Temporaries::Kept)
         } else {
             (Regions::default(), Temporaries::Recycled)
         };
         let mut program = |regions: &Regions, sinks: &[Sink], observed: &[Value]| {
-            let drafts = schedule::schedule(&graph, regions, sinks, observed);
-            translate(&graph, &mut layout, &drafts, observed, temporaries)
+            let drafts = schedule::schedule(&ir, regions, sinks, observed);
+            translate(&ir, &mut layout, &drafts, observed, temporaries)
         };
         let (mut tick, _) = program(&regions, &changes, &[]);
         let (mut settle, _) = program(&regions, &copies, &[]);
         let (mut clear, slots) = program(&Regions::default(), &clears, &resets);
-        let is_in_cone = graph.cone(resets.iter().copied());
-        let resets_read_memory = (graph.values().zip(&is_in_cone))
-            .any(|(value, &is_inside)| is_inside && matches!(graph[value].op, Op::Read(..)));
-        let lanes = |(slot, &reset): (Slot, &Value)| {
-            (0..graph[reset].lanes).map(move |lane| slot.lane(lane))
-        };
+        let is_in_cone = ir.cone(resets.iter().copied());
+        let resets_read_memory = (ir.values().zip(&is_in_cone))
+            .any(|(value, &is_inside)| is_inside && matches!(ir[value].op, Op::Read(..)));
+        let lanes =
+            |(slot, &reset): (Slot, &Value)| (0..ir[reset].lanes).map(move |lane| slot.lane(lane));
         let resets = slots.into_iter().zip(&resets).flat_map(lanes).collect();
 
-        let input = |&cell: &CellId| InputLimb {
-            slot: layout.cell(&graph, cell),
-            mask: ir::mask(graph.cells[cell.0].width),
-            feeds_reset: is_in_cone.get(graph.load(cell).index()) == Some(&true),
+        let input = |&register: &RegisterId| InputLimb {
+            slot: layout.register(&ir, register),
+            mask: ir::mask(ir[register].width),
+            feeds_reset: is_in_cone.get(ir.load(register).index()) == Some(&true),
         };
-        let inputs: Vec<_> = directory.inputs.iter().flatten().map(input).collect();
-        let mut slot = |&cell: &CellId| layout.cell(&graph, cell);
-        let edges: Vec<_> = directory
+        let inputs: Vec<_> = symbols.inputs.iter().flatten().map(input).collect();
+        let mut slot = |&register: &RegisterId| layout.register(&ir, register);
+        let edges: Vec<_> = symbols
             .edges
             .iter()
             .map(|(edge, flag)| (*edge, flag.as_ref().map(&mut slot)))
             .collect();
 
         // The host may load a memory that only it reads, and a history must hold that too.
-        for array in (0..graph.arrays.len()).map(ArrayId) {
-            layout.array(&graph, array);
+        for memory in (0..ir.memories.len()).map(MemoryId) {
+            layout.memory(&ir, memory);
         }
         let mut flags = Flags { bytes: 0..0, of_inputs: vec![Vec::new(); inputs.len()] };
         if sleeps {
@@ -144,9 +139,9 @@ impl Plan {
         }
         Self {
             placement,
-            graph,
+            ir,
             layout,
-            directory,
+            symbols,
             settle,
             tick,
             clear,
@@ -167,8 +162,7 @@ impl Plan {
         let (mut values, mut lanes) = (Vec::new(), Vec::new());
         for &(instance, node) in signals {
             let place = &self.placement[instance];
-            values
-                .extend(&self.graph.signals[self.directory.signals[&(place.group, node)].clone()]);
+            values.extend(&self.ir.signals[self.symbols.signals[&(place.group, node)].clone()]);
             lanes.resize(values.len(), place.lane);
         }
         let program = self.observers.get_index_of(&values).unwrap_or_else(|| {
@@ -180,46 +174,45 @@ impl Plan {
     }
 
     pub fn checks(&self) -> &[CheckState] {
-        &self.directory.checks
+        &self.symbols.checks
     }
 
     /// A program that computes each check's count and shown values, and where it leaves them.
     pub fn observe_checks(&mut self) -> (Program, Vec<Vec<Lanes>>) {
         let ranges: Vec<_> = self.checks().iter().map(|check| check.values.clone()).collect();
-        let values = ranges.iter().flat_map(|range| &self.graph.signals[range.clone()]);
+        let values = ranges.iter().flat_map(|range| &self.ir.signals[range.clone()]);
         let (program, places) = self.compute(&values.copied().collect::<Vec<_>>());
         let mut places = places.into_iter();
         (program, ranges.iter().map(|range| places.by_ref().take(range.len()).collect()).collect())
     }
 
     fn compute(&mut self, values: &[Value]) -> (Program, Vec<Lanes>) {
-        let drafts = schedule::schedule(&self.graph, &Regions::default(), &[], values);
+        let drafts = schedule::schedule(&self.ir, &Regions::default(), &[], values);
         let (program, slots) =
-            translate(&self.graph, &mut self.layout, &drafts, values, Temporaries::Recycled);
-        let place =
-            |(first, &value): (Slot, &Value)| Lanes { first, count: self.graph[value].lanes };
+            translate(&self.ir, &mut self.layout, &drafts, values, Temporaries::Recycled);
+        let place = |(first, &value): (Slot, &Value)| Lanes { first, count: self.ir[value].lanes };
         (program, slots.into_iter().zip(values).map(place).collect())
     }
 
     /// The limbs of a memory.
     pub fn tables(&mut self, memory: GroupMemory) -> Vec<Table> {
-        let limbs = &self.directory.memories[&memory];
-        limbs.iter().map(|&limb| self.layout.array(&self.graph, limb)).collect()
+        let limbs = &self.symbols.memories[&memory];
+        limbs.iter().map(|&limb| self.layout.memory(&self.ir, limb)).collect()
     }
 }
 
 /// Puts the alarms with one lane side by side, and returns the words and bits of all.
-fn place_alarms(graph: &Graph, directory: &Directory, layout: &mut Layout) -> Vec<(usize, u64)> {
-    let alarms =
-        graph.signals[directory.alarms.clone()].iter().filter_map(|&alarm| match graph[alarm].op {
-            Op::Cell(cell) => Some(cell),
-            _ => None,
-        });
-    let (single, many): (Vec<_>, Vec<_>) = IndexSet::<CellId>::from_iter(alarms)
+fn place_alarms(ir: &Ir, layout: &mut Layout) -> Vec<(usize, u64)> {
+    let alarms = ir.alarms.iter().filter_map(|&alarm| match ir[alarm].op {
+        Op::Register(register) => Some(register),
+        _ => None,
+    });
+    let (single, many): (Vec<_>, Vec<_>) = IndexSet::<RegisterId>::from_iter(alarms)
         .into_iter()
-        .partition(|cell| graph.cells[cell.0].lanes == 1);
+        .partition(|&register| ir[register].lanes == 1);
     let first = (layout.row(&single, 1), single.len());
-    let others = many.into_iter().map(|cell| (layout.cell(graph, cell), graph.cells[cell.0].lanes));
+    let others =
+        many.into_iter().map(|register| (layout.register(ir, register), ir[register].lanes));
     let mut words: IndexMap<usize, [u8; 8]> = IndexMap::new();
     for byte in
         [first].into_iter().chain(others).flat_map(|(slot, count)| slot.offset..slot.offset + count)

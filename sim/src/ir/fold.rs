@@ -1,12 +1,12 @@
-//! Constructors of graph nodes, which fold constants and narrow each result to the bits that can
+//! Constructors of IR nodes, which fold constants and narrow each result to the bits that can
 //! be set.
 
-use crate::ir::{ArrayId, Binary, Graph, Op, Unary, Value, mask, width_of};
+use crate::ir::{Binary, Ir, MemoryId, Op, Unary, Value, mask, width_of};
 
-impl Graph {
-    pub fn read(&mut self, id: ArrayId, address: Value) -> Value {
-        let array = &self.arrays[id.0];
-        self.insert(Op::Read(id, address), array.width, array.lanes.max(self[address].lanes))
+impl Ir {
+    pub fn read(&mut self, id: MemoryId, address: Value) -> Value {
+        let memory = &self.memories[id.0];
+        self.insert(Op::Read(id, address), memory.width, memory.lanes.max(self[address].lanes))
     }
 
     /// For each lane, a lane of another value. Wiring that changes nothing leaves no node.
@@ -32,7 +32,7 @@ impl Graph {
     }
 
     /// A constant in each lane.
-    pub fn table(&mut self, constants: impl IntoIterator<Item = u64>) -> Value {
+    pub fn lane_constants(&mut self, constants: impl IntoIterator<Item = u64>) -> Value {
         let sources: Vec<_> =
             constants.into_iter().map(|constant| (self.constant(constant), 0)).collect();
         self.gather(sources)
@@ -158,7 +158,7 @@ impl Graph {
     }
 
     /// `op` with a constant on its right.
-    pub fn with(&mut self, op: Binary, a: Value, constant: u64, width: u32) -> Value {
+    pub fn binary_imm(&mut self, op: Binary, a: Value, constant: u64, width: u32) -> Value {
         let constant = self.constant(constant);
         self.binary(op, a, constant, width)
     }
@@ -172,6 +172,6 @@ impl Graph {
     }
 
     pub fn not(&mut self, a: Value, width: u32) -> Value {
-        self.with(Binary::Xor, a, mask(width), width)
+        self.binary_imm(Binary::Xor, a, mask(width), width)
     }
 }

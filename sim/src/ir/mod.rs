@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-/// A node of the [`Graph`]. Operands are always smaller than the node that uses them.
+/// A node of the [`Ir`]. Operands are always smaller than the node that uses them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Value(pub u32);
 
@@ -22,10 +22,10 @@ impl Value {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct CellId(pub usize);
+pub(crate) struct RegisterId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ArrayId(pub usize);
+pub(crate) struct MemoryId(pub usize);
 
 /// The low `width` bits of `op`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,9 +38,9 @@ pub(crate) struct Node {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Constant(u64),
-    Cell(CellId),
-    /// A word of an array, or zero past its end.
-    Read(ArrayId, Value),
+    Register(RegisterId),
+    /// A word of a memory, or zero past its end.
+    Read(MemoryId, Value),
     /// For each lane, a lane of some other value. Constants that differ by lane are these too.
     Gather(Arc<[(Value, usize)]>),
     Unary(Unary, Value),
@@ -110,7 +110,7 @@ impl Binary {
 impl Op {
     pub fn operands(&self) -> Vec<Value> {
         match *self {
-            Self::Constant(_) | Self::Cell(_) => Vec::new(),
+            Self::Constant(_) | Self::Register(_) => Vec::new(),
             Self::Read(_, a) | Self::Unary(_, a) => vec![a],
             Self::Binary(_, a, b) => vec![a, b],
             Self::Select(select, a, b) => vec![select, a, b],
@@ -126,7 +126,7 @@ impl Op {
 
 /// A word of state: one limb of a register, or something that the host writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Cell {
+pub(crate) struct Register {
     pub width: u32,
     pub lanes: usize,
     /// Constant in each lane.
@@ -140,8 +140,8 @@ pub(crate) struct Cell {
 pub(crate) struct Update {
     pub when: When,
     pub next: Value,
-    /// While this is 1, the cell takes its initial value without an edge.
-    pub clear: Value,
+    /// While this is 1, the register takes its initial value without an edge.
+    pub async_reset: Value,
 }
 
 /// When state changes: at a tick in which both bits are 1.
@@ -162,7 +162,7 @@ impl When {
 
 /// One limb of a memory.
 #[derive(Clone, Debug)]
-pub(crate) struct Array {
+pub(crate) struct Memory {
     pub width: u32,
     pub lanes: usize,
     pub depth: usize,
@@ -173,43 +173,47 @@ pub(crate) struct Array {
     /// The group that declares it.
     pub group: Option<usize>,
     /// In the order in which they land.
-    pub writes: Vec<Write>,
+    pub writes: Vec<WritePort>,
 }
 
 /// Replaces the bits of `mask` in a word, unless that is past the end.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Write {
+pub(crate) struct WritePort {
     pub when: When,
     pub address: Value,
     pub data: Value,
     pub mask: Value,
 }
 
-impl Cell {
-    /// The values that decide what the cell holds.
+impl Register {
+    /// The values that decide what the register holds.
     pub fn inputs(&self) -> impl Iterator<Item = Value> + use<> {
-        let update =
-            self.update.into_iter().flat_map(|u| [u.when.edge, u.when.enable, u.next, u.clear]);
+        let update = self
+            .update
+            .into_iter()
+            .flat_map(|u| [u.when.edge, u.when.enable, u.next, u.async_reset]);
         update.chain([self.initial])
     }
 }
 
-impl Write {
+impl WritePort {
     pub fn inputs(&self) -> [Value; 5] {
         [self.when.edge, self.when.enable, self.address, self.data, self.mask]
     }
 }
 
-pub(crate) struct Graph {
+pub(crate) struct Ir {
     /// Equal nodes are one.
     pub nodes: IndexSet<Node>,
-    pub cells: Vec<Cell>,
-    pub arrays: Vec<Array>,
+    pub registers: Vec<Register>,
+    pub memories: Vec<Memory>,
     /// What the host may read, such as the limbs of every signal that has a name. Passes keep their order.
     pub signals: Vec<Value>,
+    /// Bits of which one is set after an edge at which a check failed. Each stays a register or a constant.
+    pub alarms: Vec<Value>,
 }
 
-impl std::ops::Index<Value> for Graph {
+impl std::ops::Index<Value> for Ir {
     type Output = Node;
 
     fn index(&self, value: Value) -> &Node {
@@ -217,16 +221,37 @@ impl std::ops::Index<Value> for Graph {
     }
 }
 
-impl Graph {
+macro_rules! index_by {
+    ($id:ty, $field:ident, $output:ty) => {
+        impl std::ops::Index<$id> for Ir {
+            type Output = $output;
+
+            fn index(&self, id: $id) -> &$output {
+                &self.$field[id.0]
+            }
+        }
+
+        impl std::ops::IndexMut<$id> for Ir {
+            fn index_mut(&mut self, id: $id) -> &mut $output {
+                &mut self.$field[id.0]
+            }
+        }
+    };
+}
+index_by!(RegisterId, registers, Register);
+index_by!(MemoryId, memories, Memory);
+
+impl Ir {
     pub fn new() -> Self {
-        let mut graph = Self {
+        let mut ir = Self {
             nodes: IndexSet::new(),
-            cells: Vec::new(),
-            arrays: Vec::new(),
+            registers: Vec::new(),
+            memories: Vec::new(),
             signals: Vec::new(),
+            alarms: Vec::new(),
         };
-        assert_eq!([graph.constant(0), graph.constant(1)], [Value::ZERO, Value::ONE]);
-        graph
+        assert_eq!([ir.constant(0), ir.constant(1)], [Value::ZERO, Value::ONE]);
+        ir
     }
 
     /// Adds `op` as it is. The constructors in `fold` simplify first.
@@ -274,15 +299,15 @@ impl Graph {
         }
     }
 
-    pub fn add_cell(&mut self, cell: Cell) -> CellId {
-        self.cells.push(cell);
-        CellId(self.cells.len() - 1)
+    pub fn add_register(&mut self, register: Register) -> RegisterId {
+        self.registers.push(register);
+        RegisterId(self.registers.len() - 1)
     }
 
-    /// What a cell holds.
-    pub fn load(&mut self, id: CellId) -> Value {
-        let cell = self.cells[id.0];
-        self.insert(Op::Cell(id), cell.width, cell.lanes)
+    /// What a register holds.
+    pub fn load(&mut self, id: RegisterId) -> Value {
+        let register = self.registers[id.0];
+        self.insert(Op::Register(id), register.width, register.lanes)
     }
 }
 

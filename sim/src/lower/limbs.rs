@@ -1,7 +1,7 @@
 //! Operations of any width, in terms of 64-bit limbs.
 
 use crate::ir::Binary::{self, Add, Eq, Lt, Mul, Shl, Shr, Sub, Xor};
-use crate::ir::{Graph, Unary, Value, mask};
+use crate::ir::{Ir, Unary, Value, mask};
 
 /// A value of any width, least significant limb first. Bits past the width are zero.
 #[derive(Clone, Debug)]
@@ -31,13 +31,13 @@ impl Wide {
     }
 }
 
-impl Graph {
+impl Ir {
     /// `width` bits of `a` from bit `low` upwards, with zeros past its end.
     pub(crate) fn slice(&mut self, a: &Wide, low: usize, width: usize) -> Wide {
         let (first, shift) = (low / 64, (low % 64) as u64);
         Wide::from_fn(width, |index, width| {
-            let lower = self.with(Shr, a.limb(first + index), shift, width);
-            let upper = self.with(Shl, a.limb(first + index + 1), 64 - shift, width);
+            let lower = self.binary_imm(Shr, a.limb(first + index), shift, width);
+            let upper = self.binary_imm(Shl, a.limb(first + index + 1), 64 - shift, width);
             self.or(lower, upper)
         })
     }
@@ -58,8 +58,10 @@ impl Graph {
             };
             let (first, shift) = (low / 64, (low % 64) as u64);
             for (index, &limb) in part.limbs.iter().enumerate() {
-                let pieces =
-                    [self.with(Shl, limb, shift, 64), self.with(Shr, limb, 64 - shift, 64)];
+                let pieces = [
+                    self.binary_imm(Shl, limb, shift, 64),
+                    self.binary_imm(Shr, limb, 64 - shift, 64),
+                ];
                 for (target, piece) in result.limbs.iter_mut().skip(first + index).zip(pieces) {
                     *target = self.or(*target, piece);
                 }
@@ -100,8 +102,8 @@ impl Graph {
         if signed && (2..width).contains(&a.width) && width <= 64 {
             // Compilers know this for an extension of the sign.
             let sign = 1 << (a.width - 1);
-            let biased = self.with(Xor, a.limbs[0], sign, 64);
-            return Wide::word(width, self.with(Sub, biased, sign, width as u32));
+            let biased = self.binary_imm(Xor, a.limbs[0], sign, 64);
+            return Wide::word(width, self.binary_imm(Sub, biased, sign, width as u32));
         }
         let sign = if signed { self.sign(a) } else { Value::ZERO };
         let fill = self.fill(sign, width - a.width);
@@ -152,7 +154,7 @@ impl Graph {
         for (i, &a) in a.iter().enumerate() {
             for (j, &b) in b.iter().enumerate().take(count - i) {
                 let product = self.binary(Mul, a, b, 64);
-                let halves = [self.truncate(product, 32), self.with(Shr, product, 32, 32)];
+                let halves = [self.truncate(product, 32), self.binary_imm(Shr, product, 32, 32)];
                 for (column, half) in columns[i + j..].iter_mut().zip(halves) {
                     *column = self.binary(Add, *column, half, 64);
                 }
@@ -162,7 +164,7 @@ impl Graph {
         let digits: Vec<Wide> = (0..count)
             .map(|index| {
                 let total = self.binary(Add, columns[index], carry, 64);
-                carry = self.with(Shr, total, 32, 32);
+                carry = self.binary_imm(Shr, total, 32, 32);
                 let width = (width - 32 * index).min(32);
                 Wide::word(width, self.truncate(total, width as u32))
             })
@@ -232,7 +234,7 @@ impl Graph {
             // With its sign inverted, a two's complement number orders like an unsigned one.
             let is_top = index + 1 == a.limbs.len();
             let bias = if signed && is_top { 1 << ((a.width - 1) % 64) } else { 0 };
-            let [a, b] = [a, b].map(|operand| self.with(Xor, operand.limbs[index], bias, 64));
+            let [a, b] = [a, b].map(|operand| self.binary_imm(Xor, operand.limbs[index], bias, 64));
             let (below, equal) = (self.binary(Lt, a, b, 1), self.binary(Eq, a, b, 1));
             let decided_lower = self.and(equal, less);
             less = self.or(below, decided_lower);
@@ -256,7 +258,7 @@ impl Graph {
         for (index, &limb) in a.limbs.iter().enumerate() {
             let above = a.width.wrapping_sub(64 * (index + 1)) as u64;
             let own = self.unary(Unary::LeadingZeros, limb, 7);
-            let total = self.with(Add, own, above & mask(width), width);
+            let total = self.binary_imm(Add, own, above & mask(width), width);
             let is_zero =
                 if index == 0 { Value::ZERO } else { self.binary(Eq, limb, Value::ZERO, 1) };
             count = self.select(is_zero, count, total);

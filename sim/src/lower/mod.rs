@@ -1,4 +1,4 @@
-//! From the netlist's groups to one graph.
+//! From the netlist's groups to one IR.
 
 pub(crate) mod checks;
 pub(crate) mod combinational;
@@ -9,52 +9,65 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use cyclane_hdl::netlist::{
-    Edge, MemoryPort, Module, NodeId, Op, ReadDuringWrite, Register, Statement,
+    self, Edge, MemoryPort, Module, NodeId, Op, ReadDuringWrite, Statement,
 };
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::IndexSet;
 
-use crate::ir::{Array, ArrayId, Binary, Cell, CellId, Graph, Update, Value, When, Write};
+use crate::ir::{
+    Binary, Ir, Memory, MemoryId, Register, RegisterId, Update, Value, When, WritePort,
+};
 use crate::lower::checks::CheckState;
 use crate::lower::combinational::combinational;
 use crate::lower::lanes::{InstanceId, Placement};
 use crate::lower::limbs::Wide;
+use crate::passes::Passes;
 
-/// Where the netlist's parts went. Its cells come first in the graph, and no pass moves them.
+/// Where the netlist's parts went. Its registers come first in the IR, and no pass moves them.
 #[derive(Default)]
-pub(crate) struct Directory {
+pub(crate) struct Symbols {
     /// For each input of the top, its limbs.
-    pub inputs: Vec<Vec<CellId>>,
-    /// The edges in use, each with the cell that flags it, unless it is the only one.
-    pub edges: Vec<(Edge, Option<CellId>)>,
-    /// For a group's node that is named or an output, its place in [`Graph::signals`].
+    pub inputs: Vec<Vec<RegisterId>>,
+    /// The edges in use, each with the register that flags it, unless it is the only one.
+    pub edges: Vec<(Edge, Option<RegisterId>)>,
+    /// For a group's node that is named or an output, its place in [`Ir::signals`].
     pub signals: HashMap<(usize, NodeId), Range<usize>>,
     /// For a group's memory, its limbs.
-    pub memories: HashMap<(usize, usize), Vec<ArrayId>>,
+    pub memories: HashMap<(usize, usize), Vec<MemoryId>>,
     /// Each group's checks.
     pub checks: Vec<CheckState>,
-    /// In [`Graph::signals`], bits of which one is set after an edge at which a check failed.
-    pub alarms: Range<usize>,
 }
 
 pub(crate) struct Lowering<'a> {
     modules: &'a [Module],
     pub placement: &'a Placement,
-    pub graph: Graph,
-    pub directory: Directory,
+    pub ir: Ir,
+    pub symbols: Symbols,
     /// For each group, the nodes lowered so far.
     values: Vec<Vec<Option<Wide>>>,
     /// The limbs of each group's registers and read ports.
-    cells: HashMap<(usize, NodeId), Vec<CellId>>,
+    registers: HashMap<(usize, NodeId), Vec<RegisterId>>,
 }
 
-pub(crate) fn lower(netlist: &Netlist, placement: &Placement) -> (Graph, Directory) {
-    let (graph, directory, values, cells) =
-        (Graph::new(), Directory::default(), Vec::new(), HashMap::new());
-    let mut lowering =
-        Lowering { modules: netlist.modules(), placement, graph, directory, values, cells };
+/// Each lane of the memories `loaded`, given by group and index, keeps words of its own.
+pub(crate) fn lower(
+    netlist: &Netlist,
+    loaded: &[(usize, usize)],
+    _passes: &Passes,
+) -> (Ir, Placement, Symbols) {
+    let placement = Placement::new(netlist);
+    let (ir, symbols, values, registers) =
+        (Ir::new(), Symbols::default(), Vec::new(), HashMap::new());
+    let mut lowering = Lowering {
+        modules: netlist.modules(),
+        placement: &placement,
+        ir,
+        symbols,
+        values,
+        registers,
+    };
     let groups = 0..placement.groups.len();
-    lowering.declare_host_cells();
+    lowering.declare_host_registers();
     groups.clone().for_each(|group| lowering.declare_state(group));
     for group in groups.clone() {
         (0..lowering.module(group).nodes.len())
@@ -65,7 +78,11 @@ pub(crate) fn lower(netlist: &Netlist, placement: &Placement) -> (Graph, Directo
         lowering.list_signals(group);
     }
     lowering.connect_checks();
-    (lowering.graph, lowering.directory)
+    let Lowering { mut ir, symbols, .. } = lowering;
+    for &memory in loaded.iter().flat_map(|memory| &symbols.memories[memory]) {
+        ir[memory].is_loaded = true;
+    }
+    (ir, placement, symbols)
 }
 
 impl<'a> Lowering<'a> {
@@ -95,8 +112,8 @@ impl<'a> Lowering<'a> {
     pub fn when(&mut self, group: usize, edge: Edge, enable: Value) -> When {
         let edge = self.top_edge(group, edge);
         let flag =
-            self.directory.edges.iter().find(|(used, _)| *used == edge).and_then(|&(_, flag)| flag);
-        When { edge: flag.map_or(Value::ONE, |flag| self.graph.load(flag)), enable }
+            self.symbols.edges.iter().find(|(used, _)| *used == edge).and_then(|&(_, flag)| flag);
+        When { edge: flag.map_or(Value::ONE, |flag| self.ir.load(flag)), enable }
     }
 
     /// Each lane's constant or initial value of `node`.
@@ -108,27 +125,29 @@ impl<'a> Lowering<'a> {
         };
         let lanes: Vec<Option<&Bits>> = self.lane_modules(group).map(bits).collect();
         Wide::from_fn(self.module(group)[node].shape.width, |limb, _| {
-            self.graph.table(lanes.iter().map(|bits| bits.map_or(0, |bits| bits.limbs()[limb])))
+            self.ir
+                .lane_constants(lanes.iter().map(|bits| bits.map_or(0, |bits| bits.limbs()[limb])))
         })
     }
 
-    /// Cells with the lanes of `group`, or else with one.
-    pub fn add_cells(&mut self, initial: &Wide, group: Option<usize>) -> Vec<CellId> {
+    /// Registers with the lanes of `group`, or else with one.
+    pub fn add_registers(&mut self, initial: &Wide, group: Option<usize>) -> Vec<RegisterId> {
         let lanes = group.map_or(1, |group| self.placement.groups[group].lanes.len());
         let limbs = Wide::limb_widths(initial.width).zip(&initial.limbs);
         limbs
             .map(|(width, &initial)| {
-                self.graph.add_cell(Cell { width, lanes, initial, update: None, group })
+                self.ir.add_register(Register { width, lanes, initial, update: None, group })
             })
             .collect()
     }
 
-    fn declare_host_cells(&mut self) {
+    fn declare_host_registers(&mut self) {
         let top = self.module(0);
         for port in &top.inputs {
-            let cells = self.add_cells(&Wide::word(top[port.node].shape.width, Value::ZERO), None);
-            self.cells.insert((0, port.node), cells.clone());
-            self.directory.inputs.push(cells);
+            let registers =
+                self.add_registers(&Wide::word(top[port.node].shape.width, Value::ZERO), None);
+            self.registers.insert((0, port.node), registers.clone());
+            self.symbols.inputs.push(registers);
         }
         let mut edges = IndexSet::new();
         for group in 0..self.placement.groups.len() {
@@ -143,8 +162,8 @@ impl<'a> Lowering<'a> {
         }
         for &edge in &edges {
             let flag =
-                (edges.len() > 1).then(|| self.add_cells(&Wide::word(1, Value::ZERO), None)[0]);
-            self.directory.edges.push((edge, flag));
+                (edges.len() > 1).then(|| self.add_registers(&Wide::word(1, Value::ZERO), None)[0]);
+            self.symbols.edges.push((edge, flag));
         }
     }
 
@@ -154,8 +173,8 @@ impl<'a> Lowering<'a> {
         for (index, node) in module.nodes.iter().enumerate() {
             if matches!(node.op, Op::Register(_) | Op::PortData { .. }) {
                 let initial = self.constants(group, NodeId::new(index));
-                let cells = self.add_cells(&initial, Some(group));
-                self.cells.insert((group, NodeId::new(index)), cells);
+                let registers = self.add_registers(&initial, Some(group));
+                self.registers.insert((group, NodeId::new(index)), registers);
             }
         }
         for (index, memory) in module.memories.iter().enumerate() {
@@ -168,7 +187,7 @@ impl<'a> Lowering<'a> {
                 let words =
                     |words: &Vec<Bits>| words.iter().map(|word| word.limbs()[limb]).collect();
                 let contents = distinct.clone().map(words).collect();
-                self.graph.arrays.push(Array {
+                self.ir.memories.push(Memory {
                     width,
                     lanes,
                     depth: memory.depth,
@@ -177,10 +196,10 @@ impl<'a> Lowering<'a> {
                     group: Some(group),
                     writes: Vec::new(),
                 });
-                ArrayId(self.graph.arrays.len() - 1)
+                MemoryId(self.ir.memories.len() - 1)
             };
-            let arrays = Wide::limb_widths(memory.width).enumerate().map(limb).collect();
-            self.directory.memories.insert((group, index), arrays);
+            let memories = Wide::limb_widths(memory.width).enumerate().map(limb).collect();
+            self.symbols.memories.insert((group, index), memories);
         }
     }
 
@@ -214,8 +233,8 @@ impl<'a> Lowering<'a> {
     fn lower(&mut self, group: usize, node: NodeId, wired: &[(InstanceId, NodeId)]) -> Wide {
         let module = self.module(group);
         let width = module[node].shape.width;
-        if let Some(cells) = self.cells.get(&(group, node)) {
-            return Wide::from_fn(width, |limb, _| self.graph.load(cells[limb]));
+        if let Some(registers) = self.registers.get(&(group, node)) {
+            return Wide::from_fn(width, |limb, _| self.ir.load(registers[limb]));
         }
         let operands: Vec<Wide> =
             module[node].op.operands().iter().map(|&o| self.value(group, o)).collect();
@@ -223,21 +242,21 @@ impl<'a> Lowering<'a> {
             Op::Constant(_) => self.constants(group, node),
             Op::Read { memory, .. } => self.read(group, memory, operands[0].limbs[0]),
             Op::Input(_) | Op::InstanceOutput { .. } => Wide::from_fn(width, |limb, _| {
-                self.graph.gather(wired.iter().map(|&(instance, node)| {
+                self.ir.gather(wired.iter().map(|&(instance, node)| {
                     let place = &self.placement[instance];
                     let source =
                         self.values[place.group][node.index()].as_ref().expect("lowered first");
                     (source.limbs[limb], place.lane)
                 }))
             }),
-            _ => combinational(&mut self.graph, module, node, &operands),
+            _ => combinational(&mut self.ir, module, node, &operands),
         }
     }
 
     fn read(&mut self, group: usize, memory: usize, address: Value) -> Wide {
-        let (arrays, width) =
-            (&self.directory.memories[&(group, memory)], self.module(group).memories[memory].width);
-        Wide::from_fn(width, |limb, _| self.graph.read(arrays[limb], address))
+        let (memories, width) =
+            (&self.symbols.memories[&(group, memory)], self.module(group).memories[memory].width);
+        Wide::from_fn(width, |limb, _| self.ir.read(memories[limb], address))
     }
 
     fn connect_state(&mut self, group: usize) {
@@ -247,7 +266,7 @@ impl<'a> Lowering<'a> {
                 |(lowering, group): &mut (&mut Self, usize), node| lowering.value(*group, node);
             let choose =
                 |(lowering, group): &mut (&mut Self, usize), condition, yes: Wide, no: Wide| {
-                    lowering.graph.choose(lowering.bit(*group, Some(condition)), &yes, &no)
+                    lowering.ir.choose(lowering.bit(*group, Some(condition)), &yes, &no)
                 };
             let present = self.value(group, node);
             let mut next = Statement::fold(
@@ -258,17 +277,17 @@ impl<'a> Lowering<'a> {
                 &choose,
             );
             let mut enable = self.bit(group, register.enable);
-            let mut clear = Value::ZERO;
+            let mut async_reset = Value::ZERO;
             if let Some((signal, kind)) = register.reset {
                 let level = self.bit(group, Some(signal));
-                let reset = if kind.is_active_low() { self.graph.not(level, 1) } else { level };
+                let reset = if kind.is_active_low() { self.ir.not(level, 1) } else { level };
                 let initial = self.constants(group, node);
-                next = self.graph.choose(reset, &initial, &next);
-                enable = self.graph.or(enable, reset);
-                clear = if kind.is_async() { reset } else { Value::ZERO };
+                next = self.ir.choose(reset, &initial, &next);
+                enable = self.ir.or(enable, reset);
+                async_reset = if kind.is_async() { reset } else { Value::ZERO };
             }
             let when = self.when(group, register.edge, enable);
-            self.update(group, node, when, &next, clear);
+            self.update(group, node, when, &next, async_reset);
         }
         for (index, memory) in module.memories.iter().enumerate() {
             // The first port wins, so it writes last.
@@ -276,9 +295,9 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn update(&mut self, group: usize, node: NodeId, when: When, next: &Wide, clear: Value) {
-        for (cell, &next) in self.cells[&(group, node)].iter().zip(&next.limbs) {
-            self.graph.cells[cell.0].update = Some(Update { when, next, clear });
+    fn update(&mut self, group: usize, node: NodeId, when: When, next: &Wide, async_reset: Value) {
+        for (register, &next) in self.registers[&(group, node)].iter().zip(&next.limbs) {
+            self.ir[*register].update = Some(Update { when, next, async_reset });
         }
     }
 
@@ -289,13 +308,12 @@ impl<'a> Lowering<'a> {
         let mut reads = enable;
         if let Some(write) = port.write {
             let (data, parts) = (self.value(group, write.data), self.value(group, write.mask));
-            let writes = self.graph.any(&parts);
-            let mask = self.graph.spread(&parts, memory.width);
-            let both = self.graph.and(enable, writes);
+            let writes = self.ir.any(&parts);
+            let mask = self.ir.spread(&parts, memory.width);
+            let both = self.ir.and(enable, writes);
             let when = self.when(group, port.edge, both);
-            for (limb, array) in self.directory.memories[&(group, index)].iter().enumerate() {
-                let array = &mut self.graph.arrays[array.0];
-                array.writes.push(Write {
+            for (limb, &id) in self.symbols.memories[&(group, index)].iter().enumerate() {
+                self.ir[id].writes.push(WritePort {
                     when,
                     address,
                     data: data.limbs[limb],
@@ -304,15 +322,15 @@ impl<'a> Lowering<'a> {
             }
             match port.read {
                 Some((_, ReadDuringWrite::NoChange)) => {
-                    reads = self.graph.select(writes, Value::ZERO, enable)
+                    reads = self.ir.select(writes, Value::ZERO, enable)
                 }
                 Some((_, ReadDuringWrite::WriteFirst)) => {
-                    let changes = self.graph.bitwise(Binary::Xor, &word, &data);
-                    let changes = self.graph.bitwise(Binary::And, &changes, &mask);
-                    let written = self.graph.bitwise(Binary::Xor, &word, &changes);
-                    let inside = self.graph.with(Binary::Lt, address, memory.depth as u64, 1);
-                    let lands = self.graph.and(inside, writes);
-                    word = self.graph.choose(lands, &written, &word);
+                    let changes = self.ir.bitwise(Binary::Xor, &word, &data);
+                    let changes = self.ir.bitwise(Binary::And, &changes, &mask);
+                    let written = self.ir.bitwise(Binary::Xor, &word, &changes);
+                    let inside = self.ir.binary_imm(Binary::Lt, address, memory.depth as u64, 1);
+                    let lands = self.ir.and(inside, writes);
+                    word = self.ir.choose(lands, &written, &word);
                 }
                 _ => {}
             }
@@ -338,19 +356,19 @@ impl<'a> Lowering<'a> {
         }
         for node in visible {
             let place = self.expose(self.value(group, node).limbs);
-            self.directory.signals.insert((group, node), place);
+            self.symbols.signals.insert((group, node), place);
         }
     }
 
-    /// Keeps `values` through all passes, and returns their place in [`Graph::signals`].
+    /// Keeps `values` through all passes, and returns their place in [`Ir::signals`].
     pub fn expose(&mut self, values: Vec<Value>) -> Range<usize> {
-        let start = self.graph.signals.len();
-        self.graph.signals.extend(values);
-        start..self.graph.signals.len()
+        let start = self.ir.signals.len();
+        self.ir.signals.extend(values);
+        start..self.ir.signals.len()
     }
 }
 
-fn registers(module: &Module) -> impl Iterator<Item = (NodeId, &Register)> {
+fn registers(module: &Module) -> impl Iterator<Item = (NodeId, &netlist::Register)> {
     module.nodes.iter().enumerate().filter_map(|(index, node)| match &node.op {
         Op::Register(register) => Some((NodeId::new(index), &**register)),
         _ => None,

@@ -3,14 +3,14 @@
 //! A parent often gives each child the same function of a shared value and a constant of its own, such
 //! as `write & address == 7`. That is one operation over all lanes, in place of one and a copy for each.
 
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Ir, Op, Value};
 
 /// With fewer lanes, scalar code is as fast.
 const FEWEST_LANES: usize = 8;
 /// The most operations between the shared values and the lanes.
 const DEEPEST: usize = 4;
 
-impl Graph {
+impl Ir {
     /// A value that has one of `sources` in each lane, and needs no copy.
     pub(crate) fn decoder(&mut self, sources: &[Value]) -> Option<Value> {
         let are_scalar = sources.iter().all(|&source| self[source].lanes == 1);
@@ -23,7 +23,7 @@ impl Graph {
         if sources.iter().all(|&source| source == sources[0]) {
             return Some(sources[0]);
         } else if let Some(constants) = constants {
-            return Some(self.table(constants));
+            return Some(self.lane_constants(constants));
         }
         let (Op::Binary(op, first, second), width) =
             (self[sources[0]].op.clone(), self[sources[0]].width)

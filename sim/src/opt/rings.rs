@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::ir::{
-    Array, ArrayId, Binary, Cell, CellId, Graph, Op, Update, Value, When, Write, mask, width_of,
+    Binary, Ir, Memory, MemoryId, Op, Register, RegisterId, Update, Value, When, WritePort, mask,
+    width_of,
 };
 use crate::opt::Fate;
 
@@ -16,51 +17,51 @@ const SHORTEST: [usize; 2] = [3, 6];
 /// One stage of a ring buffer.
 #[derive(Clone, Copy)]
 pub(crate) struct Tap {
-    array: ArrayId,
-    pointer: CellId,
+    memory: MemoryId,
+    pointer: RegisterId,
     age: usize,
 }
 
 impl Tap {
-    /// The stage's value in `graph`, whose cells are renumbered by `new_ids`.
-    pub fn read(self, graph: &mut Graph, new_ids: &[CellId]) -> Value {
-        let depth = graph.arrays[self.array.0].depth;
-        let pointer = graph.load(new_ids[self.pointer.0]);
-        let address = advance(graph, pointer, depth - self.age, depth);
-        graph.read(self.array, address)
+    /// The stage's value in `IR`, whose registers are renumbered by `new_ids`.
+    pub fn read(self, ir: &mut Ir, new_ids: &[RegisterId]) -> Value {
+        let depth = ir[self.memory].depth;
+        let pointer = ir.load(new_ids[self.pointer.0]);
+        let address = advance(ir, pointer, depth - self.age, depth);
+        ir.read(self.memory, address)
     }
 }
 
 /// `(pointer + steps) % depth`.
-fn advance(graph: &mut Graph, pointer: Value, steps: usize, depth: usize) -> Value {
+fn advance(ir: &mut Ir, pointer: Value, steps: usize, depth: usize) -> Value {
     if steps == 0 {
         return pointer;
     }
     let (room, width) = ((depth - steps) as u64, width_of(depth as u64 - 1));
-    let fits = graph.with(Binary::Lt, pointer, room, 1);
-    let ahead = graph.with(Binary::Add, pointer, steps as u64, width);
-    let wrapped = graph.with(Binary::Sub, pointer, room, width);
-    graph.select(fits, ahead, wrapped)
+    let fits = ir.binary_imm(Binary::Lt, pointer, room, 1);
+    let ahead = ir.binary_imm(Binary::Add, pointer, steps as u64, width);
+    let wrapped = ir.binary_imm(Binary::Sub, pointer, room, width);
+    ir.select(fits, ahead, wrapped)
 }
 
-/// The cells that are `pinned` keep places of their own.
-pub(crate) fn make_rings(graph: &mut Graph, pinned: &[Value]) -> Vec<Fate> {
-    let pinned = HashSet::<&Op>::from_iter(pinned.iter().map(|&value| &graph[value].op));
+/// The registers that are `pinned` keep places of their own.
+pub(crate) fn make_rings(ir: &mut Ir, pinned: &[Value]) -> Vec<Fate> {
+    let pinned = HashSet::<&Op>::from_iter(pinned.iter().map(|&value| &ir[value].op));
     // The lanes of a ring share its pointer, so they must step together.
-    let stage = |id: CellId| {
-        let cell = graph.cells[id.0];
-        let update = cell.update.filter(|_| !pinned.contains(&Op::Cell(id)))?;
-        let is_plain = update.clear == Value::ZERO && cell.initial == Value::ZERO;
-        (is_plain && graph[update.when.enable].lanes == 1).then_some(update)
+    let stage = |id: RegisterId| {
+        let register = ir[id];
+        let update = register.update.filter(|_| !pinned.contains(&Op::Register(id)))?;
+        let is_plain = update.async_reset == Value::ZERO && register.initial == Value::ZERO;
+        (is_plain && ir[update.when.enable].lanes == 1).then_some(update)
     };
-    let mut successors = vec![None; graph.cells.len()];
+    let mut successors = vec![None; ir.registers.len()];
     let mut heads = Vec::new();
-    for (index, cell) in graph.cells.iter().enumerate() {
-        let Some(update) = stage(CellId(index)) else { continue };
-        match graph[update.next].op {
-            Op::Cell(before)
+    for (index, register) in ir.registers.iter().enumerate() {
+        let Some(update) = stage(RegisterId(index)) else { continue };
+        match ir[update.next].op {
+            Op::Register(before)
                 if successors[before.0].is_none()
-                    && graph.cells[before.0].lanes == cell.lanes
+                    && ir[before].lanes == register.lanes
                     && stage(before).is_some_and(|own| own.when == update.when) =>
             {
                 successors[before.0] = Some(index);
@@ -69,21 +70,21 @@ pub(crate) fn make_rings(graph: &mut Graph, pinned: &[Value]) -> Vec<Fate> {
         }
     }
 
-    let mut fates = vec![Fate::Kept; graph.cells.len()];
-    let mut pointers: HashMap<(When, usize), CellId> = HashMap::new();
+    let mut fates = vec![Fate::Kept; ir.registers.len()];
+    let mut pointers: HashMap<(When, usize), RegisterId> = HashMap::new();
     for (head, Update { when, next: data, .. }) in heads {
         let line: Vec<usize> =
             std::iter::successors(Some(head), |&index| successors[index]).collect();
-        let (Cell { width, lanes, group, .. }, depth) = (graph.cells[head], line.len());
+        let (Register { width, lanes, group, .. }, depth) = (ir.registers[head], line.len());
         if depth < SHORTEST[usize::from(lanes == 1)] {
             continue;
         }
         let pointer =
-            *pointers.entry((when, depth)).or_insert_with(|| add_pointer(graph, when, depth));
+            *pointers.entry((when, depth)).or_insert_with(|| add_pointer(ir, when, depth));
         let write =
-            Write { when, address: graph.load(pointer), data, mask: graph.constant(mask(width)) };
-        let array = ArrayId(graph.arrays.len());
-        graph.arrays.push(Array {
+            WritePort { when, address: ir.load(pointer), data, mask: ir.constant(mask(width)) };
+        let memory = MemoryId(ir.memories.len());
+        ir.memories.push(Memory {
             width,
             lanes,
             depth,
@@ -93,19 +94,24 @@ pub(crate) fn make_rings(graph: &mut Graph, pinned: &[Value]) -> Vec<Fate> {
             writes: vec![write],
         });
         for (position, index) in line.into_iter().enumerate() {
-            fates[index] = Fate::Ring(Tap { array, pointer, age: position + 1 });
+            fates[index] = Fate::Ring(Tap { memory, pointer, age: position + 1 });
         }
     }
-    fates.resize(graph.cells.len(), Fate::Kept);
+    fates.resize(ir.registers.len(), Fate::Kept);
     fates
 }
 
-fn add_pointer(graph: &mut Graph, when: When, depth: usize) -> CellId {
+fn add_pointer(ir: &mut Ir, when: When, depth: usize) -> RegisterId {
     let width = width_of(depth as u64 - 1);
-    let id =
-        graph.add_cell(Cell { width, lanes: 1, initial: Value::ZERO, update: None, group: None });
-    let pointer = graph.load(id);
-    let next = advance(graph, pointer, 1, depth);
-    graph.cells[id.0].update = Some(Update { when, next, clear: Value::ZERO });
+    let id = ir.add_register(Register {
+        width,
+        lanes: 1,
+        initial: Value::ZERO,
+        update: None,
+        group: None,
+    });
+    let pointer = ir.load(id);
+    let next = advance(ir, pointer, 1, depth);
+    ir[id].update = Some(Update { when, next, async_reset: Value::ZERO });
     id
 }

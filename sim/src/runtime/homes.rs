@@ -1,7 +1,7 @@
 //! Where each register of the netlist is kept.
 //!
-//! A pass only replaces a cell by what equals it in every state that the design can reach: another
-//! cell, a word of a ring, or a constant. So such a state can be read from one plan of a netlist, and
+//! A pass only replaces a register by what equals it in every state that the design can reach: another
+//! register, a word of a ring, or a constant. So such a state can be read from one plan of a netlist, and
 //! written to any other.
 
 use cyclane_hdl::netlist::NodeId;
@@ -20,7 +20,7 @@ impl Plan {
     /// The limbs of a register, or of a memory's read port.
     pub fn register(&self, instance: InstanceId, node: NodeId) -> Vec<Limb> {
         let place = &self.placement[instance];
-        let values = &self.graph.signals[self.directory.signals[&(place.group, node)].clone()];
+        let values = &self.ir.signals[self.symbols.signals[&(place.group, node)].clone()];
         values.iter().map(|&value| Limb(value, place.lane)).collect()
     }
 
@@ -29,14 +29,14 @@ impl Plan {
         let (place, checks) = (&self.placement[instance], self.checks());
         let later = &checks[checks.partition_point(|check| check.group < place.group)..];
         let own = later.iter().take_while(|check| check.group == place.group);
-        own.map(|check| Limb(self.graph.signals[check.values.start], place.lane)).collect()
+        own.map(|check| Limb(self.ir.signals[check.values.start], place.lane)).collect()
     }
 
     pub fn read(&mut self, state: &mut State, limb @ Limb(value, lane): Limb) -> u64 {
         if let Some(slot) = self.home(state, limb) {
             return state.get(slot);
         }
-        let node = self.graph[value].clone();
+        let node = self.ir[value].clone();
         let mut of = |value| self.read(state, Limb(value, lane));
         mask(node.width)
             & match node.op {
@@ -48,24 +48,24 @@ impl Plan {
                     let chosen = if of(select) == 1 { yes } else { no };
                     of(chosen)
                 }
-                Op::Cell(_) | Op::Read(..) => unreachable!("these have homes"),
+                Op::Register(_) | Op::Read(..) => unreachable!("these have homes"),
             }
     }
 
     /// Sets `limb`, unless it is a constant.
     pub fn write(&mut self, state: &mut State, limb: Limb, value: u64) {
         if let Some(slot) = self.home(state, limb) {
-            state.set(slot, value & mask(self.graph[limb.0].width));
+            state.set(slot, value & mask(self.ir[limb.0].width));
         }
     }
 
     fn home(&mut self, state: &mut State, Limb(value, lane): Limb) -> Option<Slot> {
-        let lane = if self.graph[value].lanes == 1 { 0 } else { lane };
-        let slot = match self.graph[value].op {
-            Op::Cell(cell) => self.layout.cell(&self.graph, cell).lane(lane),
+        let lane = if self.ir[value].lanes == 1 { 0 } else { lane };
+        let slot = match self.ir[value].op {
+            Op::Register(register) => self.layout.register(&self.ir, register).lane(lane),
             Op::Read(ring, row) => {
                 let row = self.read(state, Limb(row, 0)) as usize;
-                self.layout.array(&self.graph, ring).word(row, lane)
+                self.layout.memory(&self.ir, ring).word(row, lane)
             }
             _ => return None,
         };

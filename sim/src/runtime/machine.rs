@@ -7,6 +7,7 @@ use crate::backend::interpreted::Interpreter;
 use crate::backend::state::State;
 use crate::engine::Phase;
 use crate::error::warn;
+use crate::passes::Passes;
 use crate::plan::{GroupMemory, Lanes, Plan};
 use crate::runtime::clock::{Clock, Clocks};
 use crate::schedule::layout::Slot;
@@ -59,7 +60,8 @@ impl Machine {
         options: &Options,
         loaded: &[GroupMemory],
     ) -> Result<Self, Error> {
-        let mut plan = Plan::new(netlist, loaded, options.engine != Engine::Interpreted);
+        let passes = Passes::new(options)?;
+        let mut plan = Plan::new(netlist, loaded, options.engine != Engine::Interpreted, &passes);
         if plan.layout.size as u64 > crate::MOST_STATE_BYTES {
             return Err(Error::TooLarge(plan.layout.size));
         }

@@ -8,7 +8,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use crate::ir::{Graph, Op, Value, When};
+use crate::ir::{Ir, Op, Value, When};
 use crate::schedule::regions::Regions;
 use crate::schedule::sinks::{Sink, State};
 
@@ -56,18 +56,16 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
-    pub fn new(graph: &Graph, regions: &Regions, sinks: &[Sink], observed: &[Value]) -> Self {
+    pub fn new(ir: &Ir, regions: &Regions, sinks: &[Sink], observed: &[Value]) -> Self {
         let mut demand = Self::default();
-        let origins = if sinks.is_empty() { Vec::new() } else { origins(graph, regions) };
+        let origins = if sinks.is_empty() { Vec::new() } else { origins(ir, regions) };
         let origin = |value: Value| origins.get(value.index()).copied().unwrap_or_default();
         let top = Site { region: 0, depth: 0, guard: When::ALWAYS };
-        observed
-            .iter()
-            .for_each(|&value| demand.need(graph, value, When::ALWAYS, 0, (0, Some(top))));
+        observed.iter().for_each(|&value| demand.need(ir, value, When::ALWAYS, 0, (0, Some(top))));
 
         let mut changes: HashMap<State, HashSet<Option<Site>>> = HashMap::new();
         for (index, &Sink { guard, change }) in sinks.iter().enumerate() {
-            let (lanes, _) = change.target().describe(graph);
+            let (lanes, _) = change.target().describe(ir);
             let region =
                 regions.of(change.target()).or_else(|| origin(change.operands()[0]).region);
             let site =
@@ -75,27 +73,27 @@ impl Demand {
             site.into_iter()
                 .for_each(|site| demand.clusters.entry(site).or_default().sinks.push(index));
             changes.entry(change.target()).or_default().insert(site);
-            demand.need(graph, guard.enable, When { enable: Value::ONE, ..guard }, 0, (0, None));
+            demand.need(ir, guard.enable, When { enable: Value::ONE, ..guard }, 0, (0, None));
             for value in change.operands() {
-                demand.need(graph, value, guard, 1, (0, site));
+                demand.need(ir, value, guard, 1, (0, site));
             }
         }
 
         // Users are larger than their operands, so the largest pending value has met all of its own.
         while let Some(value) = demand.pending.pop() {
             let (node, needed) =
-                (&graph[value], demand.needed.get_mut(&value).expect("it is pending"));
+                (&ir[value], demand.needed.get_mut(&value).expect("it is pending"));
             let (mut guard, (depth, neighbours)) = (needed.guard, needed.deepest);
             let mut user = (depth, None);
             if node.lanes == 1 {
                 let Origin { region: source, is_mixed } = origin(value);
                 // Fewer bits change less often, so they leave a region in place of the state itself.
                 let narrows =
-                    node.op.operands().iter().any(|&operand| graph[operand].width > node.width);
+                    node.op.operands().iter().any(|&operand| ir[operand].width > node.width);
                 let region = match node.op {
-                    Op::Read(array, _) => regions.of(State::Array(array)),
+                    Op::Read(memory, _) => regions.of(State::Memory(memory)),
                     Op::Gather(_)
-                        if State::read_by(graph, value)
+                        if State::read_by(ir, value)
                             .iter()
                             .any(|state| changes.contains_key(state)) =>
                     {
@@ -105,8 +103,8 @@ impl Demand {
                 };
                 let mut site = Site { region: region.unwrap_or(0), depth, guard };
                 // Only a word with one lane can be kept for those who read it after its change.
-                let is_overwritten = State::read_by(graph, value).iter().any(|state| {
-                    let is_word = matches!(state, State::Cell(_)) && state.describe(graph).0 == 1;
+                let is_overwritten = State::read_by(ir, value).iter().any(|state| {
+                    let is_word = matches!(state, State::Register(_)) && state.describe(ir).0 == 1;
                     !is_word
                         && changes
                             .get(state)
@@ -123,8 +121,8 @@ impl Demand {
             }
             for operand in node.op.operands() {
                 let kept =
-                    user.1.filter(|_| graph[operand].lanes == 1).map_or(guard, |site| site.guard);
-                demand.need(graph, operand, kept, 1, user);
+                    user.1.filter(|_| ir[operand].lanes == 1).map_or(guard, |site| site.guard);
+                demand.need(ir, operand, kept, 1, user);
             }
         }
         demand
@@ -133,13 +131,13 @@ impl Demand {
     /// Notes a `user` of `value`: its depth, and its site if it has one lane.
     fn need(
         &mut self,
-        graph: &Graph,
+        ir: &Ir,
         value: Value,
         guard: When,
         users: usize,
         user: (usize, Option<Site>),
     ) {
-        if matches!(graph[value].op, Op::Constant(_) | Op::Cell(_)) {
+        if matches!(ir[value].op, Op::Constant(_) | Op::Register(_)) {
             return;
         }
         let region = user.1.map(|site| site.region);
@@ -162,12 +160,12 @@ impl Demand {
     }
 }
 
-fn origins(graph: &Graph, regions: &Regions) -> Vec<Origin> {
+fn origins(ir: &Ir, regions: &Regions) -> Vec<Origin> {
     let mut origins: Vec<Origin> = Vec::new();
-    for node in &graph.nodes {
+    for node in &ir.nodes {
         let region = match node.op {
-            Op::Cell(cell) => regions.of(State::Cell(cell)),
-            Op::Read(array, _) => regions.of(State::Array(array)),
+            Op::Register(register) => regions.of(State::Register(register)),
+            Op::Read(memory, _) => regions.of(State::Memory(memory)),
             Op::Gather(ref sources) if node.lanes == 1 => regions.beside(sources[0].0.index()),
             _ => None,
         };

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{ArrayId, CellId, Graph};
+use crate::ir::{Ir, MemoryId, RegisterId};
 use crate::lower::lanes::padded;
 
 /// The size of a cache line, and the alignment of the state.
@@ -25,13 +25,13 @@ impl Slot {
     }
 }
 
-/// An array, as rows of lanes. Two more rows follow its words, so that no access needs a branch:
+/// A memory, as rows of lanes. Two more rows follow its words, so that no access needs a branch:
 /// one stays zero for reads past the end, and one takes the writes that must do nothing.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Table {
     pub first: Slot,
     pub depth: usize,
-    /// Lanes in a row; 1 if all lanes share the array.
+    /// Lanes in a row; 1 if all lanes share the memory.
     pub stride: usize,
 }
 
@@ -55,8 +55,8 @@ pub(crate) struct Layout {
     pub size: usize,
     /// What must be written before any program runs. All else starts as zero.
     pub presets: Vec<(Slot, u64)>,
-    cells: HashMap<CellId, Slot>,
-    arrays: HashMap<ArrayId, Table>,
+    registers: HashMap<RegisterId, Slot>,
+    memories: HashMap<MemoryId, Table>,
     /// For each size of small value, the next free place in the line that is being filled with them.
     open_lines: HashMap<usize, usize>,
 }
@@ -97,44 +97,47 @@ impl Layout {
         }
     }
 
-    pub fn cell(&mut self, graph: &Graph, id: CellId) -> Slot {
-        if let Some(&slot) = self.cells.get(&id) {
+    pub fn register(&mut self, ir: &Ir, id: RegisterId) -> Slot {
+        if let Some(&slot) = self.registers.get(&id) {
             return slot;
         }
-        let cell = graph.cells[id.0];
-        let slot = self.allocate(cell.width, cell.lanes);
-        for (lane, value) in graph.constants(cell.initial, cell.lanes).into_iter().enumerate() {
+        let register = ir[id];
+        let slot = self.allocate(register.width, register.lanes);
+        for (lane, value) in ir.constants(register.initial, register.lanes).into_iter().enumerate()
+        {
             self.preset(slot.lane(lane), value);
         }
-        self.cells.insert(id, slot);
+        self.registers.insert(id, slot);
         slot
     }
 
-    /// Puts `cells`, which have no places yet and start as zeros, side by side. Returns the first place.
-    pub fn row(&mut self, cells: &[CellId], width: u32) -> Slot {
-        let first = self.allocate_words(width, cells.len().max(1));
-        self.cells.extend(cells.iter().enumerate().map(|(index, &cell)| (cell, first.lane(index))));
+    /// Puts `registers`, which have no places yet and start as zeros, side by side. Returns the first place.
+    pub fn row(&mut self, registers: &[RegisterId], width: u32) -> Slot {
+        let first = self.allocate_words(width, registers.len().max(1));
+        self.registers.extend(
+            registers.iter().enumerate().map(|(index, &register)| (register, first.lane(index))),
+        );
         first
     }
 
-    pub fn array(&mut self, graph: &Graph, id: ArrayId) -> Table {
-        if let Some(&table) = self.arrays.get(&id) {
+    pub fn memory(&mut self, ir: &Ir, id: MemoryId) -> Table {
+        if let Some(&table) = self.memories.get(&id) {
             return table;
         }
-        let array = &graph.arrays[id.0];
-        let stride = padded(array.lanes);
+        let memory = &ir[id];
+        let stride = padded(memory.lanes);
         let table = Table {
-            first: self.allocate_words(array.width, (array.depth + 2) * stride),
-            depth: array.depth,
+            first: self.allocate_words(memory.width, (memory.depth + 2) * stride),
+            depth: memory.depth,
             stride,
         };
-        for (lane, words) in array.contents.iter().cycle().take(array.lanes).enumerate() {
+        for (lane, words) in memory.contents.iter().cycle().take(memory.lanes).enumerate() {
             words
                 .iter()
                 .enumerate()
                 .for_each(|(row, &word)| self.preset(table.word(row, lane), word));
         }
-        self.arrays.insert(id, table);
+        self.memories.insert(id, table);
         table
     }
 }

@@ -1,4 +1,4 @@
-//! Cuts the graph into loops, in an order that lets state be overwritten in place.
+//! Cuts the IR into loops, in an order that lets state be overwritten in place.
 //!
 //! A register may change once all that reads it has run, so pipelines are scheduled from their last
 //! stage to their first. Where feedback allows no such order, the new value waits in a temporary.
@@ -15,7 +15,7 @@ pub(crate) mod wake;
 
 use std::collections::{BinaryHeap, HashMap};
 
-use crate::ir::{Graph, Op, Value, When};
+use crate::ir::{Ir, Op, Value, When};
 use crate::schedule::demand::Demand;
 use crate::schedule::program::Access;
 use crate::schedule::regions::Regions;
@@ -39,15 +39,15 @@ pub(crate) struct Kind {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Work {
-    /// For a cell, a copy that serves those who read it after its change.
+    /// For a register, a copy that serves those who read it after its change.
     Compute(Value),
     Change(Change),
 }
 
 impl Work {
-    pub fn operands(self, graph: &Graph) -> Vec<Value> {
+    pub fn operands(self, ir: &Ir) -> Vec<Value> {
         match self {
-            Self::Compute(value) => graph[value].op.operands(),
+            Self::Compute(value) => ir[value].op.operands(),
             Self::Change(change) => change.operands(),
         }
     }
@@ -70,12 +70,12 @@ impl Draft {
 
 /// The kernels that make the changes of `sinks`, and compute `observed`.
 pub(crate) fn schedule(
-    graph: &Graph,
+    ir: &Ir,
     regions: &Regions,
     sinks: &[Sink],
     observed: &[Value],
 ) -> Vec<Draft> {
-    let mut scheduler = Scheduler::new(graph, sinks, Demand::new(graph, regions, sinks, observed));
+    let mut scheduler = Scheduler::new(ir, sinks, Demand::new(ir, regions, sinks, observed));
     let sites = scheduler.demand.clusters.keys().enumerate();
     let mut early = Vec::from_iter(
         sites.map(|(index, site)| (site.depth, index)).filter(|&(depth, _)| depth > 0),
@@ -84,16 +84,16 @@ pub(crate) fn schedule(
     early.into_iter().for_each(|(_, cluster)| scheduler.compute(Task::Cluster(cluster)));
     observed
         .iter()
-        .filter(|&&value| graph[value].lanes > 1)
+        .filter(|&&value| ir[value].lanes > 1)
         .for_each(|&value| scheduler.compute(Task::Value(value)));
     // Scalar changes may need vector values, which must come before the changes of what they read.
-    let last = scalar::last_clusters(graph, sinks, &scheduler.demand);
+    let last = scalar::last_clusters(ir, sinks, &scheduler.demand);
     for &cluster in &last {
         scheduler.inputs(cluster).into_iter().for_each(|task| scheduler.compute(task));
     }
     scheduler.place_sinks();
     last.into_iter().for_each(|cluster| scheduler.place_cluster(cluster));
-    let mut drafts = scalar::keepers(graph, &scheduler.drafts);
+    let mut drafts = scalar::keepers(ir, &scheduler.drafts);
     drafts.append(&mut scheduler.drafts);
     drafts
 }
@@ -115,7 +115,7 @@ struct Hazard {
 }
 
 struct Scheduler<'a> {
-    graph: &'a Graph,
+    ir: &'a Ir,
     sinks: &'a [Sink],
     demand: Demand,
     /// The draft of each value that is placed.
@@ -129,18 +129,18 @@ struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(graph: &'a Graph, sinks: &'a [Sink], demand: Demand) -> Self {
+    fn new(ir: &'a Ir, sinks: &'a [Sink], demand: Demand) -> Self {
         let mut hazards: HashMap<State, Hazard> = HashMap::new();
         for (index, sink) in sinks.iter().enumerate() {
-            if sink.change.target().describe(graph).0 > 1 {
+            if sink.change.target().describe(ir).0 > 1 {
                 hazards.entry(sink.change.target()).or_default().sinks.push(index);
             }
         }
-        for state in demand.needed.keys().flat_map(|&value| State::read_by(graph, value)) {
+        for state in demand.needed.keys().flat_map(|&value| State::read_by(ir, value)) {
             hazards.entry(state).and_modify(|hazard| hazard.readers += 1);
         }
         let (places, drafts, latest, ready) = Default::default();
-        Self { graph, sinks, demand, places, hazards, drafts, latest, ready }
+        Self { ir, sinks, demand, places, hazards, drafts, latest, ready }
     }
 
     fn place_sinks(&mut self) {
@@ -176,7 +176,7 @@ impl<'a> Scheduler<'a> {
     fn is_ready(&self, index: usize) -> bool {
         let change = self.sinks[index].change;
         let unplaced = change.operands().into_iter().filter(|&value| self.is_unplaced(value));
-        let own = unplaced.flat_map(|value| State::read_by(self.graph, value));
+        let own = unplaced.flat_map(|value| State::read_by(self.ir, value));
         self.hazards[&change.target()].readers
             <= own.filter(|&state| state == change.target()).count()
     }
@@ -184,7 +184,7 @@ impl<'a> Scheduler<'a> {
     /// What a cluster takes from elsewhere.
     fn inputs(&self, index: usize) -> Vec<Task> {
         let cluster = &self.demand.clusters[index];
-        let values = cluster.values.iter().flat_map(|&value| self.graph[value].op.operands());
+        let values = cluster.values.iter().flat_map(|&value| self.ir[value].op.operands());
         let changed = cluster.sinks.iter().flat_map(|&sink| self.sinks[sink].change.operands());
         let is_outside = |value: &Value| {
             self.demand.needed.get(value).is_some_and(|own| own.cluster != Some(index))
@@ -206,7 +206,7 @@ impl<'a> Scheduler<'a> {
             let operands = match (self.demand.needed[&value].cluster, has_operands) {
                 (Some(cluster), false) => self.inputs(cluster),
                 (None, false) => {
-                    self.graph[value].op.operands().into_iter().map(Task::Value).collect()
+                    self.ir[value].op.operands().into_iter().map(Task::Value).collect()
                 }
                 (cluster, true) => {
                     match cluster {
@@ -223,11 +223,11 @@ impl<'a> Scheduler<'a> {
 
     fn place_cluster(&mut self, index: usize) {
         let (site, cluster) = self.demand.clusters.get_index(index).expect("it is a cluster");
-        for draft in scalar::drafts(self.graph, self.sinks, site.guard, cluster) {
+        for draft in scalar::drafts(self.ir, self.sinks, site.guard, cluster) {
             let work = draft.work.clone();
             self.drafts.push(draft);
             for work in work {
-                self.consume(&work.operands(self.graph));
+                self.consume(&work.operands(self.ir));
                 if let Work::Compute(value) = work {
                     self.note(value, self.drafts.len() - 1);
                 }
@@ -236,12 +236,10 @@ impl<'a> Scheduler<'a> {
     }
 
     fn place_value(&mut self, value: Value) {
-        let node = &self.graph[value];
+        let node = &self.ir[value];
         let shape = match node.op {
             Op::Gather(_) => None,
-            Op::Read(_, address) if self.graph[address].lanes > 1 => {
-                Some((node.lanes, Access::Words))
-            }
+            Op::Read(_, address) if self.ir[address].lanes > 1 => Some((node.lanes, Access::Words)),
             _ => Some((node.lanes, Access::Rows)),
         };
         let kind = Kind { guard: self.demand.needed[&value].guard, shape };
@@ -253,7 +251,7 @@ impl<'a> Scheduler<'a> {
     fn note(&mut self, value: Value, draft: usize) {
         self.places.insert(value, draft);
         self.drafts[draft].live += usize::from(self.demand.needed[&value].users > 0);
-        for state in State::read_by(self.graph, value) {
+        for state in State::read_by(self.ir, value) {
             let Some(hazard) = self.hazards.get_mut(&state) else { continue };
             hazard.readers -= 1;
             hazard.last_draft = hazard.last_draft.max(Some(draft));
@@ -267,8 +265,8 @@ impl<'a> Scheduler<'a> {
     }
 
     fn place_change(&mut self, Sink { guard, change }: Sink) {
-        let (lanes, _) = change.target().describe(self.graph);
-        let is_uniform = |value: Value| self.graph[value].lanes == 1;
+        let (lanes, _) = change.target().describe(self.ir);
+        let is_uniform = |value: Value| self.ir[value].lanes == 1;
         let (access, must_follow) = match change {
             Change::Store(..) => (Access::Rows, false),
             Change::Write { enable, address, .. } if is_uniform(enable) && is_uniform(address) => {
@@ -307,7 +305,7 @@ impl<'a> Scheduler<'a> {
     /// Adds `work` to the latest draft of its kind, or to a new one if that comes too early.
     fn place(&mut self, kind: Kind, work: Work, earliest: usize) -> usize {
         let after_guard = self.places.get(&kind.guard.enable).map_or(0, |draft| draft + 1);
-        let earliest = earliest.max(after_guard).max(self.consume(&work.operands(self.graph)));
+        let earliest = earliest.max(after_guard).max(self.consume(&work.operands(self.ir)));
         let latest = self.latest.get(&kind).copied();
         let index = latest
             .filter(|&index| index >= earliest && !self.drafts[index].is_ended)

@@ -37,10 +37,10 @@ pub(crate) enum Body {
     Loop { lanes: usize, access: Access, steps: Vec<Step> },
 }
 
-/// How a loop touches arrays.
+/// How a loop touches memories.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Access {
-    /// All lanes at one address, and no array is both read and written, or written twice. Such a
+    /// All lanes at one address, and no memory is both read and written, or written twice. Such a
     /// loop becomes vector code.
     Rows,
     /// Each lane at its own address.

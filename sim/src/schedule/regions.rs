@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{ArrayId, Binary, CellId, Graph, Op, Value};
+use crate::ir::{Binary, Ir, MemoryId, Op, RegisterId, Value};
 use crate::lower::lanes::Placement;
 use crate::schedule::sinks::State;
 
@@ -26,14 +26,15 @@ const WIDE_COUNTER: u32 = 32;
 pub(crate) struct Regions(HashMap<State, usize>);
 
 impl Regions {
-    pub fn new(graph: &Graph, placement: &Placement) -> Self {
-        let cells = (0..graph.cells.len()).map(|index| State::Cell(CellId(index)));
-        let all = cells.chain((0..graph.arrays.len()).map(|index| State::Array(ArrayId(index))));
+    pub fn new(ir: &Ir, placement: &Placement) -> Self {
+        let registers = (0..ir.registers.len()).map(|index| State::Register(RegisterId(index)));
+        let all =
+            registers.chain((0..ir.memories.len()).map(|index| State::Memory(MemoryId(index))));
         let (mut members, mut pointers) = (vec![Vec::new(); placement.groups.len()], Vec::new());
         for state in all {
-            match (state, state.describe(graph)) {
+            match (state, state.describe(ir)) {
                 (_, (1, Some(group))) => members[group].push(state),
-                (State::Cell(cell), (1, None)) if graph.cells[cell.0].update.is_some() => {
+                (State::Register(register), (1, None)) if ir[register].update.is_some() => {
                     pointers.push(state)
                 }
                 _ => {}
@@ -48,14 +49,14 @@ impl Regions {
             }
         }
         members.retain(|own| !own.is_empty());
-        let has_vectors = graph.cells.iter().any(|cell| cell.lanes > 1);
+        let has_vectors = ir.registers.iter().any(|register| register.lanes > 1);
         if members.len() < FEWEST && !has_vectors {
             return Self::default();
         }
-        let counts = follows_counters(graph);
+        let counts = follows_counters(ir);
         let is_busy = |state: &State| match *state {
-            State::Cell(cell) => graph.cells[cell.0].inputs().any(|input| counts[input.index()]),
-            State::Array(_) => false,
+            State::Register(register) => ir[register].inputs().any(|input| counts[input.index()]),
+            State::Memory(_) => false,
         };
         let split = |own: Vec<State>| <[Vec<State>; 2]>::from(own.into_iter().partition(is_busy));
         let members =
@@ -82,21 +83,21 @@ impl Regions {
 }
 
 /// For each value, whether it follows a wide counter within a cycle.
-fn follows_counters(graph: &Graph) -> Vec<bool> {
-    let mut follows = vec![false; graph.nodes.len()];
-    for node in &graph.nodes {
+fn follows_counters(ir: &Ir) -> Vec<bool> {
+    let mut follows = vec![false; ir.nodes.len()];
+    for node in &ir.nodes {
         if let Op::Binary(Binary::Add, a, b) = node.op
             && node.width >= WIDE_COUNTER
         {
             for (count, step) in [(a, b), (b, a)] {
-                let steps_by_one = step == Value::ONE || graph[step].width == 1;
-                follows[count.index()] |= steps_by_one && matches!(graph[count].op, Op::Cell(_));
+                let steps_by_one = step == Value::ONE || ir[step].width == 1;
+                follows[count.index()] |= steps_by_one && matches!(ir[count].op, Op::Register(_));
             }
         }
     }
-    for value in graph.values() {
+    for value in ir.values() {
         follows[value.index()] |=
-            graph[value].op.operands().iter().any(|operand| follows[operand.index()]);
+            ir[value].op.operands().iter().any(|operand| follows[operand.index()]);
     }
     follows
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::ir::{Graph, Op, Value, When};
+use crate::ir::{Ir, Op, Value, When};
 use crate::schedule::demand::{Cluster, Demand};
 use crate::schedule::program::Access;
 use crate::schedule::sinks::{Change, Sink, State};
@@ -17,7 +17,7 @@ pub(crate) const SHAPE: Option<(usize, Access)> = Some((1, Access::Words));
 
 /// The kernels of a cluster. Each change follows what it needs, and later declarations come first,
 /// as they tend to read the earlier.
-pub(crate) fn drafts(graph: &Graph, sinks: &[Sink], guard: When, cluster: &Cluster) -> Vec<Draft> {
+pub(crate) fn drafts(ir: &Ir, sinks: &[Sink], guard: When, cluster: &Cluster) -> Vec<Draft> {
     let (mut work, mut left): (_, HashSet<Value>) =
         (Vec::new(), cluster.values.iter().copied().collect());
     let mut add = |roots: Vec<Value>, work: &mut Vec<Work>| {
@@ -28,7 +28,7 @@ pub(crate) fn drafts(graph: &Graph, sinks: &[Sink], guard: When, cluster: &Clust
             } else if left.remove(&value) {
                 pending.push((value, true));
                 pending.extend(
-                    graph[value].op.operands().into_iter().rev().map(|operand| (operand, false)),
+                    ir[value].op.operands().into_iter().rev().map(|operand| (operand, false)),
                 );
             }
         }
@@ -52,7 +52,7 @@ pub(crate) fn drafts(graph: &Graph, sinks: &[Sink], guard: When, cluster: &Clust
 }
 
 /// The clusters at depth 0, those that read more words than they show first.
-pub(crate) fn last_clusters(graph: &Graph, sinks: &[Sink], demand: &Demand) -> Vec<usize> {
+pub(crate) fn last_clusters(ir: &Ir, sinks: &[Sink], demand: &Demand) -> Vec<usize> {
     let last = || demand.clusters.iter().enumerate().filter(|(_, (site, _))| site.depth == 0);
     let mut owners = HashMap::new();
     for (index, (_, cluster)) in last() {
@@ -60,7 +60,7 @@ pub(crate) fn last_clusters(graph: &Graph, sinks: &[Sink], demand: &Demand) -> V
     }
     let mut balances = vec![0isize; demand.clusters.len()];
     for (index, (_, cluster)) in last() {
-        let read = cluster.values.iter().flat_map(|&value| State::read_by(graph, value));
+        let read = cluster.values.iter().flat_map(|&value| State::read_by(ir, value));
         for owner in HashSet::<State>::from_iter(read).iter().filter_map(|state| owners.get(state))
         {
             balances[*owner] += 1;
@@ -72,13 +72,13 @@ pub(crate) fn last_clusters(graph: &Graph, sinks: &[Sink], demand: &Demand) -> V
     order
 }
 
-/// Kernels to go before `drafts`, which copy the cells that are read there after their change.
-pub(crate) fn keepers(graph: &Graph, drafts: &[Draft]) -> Vec<Draft> {
+/// Kernels to go before `drafts`, which copy the registers that are read there after their change.
+pub(crate) fn keepers(ir: &Ir, drafts: &[Draft]) -> Vec<Draft> {
     let (mut owners, mut kept) = (HashMap::new(), IndexMap::<usize, IndexSet<Value>>::new());
     for (index, draft) in drafts.iter().enumerate().filter(|(_, draft)| draft.kind.shape == SHAPE) {
-        for operand in draft.work.iter().flat_map(|work| work.operands(graph)) {
-            if let Op::Cell(cell) = graph[operand].op
-                && let Some(&owner) = owners.get(&State::Cell(cell))
+        for operand in draft.work.iter().flat_map(|work| work.operands(ir)) {
+            if let Op::Register(register) = ir[operand].op
+                && let Some(&owner) = owners.get(&State::Register(register))
             {
                 kept.entry(owner).or_default().insert(operand);
             }
@@ -89,10 +89,10 @@ pub(crate) fn keepers(graph: &Graph, drafts: &[Draft]) -> Vec<Draft> {
             }
         }
     }
-    let keeper = |cells: IndexSet<Value>| {
+    let keeper = |registers: IndexSet<Value>| {
         Draft::new(
             Kind { guard: When::ALWAYS, shape: SHAPE },
-            cells.into_iter().map(Work::Compute).collect(),
+            registers.into_iter().map(Work::Compute).collect(),
         )
     };
     kept.into_values().map(keeper).collect()

@@ -4,14 +4,16 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use crate::ir::{ArrayId, Cell, CellId, Graph, Op, Unary, Update, Value, When, Write, mask};
+use crate::ir::{
+    Ir, MemoryId, Op, Register, RegisterId, Unary, Update, Value, When, WritePort, mask,
+};
 use crate::lower::lanes::VECTOR;
 
 /// An enable guards whole kernels if it governs at least this many words in vector lanes. Under
 /// that, a select is cheaper than the mispredictions. Scalar code makes branches of its own.
 const BRANCH_WORTHY: usize = 16;
 
-/// A change of state. None of its values is a cell that the same program changes, so changes never
+/// A change of state. None of its values is a register that the same program changes, so changes never
 /// wait for one another.
 #[derive(Clone, Copy)]
 pub(crate) struct Sink {
@@ -22,10 +24,10 @@ pub(crate) struct Sink {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Change {
-    Store(CellId, Value),
+    Store(RegisterId, Value),
     /// `mask` is absent if the whole word is written.
     Write {
-        array: ArrayId,
+        memory: MemoryId,
         enable: Value,
         address: Value,
         data: Value,
@@ -33,33 +35,33 @@ pub(crate) enum Change {
     },
 }
 
-/// A cell or an array.
+/// A register or a memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum State {
-    Cell(CellId),
-    Array(ArrayId),
+    Register(RegisterId),
+    Memory(MemoryId),
 }
 
 impl State {
     /// The state that `value` reads directly.
-    pub fn read_by(graph: &Graph, value: Value) -> Vec<Self> {
-        let op = &graph[value].op;
-        let cell = |operand: Value| match graph[operand].op {
-            Op::Cell(cell) => Some(Self::Cell(cell)),
+    pub fn read_by(ir: &Ir, value: Value) -> Vec<Self> {
+        let op = &ir[value].op;
+        let register = |operand: Value| match ir[operand].op {
+            Op::Register(register) => Some(Self::Register(register)),
             _ => None,
         };
-        let array = match *op {
-            Op::Read(array, _) => Some(Self::Array(array)),
+        let memory = match *op {
+            Op::Read(memory, _) => Some(Self::Memory(memory)),
             _ => None,
         };
-        op.operands().into_iter().filter_map(cell).chain(array).collect()
+        op.operands().into_iter().filter_map(register).chain(memory).collect()
     }
 
     /// Its lanes and its group.
-    pub fn describe(self, graph: &Graph) -> (usize, Option<usize>) {
+    pub fn describe(self, ir: &Ir) -> (usize, Option<usize>) {
         match self {
-            Self::Cell(cell) => (graph.cells[cell.0].lanes, graph.cells[cell.0].group),
-            Self::Array(array) => (graph.arrays[array.0].lanes, graph.arrays[array.0].group),
+            Self::Register(register) => (ir[register].lanes, ir[register].group),
+            Self::Memory(memory) => (ir[memory].lanes, ir[memory].group),
         }
     }
 }
@@ -67,8 +69,8 @@ impl State {
 impl Change {
     pub fn target(self) -> State {
         match self {
-            Self::Store(cell, _) => State::Cell(cell),
-            Self::Write { array, .. } => State::Array(array),
+            Self::Store(register, _) => State::Register(register),
+            Self::Write { memory, .. } => State::Memory(memory),
         }
     }
 
@@ -83,63 +85,62 @@ impl Change {
 }
 
 /// What happens at clock edges.
-pub(crate) fn at_edges(graph: &mut Graph) -> Vec<Sink> {
+pub(crate) fn at_edges(ir: &mut Ir) -> Vec<Sink> {
     let mut updates = Vec::new();
     let mut weights: HashMap<When, usize> = HashMap::new();
-    for index in 0..graph.cells.len() {
-        let Some(Update { mut when, mut next, .. }) = graph.cells[index].update else { continue };
+    for index in 0..ir.registers.len() {
+        let Some(Update { mut when, mut next, .. }) = ir.registers[index].update else { continue };
         // `when(condition, || register.set(..))` is an enable too.
-        if let Op::Select(condition, yes, no) = graph[next].op
-            && graph[condition].lanes == 1
+        if let Op::Select(condition, yes, no) = ir[next].op
+            && ir[condition].lanes == 1
             && let Some(arm) =
-                [no, yes].iter().position(|&arm| graph[arm].op == Op::Cell(CellId(index)))
+                [no, yes].iter().position(|&arm| ir[arm].op == Op::Register(RegisterId(index)))
         {
             let (condition, value) =
-                if arm == 0 { (condition, yes) } else { (graph.not(condition, 1), no) };
-            (when.enable, next) = (graph.and(when.enable, condition), value);
+                if arm == 0 { (condition, yes) } else { (ir.not(condition, 1), no) };
+            (when.enable, next) = (ir.and(when.enable, condition), value);
         }
-        let lanes = graph.cells[index].lanes;
+        let lanes = ir.registers[index].lanes;
         *weights.entry(when).or_default() += if lanes > 1 { lanes } else { 0 };
-        updates.push((CellId(index), when, next));
+        updates.push((RegisterId(index), when, next));
     }
     // The guard, and the enable that remains beside it.
-    let split = |graph: &mut Graph, when: When, lanes: usize| {
+    let split = |ir: &mut Ir, when: When, lanes: usize| {
         let branches = lanes > 1
-            && graph[when.enable].lanes == 1
+            && ir[when.enable].lanes == 1
             && weights.get(&when).is_some_and(|&w| w >= BRANCH_WORTHY);
         let (enable, rest) =
             if branches { (when.enable, Value::ONE) } else { (Value::ONE, when.enable) };
-        (When { edge: sampled(graph, when.edge), enable: sampled(graph, enable) }, rest)
+        (When { edge: sampled(ir, when.edge), enable: sampled(ir, enable) }, rest)
     };
 
     let mut sinks = Vec::new();
-    for (cell, when, next) in updates {
-        let lanes = graph.cells[cell.0].lanes;
-        let (guard, enable) = split(graph, when, lanes);
-        sinks.push(store(graph, guard, cell, enable, next));
+    for (register, when, next) in updates {
+        let lanes = ir[register].lanes;
+        let (guard, enable) = split(ir, when, lanes);
+        sinks.push(store(ir, guard, register, enable, next));
     }
-    for index in 0..graph.arrays.len() {
-        let writes = graph.arrays[index].writes.clone();
+    for index in 0..ir.memories.len() {
+        let writes = ir.memories[index].writes.clone();
         // Scalar writes keep their order only within one cluster, which has one edge.
-        let has_many_edges = graph.arrays[index].lanes == 1
+        let has_many_edges = ir.memories[index].lanes == 1
             && writes.iter().any(|write| write.when.edge != writes[0].when.edge);
-        for Write { mut when, address, data, mask: mut bits } in writes {
+        for WritePort { mut when, address, data, mask: mut bits } in writes {
             if has_many_edges {
-                when = When { edge: Value::ONE, enable: graph.and(when.edge, when.enable) };
+                when = When { edge: Value::ONE, enable: ir.and(when.edge, when.enable) };
             }
             // Lanes that agree on the address write a whole row, under a mask.
-            if graph[address].lanes == 1 && graph[when.enable].lanes >= VECTOR {
-                (bits, when.enable) = (graph.select(when.enable, bits, Value::ZERO), Value::ONE);
+            if ir[address].lanes == 1 && ir[when.enable].lanes >= VECTOR {
+                (bits, when.enable) = (ir.select(when.enable, bits, Value::ZERO), Value::ONE);
             }
-            let lanes = graph.arrays[index].lanes;
-            let (guard, enable) = split(graph, when, lanes);
-            let whole = mask(graph.arrays[index].width);
-            let mask = (graph.as_constant(bits) != Some(whole)).then(|| sampled(graph, bits));
-            let [enable, address, data] =
-                [enable, address, data].map(|value| sampled(graph, value));
+            let lanes = ir.memories[index].lanes;
+            let (guard, enable) = split(ir, when, lanes);
+            let whole = mask(ir.memories[index].width);
+            let mask = (ir.as_constant(bits) != Some(whole)).then(|| sampled(ir, bits));
+            let [enable, address, data] = [enable, address, data].map(|value| sampled(ir, value));
             sinks.push(Sink {
                 guard,
-                change: Change::Write { array: ArrayId(index), enable, address, data, mask },
+                change: Change::Write { memory: MemoryId(index), enable, address, data, mask },
             });
         }
     }
@@ -147,50 +148,55 @@ pub(crate) fn at_edges(graph: &mut Graph) -> Vec<Sink> {
 }
 
 /// What asynchronous resets do, and those resets.
-pub(crate) fn at_resets(graph: &mut Graph) -> (Vec<Sink>, Vec<Value>) {
+pub(crate) fn at_resets(ir: &mut Ir) -> (Vec<Sink>, Vec<Value>) {
     let (mut sinks, mut resets) = (Vec::new(), IndexSet::new());
-    for index in 0..graph.cells.len() {
-        let cell = graph.cells[index];
-        let Some(Update { clear, .. }) = cell.update.filter(|update| update.clear != Value::ZERO)
+    for index in 0..ir.registers.len() {
+        let register = ir.registers[index];
+        let Some(Update { async_reset, .. }) =
+            register.update.filter(|update| update.async_reset != Value::ZERO)
         else {
             continue;
         };
-        let clear = sampled(graph, clear);
-        let (guard, enable) =
-            if graph[clear].lanes == 1 { (clear, Value::ONE) } else { (Value::ONE, clear) };
+        let async_reset = sampled(ir, async_reset);
+        let (guard, enable) = if ir[async_reset].lanes == 1 {
+            (async_reset, Value::ONE)
+        } else {
+            (Value::ONE, async_reset)
+        };
         sinks.push(store(
-            graph,
+            ir,
             When { edge: Value::ONE, enable: guard },
-            CellId(index),
+            RegisterId(index),
             enable,
-            cell.initial,
+            register.initial,
         ));
-        resets.insert(clear);
+        resets.insert(async_reset);
     }
     (sinks, resets.into_iter().collect())
 }
 
-/// Copies each of `values`, which have one lane, to a new cell.
-pub(crate) fn to_outputs(graph: &mut Graph, values: &[Value]) -> Vec<(CellId, Sink)> {
+/// Copies each of `values`, which have one lane, to a new register.
+pub(crate) fn to_outputs(ir: &mut Ir, values: &[Value]) -> Vec<(RegisterId, Sink)> {
     let output = |&value: &Value| {
-        let cell = Cell { width: 64, lanes: 1, initial: Value::ZERO, update: None, group: None };
-        let cell = graph.add_cell(cell);
-        (cell, Sink { guard: When::ALWAYS, change: Change::Store(cell, value) })
+        let register =
+            Register { width: 64, lanes: 1, initial: Value::ZERO, update: None, group: None };
+        let register = ir.add_register(register);
+        (register, Sink { guard: When::ALWAYS, change: Change::Store(register, value) })
     };
     values.iter().map(output).collect()
 }
 
-fn store(graph: &mut Graph, guard: When, cell: CellId, enable: Value, next: Value) -> Sink {
-    let present = graph.load(cell);
-    let value = graph.select(enable, next, present);
-    Sink { guard, change: Change::Store(cell, sampled(graph, value)) }
+fn store(ir: &mut Ir, guard: When, register: RegisterId, enable: Value, next: Value) -> Sink {
+    let present = ir.load(register);
+    let value = ir.select(enable, next, present);
+    Sink { guard, change: Change::Store(register, sampled(ir, value)) }
 }
 
-/// `value`, or a copy of it if it is a cell, which the same program may overwrite.
-fn sampled(graph: &mut Graph, value: Value) -> Value {
-    match graph[value].op {
-        Op::Cell(cell) if graph.cells[cell.0].update.is_some() => {
-            graph.insert(Op::Unary(Unary::Copy, value), graph[value].width, graph[value].lanes)
+/// `value`, or a copy of it if it is a register, which the same program may overwrite.
+fn sampled(ir: &mut Ir, value: Value) -> Value {
+    match ir[value].op {
+        Op::Register(register) if ir[register].update.is_some() => {
+            ir.insert(Op::Unary(Unary::Copy, value), ir[value].width, ir[value].lanes)
         }
         _ => value,
     }

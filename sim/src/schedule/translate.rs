@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ir::{CellId, Graph, Op, Value};
+use crate::ir::{Ir, Op, RegisterId, Value};
 use crate::lower::lanes::padded;
 use crate::schedule::layout::{Layout, Slot, size_of_lane};
 use crate::schedule::program::{Access, Action, Body, Kernel, Move, Program, Step};
@@ -14,7 +14,7 @@ use crate::schedule::{Draft, Work};
 const FOREVER: usize = usize::MAX;
 
 struct Translator<'a> {
-    graph: &'a Graph,
+    ir: &'a Ir,
     layout: &'a mut Layout,
     /// For each value, the last kernel that uses it.
     last_uses: HashMap<Value, usize>,
@@ -25,8 +25,8 @@ struct Translator<'a> {
     /// For each kernel, the temporaries that it is the last to use.
     expiring: Vec<Vec<Value>>,
     temporaries: Temporaries,
-    /// The cells that earlier kernels have changed.
-    changed: HashSet<CellId>,
+    /// The registers that earlier kernels have changed.
+    changed: HashSet<RegisterId>,
 }
 
 /// What becomes of the place of a value after its last use.
@@ -38,7 +38,7 @@ pub(crate) enum Temporaries {
 }
 
 pub(crate) fn translate(
-    graph: &Graph,
+    ir: &Ir,
     layout: &mut Layout,
     drafts: &[Draft],
     observed: &[Value],
@@ -46,13 +46,13 @@ pub(crate) fn translate(
 ) -> (Program, Vec<Slot>) {
     let mut last_uses = HashMap::new();
     for (index, draft) in drafts.iter().enumerate() {
-        let operands = draft.work.iter().flat_map(|work| work.operands(graph));
+        let operands = draft.work.iter().flat_map(|work| work.operands(ir));
         last_uses.extend(operands.chain([draft.kind.guard.enable]).map(|value| (value, index)));
     }
     last_uses.extend(observed.iter().map(|&value| (value, FOREVER)));
     let (slots, free, expiring) = (HashMap::new(), HashMap::new(), vec![Vec::new(); drafts.len()]);
     let mut translator = Translator {
-        graph,
+        ir,
         layout,
         last_uses,
         slots,
@@ -108,12 +108,12 @@ impl Translator<'_> {
             }
         };
         self.changed.extend(draft.work.iter().filter_map(|work| match *work {
-            Work::Change(Change::Store(cell, _)) => Some(cell),
+            Work::Change(Change::Store(register, _)) => Some(register),
             _ => None,
         }));
         for value in std::mem::take(&mut self.expiring[index]) {
             let slot = self.slots[&value];
-            self.free.entry((slot.size, padded(self.graph[value].lanes))).or_default().push(slot);
+            self.free.entry((slot.size, padded(self.ir[value].lanes))).or_default().push(slot);
         }
         bodies
             .into_iter()
@@ -121,11 +121,13 @@ impl Translator<'_> {
             .collect()
     }
 
-    /// The place of a cell, of a constant, or of a value from an earlier kernel.
+    /// The place of a register, of a constant, or of a value from an earlier kernel.
     fn slot(&mut self, value: Value) -> Slot {
-        let node = &self.graph[value];
+        let node = &self.ir[value];
         match node.op {
-            Op::Cell(cell) if !self.changed.contains(&cell) => self.layout.cell(self.graph, cell),
+            Op::Register(register) if !self.changed.contains(&register) => {
+                self.layout.register(self.ir, register)
+            }
             Op::Constant(constant) => *self.slots.entry(value).or_insert_with(|| {
                 let slot = self.layout.allocate(node.width, 1);
                 self.layout.preset(slot, constant);
@@ -137,7 +139,7 @@ impl Translator<'_> {
 
     /// A place for `value` until its last use, or for good if it `is_preset`.
     fn temporary(&mut self, value: Value, is_preset: bool) -> Slot {
-        let (node, last_use) = (&self.graph[value], self.last_uses[&value]);
+        let (node, last_use) = (&self.ir[value], self.last_uses[&value]);
         let mut recycled = None;
         if last_use != FOREVER && !is_preset && self.temporaries == Temporaries::Recycled {
             self.expiring[last_use].push(value);
@@ -153,13 +155,13 @@ impl Translator<'_> {
 
     fn moves(&mut self, work: &Work) -> Vec<Move> {
         let Work::Compute(value) = *work else { unreachable!("state changes in loops") };
-        let Op::Gather(sources) = &self.graph[value].op else { unreachable!("only gathers move") };
+        let Op::Gather(sources) = &self.ir[value].op else { unreachable!("only gathers move") };
         let has_constants =
-            sources.iter().any(|&(source, _)| self.graph.as_constant(source).is_some());
+            sources.iter().any(|&(source, _)| self.ir.as_constant(source).is_some());
         let (target, mut moves) = (self.temporary(value, has_constants), Vec::<Move>::new());
         for (lane, &(source, source_lane)) in sources.iter().enumerate() {
             let to = target.lane(lane);
-            if let Some(constant) = self.graph.as_constant(source) {
+            if let Some(constant) = self.ir.as_constant(source) {
                 self.layout.preset(to, constant);
                 continue;
             }
@@ -175,21 +177,21 @@ impl Translator<'_> {
     }
 
     fn add_steps(&mut self, kernel: usize, work: Work, steps: &mut Steps) {
-        let graph = self.graph;
+        let ir = self.ir;
         let value = match work {
             Work::Compute(value) => value,
-            Work::Change(Change::Store(cell, value)) => {
+            Work::Change(Change::Store(register, value)) => {
                 let value = self.operand(value, steps);
-                steps.push(Action::Store(self.layout.cell(graph, cell), value), 0);
+                steps.push(Action::Store(self.layout.register(ir, register), value), 0);
                 return;
             }
-            Work::Change(Change::Write { array, enable, address, data, mask }) => {
+            Work::Change(Change::Write { memory, enable, address, data, mask }) => {
                 let [enable, address, data] =
                     [enable, address, data].map(|value| self.operand(value, steps));
                 let mask = mask.map(|mask| self.operand(mask, steps));
                 steps.push(
                     Action::Write {
-                        table: self.layout.array(graph, array),
+                        table: self.layout.memory(ir, memory),
                         enable,
                         address,
                         data,
@@ -200,12 +202,12 @@ impl Translator<'_> {
                 return;
             }
         };
-        let action = match graph[value].op {
+        let action = match ir[value].op {
             Op::Gather(ref sources) => {
                 Action::Broadcast(self.slot(sources[0].0).lane(sources[0].1))
             }
-            Op::Read(array, address) => {
-                Action::Read(self.layout.array(graph, array), self.operand(address, steps))
+            Op::Read(memory, address) => {
+                Action::Read(self.layout.memory(ir, memory), self.operand(address, steps))
             }
             Op::Unary(op, a) => Action::Unary(op, self.operand(a, steps)),
             Op::Binary(op, a, b) => {
@@ -216,10 +218,10 @@ impl Translator<'_> {
                 self.operand(a, steps),
                 self.operand(b, steps),
             ),
-            Op::Cell(_) => Action::Broadcast(self.slot(value)),
+            Op::Register(_) => Action::Broadcast(self.slot(value)),
             Op::Constant(_) => unreachable!("it is written where it is used"),
         };
-        let step = steps.push(action, graph[value].width);
+        let step = steps.push(action, ir[value].width);
         steps.of_value.insert(value, step);
         if self.last_uses.get(&value).is_some_and(|&last| last > kernel) {
             steps.push(Action::Store(self.temporary(value, false), step), 0);
@@ -230,7 +232,7 @@ impl Translator<'_> {
         if let Some(&step) = steps.of_value.get(&value) {
             return step;
         }
-        let node = &self.graph[value];
+        let node = &self.ir[value];
         let action = match node.op {
             Op::Constant(constant) => Action::Constant(constant),
             _ if node.lanes == 1 => Action::Broadcast(self.slot(value)),
