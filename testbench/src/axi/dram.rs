@@ -91,7 +91,7 @@ impl Dram {
         self.core.traffic
     }
 
-    pub(super) fn set_traffic(&mut self, traffic: Traffic) {
+    pub(crate) fn set_traffic(&mut self, traffic: Traffic) {
         self.core.traffic = traffic;
     }
 

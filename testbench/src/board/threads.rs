@@ -1,6 +1,6 @@
-//! Shelves side by side.
+//! Conservative parallel simulation of a board's partitions, with the cables' latency as lookahead.
 //!
-//! The shelf that the host is busy with leads, and the others run up to its present time and no
+//! The partition that the host is busy with leads, and the others run up to its present time and no
 //! further. So all stop in the same moment, whatever ends the host's access. The leader may be ahead
 //! by as much as its cables are long.
 
@@ -10,28 +10,29 @@ use std::{io, panic, thread};
 
 use portable_atomic::AtomicU128;
 
-use super::shelf::AnyShelf;
+use super::partition::AnyPartition;
 use super::{Board, Stepper};
 use crate::Error;
 
+/// Tells the following partitions how far they may simulate.
 #[derive(Clone, Default)]
-pub(super) struct Pace(Arc<Signals>);
+pub(super) struct TimeSync(Arc<Signals>);
 
 #[derive(Default)]
 struct Signals {
     /// The time of the leader's latest edges.
     horizon: AtomicU128,
     has_arrived: AtomicBool,
-    /// One more than the number of the first shelf that failed.
+    /// One more than the number of the first partition that failed.
     failed: AtomicU64,
 }
 
-impl Pace {
+impl TimeSync {
     pub fn allow(&self, time: u128) {
         self.0.horizon.store(time, Ordering::Release);
     }
 
-    /// Passes a little time, for another shelf to catch up. Sleeping would cost more than a cycle.
+    /// Passes a little time, for another partition to catch up. Sleeping would cost more than a cycle.
     pub fn wait(&self) -> Result<(), Error> {
         thread::yield_now();
         match self.0.failed.load(Ordering::Relaxed) {
@@ -42,12 +43,12 @@ impl Pace {
         }
     }
 
-    fn follow(&self, shelf: &mut AnyShelf<'_>) -> Result<(), Error> {
+    fn follow(&self, partition: &mut AnyPartition<'_>) -> Result<(), Error> {
         loop {
             let has_arrived = self.0.has_arrived.load(Ordering::Acquire);
             let horizon = self.0.horizon.load(Ordering::Acquire);
-            while shelf.stepper.sim().next_time() <= horizon {
-                shelf.advance()?;
+            while partition.stepper.sim().next_time() <= horizon {
+                partition.advance()?;
             }
             if has_arrived {
                 return Ok(());
@@ -57,17 +58,17 @@ impl Pace {
     }
 
     /// Does `work` if there is any, and else follows. A failure or a panic stops the others.
-    fn take_part<R>(
+    fn lead_or_follow<R>(
         &self,
         number: usize,
-        shelf: &mut AnyShelf<'_>,
-        work: Option<impl FnOnce(&mut AnyShelf<'_>) -> Result<R, Error>>,
+        partition: &mut AnyPartition<'_>,
+        work: Option<impl FnOnce(&mut AnyPartition<'_>) -> Result<R, Error>>,
     ) -> thread::Result<Result<Option<R>, Error>> {
         let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| match work {
-            Some(work) => {
-                work(shelf).inspect(|_| self.0.has_arrived.store(true, Ordering::Release)).map(Some)
-            }
-            None => self.follow(shelf).map(|()| None),
+            Some(work) => work(partition)
+                .inspect(|_| self.0.has_arrived.store(true, Ordering::Release))
+                .map(Some),
+            None => self.follow(partition).map(|()| None),
         }));
         if !matches!(outcome, Ok(Ok(_))) {
             let first = number as u64 + 1;
@@ -78,28 +79,29 @@ impl Pace {
 }
 
 impl<S: Stepper> Board<S> {
-    /// Runs `work` on the shelf of `fpga`, with the index of its site, and all other shelves as far.
+    /// Runs `work` on the partition of `fpga`, with the index of its card, and all other partitions as far.
     #[inline]
-    pub(super) fn lead<R: Send>(
+    pub(super) fn simulate<R: Send>(
         &mut self,
         fpga: usize,
-        work: impl FnOnce(&mut AnyShelf<'_>, usize) -> Result<R, Error> + Send,
+        work: impl FnOnce(&mut AnyPartition<'_>, usize) -> Result<R, Error> + Send,
     ) -> Result<R, Error> {
-        let (leader, site) = self.fpgas[fpga];
-        let Some(pace) = self.first.pace.clone() else { return work(&mut self.first, site) };
-        let mut work = Some(move |shelf: &mut AnyShelf<'_>| work(shelf, site));
-        pace.0.has_arrived.store(false, Ordering::Relaxed);
-        pace.0.failed.store(0, Ordering::Relaxed);
+        let (leader, card) = self.fpgas[fpga];
+        let Some(sync) = self.first.time_sync.clone() else { return work(&mut self.first, card) };
+        let mut work = Some(move |partition: &mut AnyPartition<'_>| work(partition, card));
+        sync.0.has_arrived.store(false, Ordering::Relaxed);
+        sync.0.failed.store(0, Ordering::Relaxed);
         let mut outcomes = thread::scope(|scope| {
-            let threads = Vec::from_iter(self.others.iter_mut().zip(1..).map(|(shelf, number)| {
-                let (pace, work) = (&pace, work.take_if(|_| number == leader));
-                scope.spawn(move || pace.take_part(number, shelf, work))
-            }));
-            let first = pace.take_part(0, &mut self.first, work);
+            let threads =
+                Vec::from_iter(self.others.iter_mut().zip(1..).map(|(partition, number)| {
+                    let (sync, work) = (&sync, work.take_if(|_| number == leader));
+                    scope.spawn(move || sync.lead_or_follow(number, partition, work))
+                }));
+            let first = sync.lead_or_follow(0, &mut self.first, work);
             let others = threads.into_iter().map(|thread| thread.join().flatten());
             Vec::from_iter([first].into_iter().chain(others))
         });
-        let failed = pace.0.failed.load(Ordering::Relaxed).checked_sub(1);
+        let failed = sync.0.failed.load(Ordering::Relaxed).checked_sub(1);
         let outcome = outcomes.swap_remove(failed.map_or(leader, |number| number as usize));
         let result = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         Ok(result.expect("the leader has a result"))

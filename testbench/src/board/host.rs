@@ -6,11 +6,11 @@ use cyclane_sim::{Output, Simulator};
 
 use super::{Board, Stepper};
 use crate::Error;
-use crate::axi::channel::misuse;
+
 use crate::axi::{Dram, Master, Ticket};
 
 /// The cycles that a register may take to answer.
-const PATIENCE: u64 = 100_000;
+const REGISTER_TIMEOUT: u64 = 100_000;
 /// A wait is cut into pieces of this many cycles, between which a checkpoint can be made.
 const PIECE: u64 = 1 << 12;
 
@@ -50,14 +50,14 @@ impl<S: Stepper> Board<S> {
             let piece = cycles.min(PIECE);
             let request = if interrupt.is_some() { Request::Interrupt } else { Request::Run };
             let answer = self.journaled([request as u64, fpga as u64, piece, 0], &[], |board| {
-                board.lead(fpga, |shelf, site| {
+                board.simulate(fpga, |partition, card| {
                     for _ in 0..piece {
-                        if is_high(shelf.stepper.sim()) {
+                        if is_high(partition.stepper.sim()) {
                             break;
                         }
-                        shelf.step(site)?;
+                        partition.step(card)?;
                     }
-                    Ok(Vec::from_iter(is_high(shelf.stepper.sim()).then_some(1)))
+                    Ok(Vec::from_iter(is_high(partition.stepper.sim()).then_some(1)))
                 })
             })?;
             cycles -= piece;
@@ -71,14 +71,15 @@ impl<S: Stepper> Board<S> {
 impl<S: Stepper> Fpga<'_, S> {
     /// Its memory.
     pub fn dram(&mut self) -> &mut Dram {
-        &mut self.board.site(self.index).dram
+        &mut self.board.card(self.index).dram
     }
 
     /// The cycles of its clock so far.
     pub fn cycles(&self) -> u64 {
-        let (shelf, site) = self.board.fpgas[self.index];
+        let (partition, card) = self.board.fpgas[self.index];
         let others = &self.board.others;
-        shelf.checked_sub(1).map_or(&self.board.first.sites, |at| &others[at].sites)[site].cycles
+        partition.checked_sub(1).map_or(&self.board.first.cards, |at| &others[at].cards)[card]
+            .cycles
     }
 
     /// Reads a register, or writes `value` to it.
@@ -93,14 +94,14 @@ impl<S: Stepper> Fpga<'_, S> {
         };
         // The register's bytes, the code of an error, or nothing.
         let answer = self.board.journaled(numbers, &[], |board| {
-            board.lead(self.index, |shelf, site| {
-                while shelf.sites[site].reset_left > 0 {
-                    shelf.step(site)?;
+            board.simulate(self.index, |partition, card| {
+                while partition.cards[card].reset_left > 0 {
+                    partition.step(card)?;
                 }
-                let ticket = start(&mut shelf.sites[site].control)?;
-                for _ in 0..PATIENCE {
-                    shelf.step(site)?;
-                    if let Some(outcome) = shelf.sites[site].control.take(ticket) {
+                let ticket = start(&mut partition.cards[card].control)?;
+                for _ in 0..REGISTER_TIMEOUT {
+                    partition.step(card)?;
+                    if let Some(outcome) = partition.cards[card].control.take(ticket) {
                         return Ok(outcome.unwrap_or_else(|resp| vec![resp as u8]));
                     }
                 }
@@ -110,7 +111,7 @@ impl<S: Stepper> Fpga<'_, S> {
         match answer[..] {
             [a, b, c, d] => Ok(u32::from_le_bytes([a, b, c, d])),
             [code] => Err(BusError::Refused { address, resp: Resp::from_bits(code.into()) }),
-            _ => Err(BusError::NoAnswer { address, cycles: PATIENCE }),
+            _ => Err(BusError::NoAnswer { address, cycles: REGISTER_TIMEOUT }),
         }
     }
 
@@ -136,7 +137,7 @@ impl<S: Stepper> Bus for Fpga<'_, S> {
         self.check_memory(address, bytes.len())?;
         let numbers = [Request::ReadMemory as u64, self.index as u64, address, bytes.len() as u64];
         let read = |board: &mut Board<S>| {
-            Ok(board.site(self.index).dram.memory().read(address, bytes.len()))
+            Ok(board.card(self.index).dram.memory().read(address, bytes.len()))
         };
         let answer = self.board.journaled(numbers, &[], read)?;
         bytes.copy_from_slice(&answer);
@@ -147,17 +148,18 @@ impl<S: Stepper> Bus for Fpga<'_, S> {
         self.check_memory(address, bytes.len())?;
         let numbers = [Request::WriteMemory as u64, self.index as u64, address, 0];
         self.board.journaled(numbers, bytes, |board| {
-            board.site(self.index).dram.memory().write(address, bytes);
+            board.card(self.index).dram.memory().write(address, bytes);
             Ok(Vec::new())
         })?;
         Ok(())
     }
 
     fn wait_for_interrupt(&mut self, cycles: u64) -> Result<bool, BusError> {
-        let site = self.board.site(self.index);
-        let Some(interrupt) = site.interrupt else {
-            let name = format!("{}irq", site.prefix);
-            return Err(misuse(&name, format!("there is no output `{name}` to wait for")).into());
+        let card = self.board.card(self.index);
+        let Some(interrupt) = card.interrupt else {
+            let name = format!("{}irq", card.prefix);
+            let message = format!("there is no output `{name}` to wait for");
+            return Err(Error::Check { subject: name, message }.into());
         };
         Ok(self.board.wait(self.index, cycles, Some(interrupt))?)
     }

@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 use serde_bytes::ByteBuf;
 
 use super::host::Request;
+use super::partition::Card;
 use super::rerun::OTHER_HOST;
-use super::shelf::Site;
 use super::{Board, Checkpoints, Stepper};
 use crate::axi::{Dram, Traffic};
 use crate::{Checkpoint, CheckpointError, Error, Line};
@@ -77,39 +77,40 @@ impl<S: Stepper> Board<S> {
         }
         *replayed += 1;
         for (fpga, &(cycles, traffic)) in counts.iter().enumerate() {
-            let site = self.site(fpga);
-            site.cycles = cycles;
-            site.dram.set_traffic(traffic);
+            let card = self.card(fpga);
+            card.cycles = cycles;
+            card.dram.set_traffic(traffic);
         }
         Ok(Some(answer.to_vec()))
     }
 
     fn counts(&mut self) -> Vec<Counts> {
-        let of = |site: &Site| (site.cycles, site.dram.traffic());
-        (0..self.fpgas.len()).map(|fpga| of(self.site(fpga))).collect()
+        let of = |card: &Card| (card.cycles, card.dram.traffic());
+        (0..self.fpgas.len()).map(|fpga| of(self.card(fpga))).collect()
     }
 
     fn save(&mut self) -> Result<Checkpoint, CheckpointError> {
         let mut checkpoint = Checkpoint::new(self.sim());
         checkpoint.insert("threads", &(1 + self.others.len()));
         for number in 0..=self.others.len() {
-            let (shelf, name) = (self.shelf(number), |part: &str| format!("thread{number}.{part}"));
-            if !shelf.models.is_empty() {
+            let (partition, name) =
+                (self.partition(number), |part: &str| format!("thread{number}.{part}"));
+            if !partition.models.is_empty() {
                 return Err(CheckpointError::Impossible("models are attached to the board"));
             }
             if number > 0 {
-                checkpoint.insert(&name("simulator"), &shelf.stepper.sim().snapshot());
+                checkpoint.insert(&name("simulator"), &partition.stepper.sim().snapshot());
             }
-            shelf.cables.save(&mut checkpoint, &name("cables"));
-            for (index, inlet) in shelf.inlets.iter_mut().enumerate() {
+            partition.cables.save(&mut checkpoint, &name("cables"));
+            for (index, inlet) in partition.inlets.iter_mut().enumerate() {
                 inlet.save(&mut checkpoint, &name(&format!("cable{index}")));
             }
         }
         for fpga in 0..self.fpgas.len() {
-            let (site, name) = (self.site(fpga), |part: &str| format!("fpga{fpga}.{part}"));
-            checkpoint.insert(&name("dram"), &site.dram);
-            checkpoint.insert(&name("control"), &site.control);
-            checkpoint.insert(&name("reset"), &site.reset_left);
+            let (card, name) = (self.card(fpga), |part: &str| format!("fpga{fpga}.{part}"));
+            checkpoint.insert(&name("dram"), &card.dram);
+            checkpoint.insert(&name("control"), &card.control);
+            checkpoint.insert(&name("reset"), &card.reset_left);
         }
         Ok(checkpoint)
     }
@@ -120,24 +121,32 @@ impl<S: Stepper> Board<S> {
             return Err(CheckpointError::OtherJob("it had another number of threads"));
         }
         for number in 0..=self.others.len() {
-            let (shelf, name) = (self.shelf(number), |part: &str| format!("thread{number}.{part}"));
+            let (partition, name) =
+                (self.partition(number), |part: &str| format!("thread{number}.{part}"));
             let other = (number > 0).then(|| checkpoint.get(&name("simulator"))).transpose()?;
-            if !other.as_ref().unwrap_or(checkpoint.snapshot()).has_clocks_of(shelf.stepper.sim()) {
+            if !other
+                .as_ref()
+                .unwrap_or(checkpoint.snapshot())
+                .has_clocks_of(partition.stepper.sim())
+            {
                 return Err(CheckpointError::OtherJob("its clocks differ"));
             }
             let mut saved: Vec<Line> = checkpoint.get(&name("cables"))?;
-            for index in 0..shelf.inlets.len() {
+            for index in 0..partition.inlets.len() {
                 let (line, _): (_, IgnoredAny) = checkpoint.get(&name(&format!("cable{index}")))?;
                 saved.push(line);
             }
-            let own = shelf.cables.lines().chain(shelf.inlets.iter_mut().map(|end| &mut end.line));
+            let own = partition
+                .cables
+                .lines()
+                .chain(partition.inlets.iter_mut().map(|end| &mut end.line));
             if !own.map(|line| line.settings()).eq(saved.iter().map(Line::settings)) {
                 return Err(CheckpointError::OtherJob("its cables differ"));
             }
         }
         for fpga in 0..self.fpgas.len() {
             let saved: Dram = checkpoint.get(&format!("fpga{fpga}.dram"))?;
-            if saved.settings() != self.site(fpga).dram.settings() {
+            if saved.settings() != self.card(fpga).dram.settings() {
                 return Err(CheckpointError::OtherJob("its DRAM had other settings"));
             }
         }
@@ -148,20 +157,24 @@ impl<S: Stepper> Board<S> {
         self.check_surroundings(checkpoint)?;
         self.sim().restore(checkpoint.snapshot())?;
         for number in 0..=self.others.len() {
-            let (shelf, name) = (self.shelf(number), |part: &str| format!("thread{number}.{part}"));
+            let (partition, name) =
+                (self.partition(number), |part: &str| format!("thread{number}.{part}"));
             if number > 0 {
-                shelf.stepper.sim().restore(&checkpoint.get::<Snapshot>(&name("simulator"))?)?;
+                partition
+                    .stepper
+                    .sim()
+                    .restore(&checkpoint.get::<Snapshot>(&name("simulator"))?)?;
             }
-            shelf.cables.restore(checkpoint, &name("cables"))?;
-            for (index, inlet) in shelf.inlets.iter_mut().enumerate() {
+            partition.cables.restore(checkpoint, &name("cables"))?;
+            for (index, inlet) in partition.inlets.iter_mut().enumerate() {
                 inlet.restore(checkpoint, &name(&format!("cable{index}")))?;
             }
         }
         for fpga in 0..self.fpgas.len() {
-            let (site, name) = (self.site(fpga), |part: &str| format!("fpga{fpga}.{part}"));
-            site.dram = checkpoint.get(&name("dram"))?;
-            site.control = checkpoint.get(&name("control"))?;
-            site.reset_left = checkpoint.get(&name("reset"))?;
+            let (card, name) = (self.card(fpga), |part: &str| format!("fpga{fpga}.{part}"));
+            card.dram = checkpoint.get(&name("dram"))?;
+            card.control = checkpoint.get(&name("control"))?;
+            card.reset_left = checkpoint.get(&name("reset"))?;
         }
         Ok(())
     }

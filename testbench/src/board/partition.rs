@@ -1,11 +1,11 @@
-//! The FPGAs that share one simulator, and so one thread.
+//! A partition of a board: the FPGAs that share one simulator, and so one thread.
 
 use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Input, Output, Simulator};
 
 use super::Stepper;
-use super::threads::Pace;
-use crate::axi::channel::misuse;
+use super::threads::TimeSync;
+
 use crate::axi::{Dram, DramSettings, Master};
 use crate::cable::{Inlet, Outlet};
 use crate::domain::{chosen_edge, own_edge};
@@ -17,71 +17,72 @@ const RESET_CYCLES: u32 = 16;
 /// The edge that a step ends on.
 const MAIN_EDGE: Edge = Edge { clock: 0, falling: false };
 
-pub(super) type AnyShelf<'a> = Shelf<dyn Stepper + 'a>;
+pub(super) type AnyPartition<'a> = Partition<dyn Stepper + 'a>;
 
-pub(super) struct Shelf<S: ?Sized> {
-    pub sites: Vec<Site>,
-    pub models: Vec<Extra>,
-    /// The cables within it, and the ends of those to other shelves.
+pub(super) struct Partition<S: ?Sized> {
+    pub cards: Vec<Card>,
+    pub models: Vec<AttachedModel>,
+    /// The cables within it, and the ends of those to other partitions.
     pub cables: Cables,
     pub outlets: Vec<Outlet>,
     pub inlets: Vec<Inlet>,
-    /// What keeps it with other shelves, if there are any.
-    pub pace: Option<Pace>,
+    /// What keeps its time in step with other partitions, if there are any.
+    pub time_sync: Option<TimeSync>,
     /// Whether only the edges of the main clock matter here.
     pub follows_main_clock: bool,
     violations: u64,
-    /// The edges of the present moment.
+    /// The clock edges of the present time step.
     edges: Vec<Edge>,
     pub stepper: S,
 }
 
 /// A model that was attached.
-pub(super) struct Extra {
+pub(super) struct AttachedModel {
     pub model: Box<dyn Model>,
     edge: Edge,
-    /// The site whose reset it follows, if it has a reset.
-    site: Option<usize>,
+    /// The card whose reset it follows, if it has a reset.
+    card: Option<usize>,
 }
 
-/// One FPGA's surroundings.
-pub(super) struct Site {
+/// What surrounds one FPGA: its reset, the host's bus master and the DRAM.
+pub(super) struct Card {
     pub prefix: String,
     edge: Edge,
-    /// Those of `control` and of `dram`.
+    /// The clock edges of `control` and of `dram`.
     bus_edges: [Edge; 2],
     aresetn: Input<bool>,
     pub interrupt: Option<Output<bool>>,
     pub control: Master,
     pub dram: Dram,
     pub cycles: u64,
-    /// The cycles of its reset that are left. The last one goes on while any of `inner_resets` does.
+    /// The cycles of its reset that are left. The last lasts until all `inner_resets` have ended.
     pub reset_left: u32,
     inner_resets: Vec<InnerReset>,
 }
 
-impl<S: Stepper> Shelf<S> {
+impl<S: Stepper> Partition<S> {
     pub fn new(
         mut stepper: S,
         prefixes: &[impl AsRef<str>],
         dram: DramSettings,
     ) -> Result<Self, Error> {
         if prefixes.is_empty() {
-            return Err(misuse("", "a board needs at least one FPGA".to_owned()));
+            let message = "a board needs at least one FPGA".to_owned();
+            return Err(Error::Check { subject: String::new(), message });
         }
         let sim = stepper.sim();
-        let sites = prefixes.iter().map(|prefix| Site::new(sim, prefix.as_ref(), dram));
-        let sites: Vec<Site> = sites.collect::<Result<_, _>>()?;
+        let cards = prefixes.iter().map(|prefix| Card::new(sim, prefix.as_ref(), dram));
+        let cards: Vec<Card> = cards.collect::<Result<_, _>>()?;
         Ok(Self {
-            follows_main_clock: sites
+            follows_main_clock: cards
                 .iter()
-                .all(|site| site.edge == MAIN_EDGE && site.bus_edges == [MAIN_EDGE; 2]),
-            sites,
+                .all(|card| card.edge == MAIN_EDGE && card.bus_edges == [MAIN_EDGE; 2]),
+            cards,
             models: Vec::new(),
             cables: Cables::new(dram.seed),
             outlets: Vec::new(),
             inlets: Vec::new(),
-            pace: None,
+            time_sync: None,
             violations: sim.violation_count(),
             edges: Vec::new(),
             stepper,
@@ -89,34 +90,34 @@ impl<S: Stepper> Shelf<S> {
     }
 }
 
-impl AnyShelf<'_> {
-    /// Steps `model` with the reset of `site`, and returns its index.
-    pub fn attach(&mut self, site: usize, model: Box<dyn Model>) -> Result<usize, Error> {
-        let edge = edge_for(&*model, self.stepper.sim(), self.sites[site].edge)?;
+impl AnyPartition<'_> {
+    /// Steps `model` with the reset of `card`, and returns its index.
+    pub fn attach(&mut self, card: usize, model: Box<dyn Model>) -> Result<usize, Error> {
+        let edge = edge_for(&*model, self.stepper.sim(), self.cards[card].edge)?;
         self.follows_main_clock &= edge == MAIN_EDGE;
-        self.sites[site].inner_resets.extend(inner_reset(&*model, self.stepper.sim()));
-        self.models.push(Extra { site: model.has_reset().then_some(site), edge, model });
+        self.cards[card].inner_resets.extend(inner_reset(&*model, self.stepper.sim()));
+        self.models.push(AttachedModel { card: model.has_reset().then_some(card), edge, model });
         Ok(self.models.len() - 1)
     }
 
     pub fn begin_reset(&mut self) {
-        for site in &mut self.sites {
-            site.reset_left = RESET_CYCLES;
-            site.inner_resets.iter_mut().for_each(InnerReset::restart);
-            self.stepper.sim().set(site.aresetn, false);
+        for card in &mut self.cards {
+            card.reset_left = RESET_CYCLES;
+            card.inner_resets.iter_mut().for_each(InnerReset::restart);
+            self.stepper.sim().set(card.aresetn, false);
         }
     }
 
-    /// Runs until just after the next rising edge of a site's clock, and lets other shelves follow.
+    /// Runs until just after the next rising edge of a card's clock, and lets other partitions follow.
     #[inline]
-    pub fn step(&mut self, site: usize) -> Result<(), Error> {
+    pub fn step(&mut self, card: usize) -> Result<(), Error> {
         if self.follows_main_clock {
-            return self.moment(|_| true, |stepper| stepper.step());
+            return self.time_step(|_| true, |stepper| stepper.step());
         }
         loop {
-            self.pace.iter().for_each(|pace| pace.allow(self.stepper.sim().next_time()));
+            self.time_sync.iter().for_each(|sync| sync.allow(self.stepper.sim().next_time()));
             self.advance()?;
-            if self.edges.contains(&self.sites[site].edge) {
+            if self.edges.contains(&self.cards[card].edge) {
                 return Ok(());
             }
         }
@@ -132,10 +133,10 @@ impl AnyShelf<'_> {
         self.outlets.iter().filter(|end| edges.contains(&end.edge)).for_each(|end| end.send(sim));
         for inlet in self.inlets.iter_mut().filter(|end| edges.contains(&end.edge)) {
             while !inlet.receive(sim)? {
-                self.pace.iter().try_for_each(Pace::wait)?;
+                self.time_sync.iter().try_for_each(TimeSync::wait)?;
             }
         }
-        let outcome = self.moment(
+        let outcome = self.time_step(
             |edge| edges.contains(&edge),
             |stepper| {
                 if edges.contains(&MAIN_EDGE) {
@@ -151,32 +152,39 @@ impl AnyShelf<'_> {
 
     /// Lets `advance` make edges, and steps the models whose clocks have one.
     #[inline]
-    fn moment(
+    fn time_step(
         &mut self,
         is_due: impl Fn(Edge) -> bool,
         advance: impl FnOnce(&mut dyn Stepper) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let Self { stepper, sites, models, .. } = self;
+        let Self { stepper, cards, models, .. } = self;
         let sim = stepper.sim();
-        for site in sites.iter_mut().filter(|site| site.reset_left == 0) {
-            if is_due(site.bus_edges[0]) {
-                site.control.sample(sim)?;
+        for card in cards.iter_mut().filter(|card| card.reset_left == 0) {
+            if is_due(card.bus_edges[0]) {
+                card.control.sample(sim)?;
             }
-            if is_due(site.bus_edges[1]) {
-                site.dram.sample(sim)?;
+            if is_due(card.bus_edges[1]) {
+                card.dram.sample(sim)?;
             }
         }
-        let is_reset = |extra: &Extra| extra.site.is_some_and(|site| sites[site].reset_left > 0);
-        for extra in models.iter_mut().filter(|extra| is_due(extra.edge) && !is_reset(extra)) {
-            extra.model.sample(sim)?;
+        let is_reset =
+            |attached: &AttachedModel| attached.card.is_some_and(|card| cards[card].reset_left > 0);
+        for attached in
+            models.iter_mut().filter(|attached| is_due(attached.edge) && !is_reset(attached))
+        {
+            attached.model.sample(sim)?;
         }
         advance(stepper)?;
         let sim = stepper.sim();
-        for extra in models.iter_mut().filter(|extra| is_due(extra.edge)) {
-            if is_reset(extra) { extra.model.reset(sim) } else { extra.model.drive(sim)? }
+        for attached in models.iter_mut().filter(|attached| is_due(attached.edge)) {
+            if is_reset(attached) {
+                attached.model.reset(sim)
+            } else {
+                attached.model.drive(sim)?
+            }
         }
-        for site in sites {
-            site.drive(sim, &is_due)?;
+        for card in cards {
+            card.drive(sim, &is_due)?;
         }
         if sim.violation_count() == self.violations { Ok(()) } else { self.report_violation() }
     }
@@ -203,7 +211,7 @@ fn inner_reset(model: &dyn Model, sim: &mut Simulator) -> Option<InnerReset> {
     InnerReset::find(sim, &interfaces, &causes)
 }
 
-impl Site {
+impl Card {
     fn new(sim: &mut Simulator, prefix: &str, dram: DramSettings) -> Result<Self, Error> {
         let masters = sim.netlist().top().outputs.iter().filter_map(|pin| {
             let bus = pin.name.strip_suffix("_awvalid").or(pin.name.strip_suffix("_arvalid"))?;

@@ -3,8 +3,8 @@
 mod checkpoints;
 mod host;
 mod journal;
+mod partition;
 mod rerun;
-mod shelf;
 mod stepper;
 mod threads;
 
@@ -16,9 +16,9 @@ use cyclane_sim::Simulator;
 pub use self::checkpoints::{Checkpoints, Replace};
 pub use self::host::Fpga;
 use self::host::Request;
-use self::shelf::{AnyShelf, Shelf, Site};
+use self::partition::{AnyPartition, Card, Partition};
 pub use self::stepper::Stepper;
-use super::{Dram, DramSettings};
+use crate::axi::{Dram, DramSettings};
 use crate::cable::span;
 use crate::{Cable, Error, Line, Model};
 
@@ -36,10 +36,10 @@ use crate::{Cable, Error, Line, Model};
 /// Register accesses and waits run the simulation; the host's access to the DRAM takes no cycles.
 /// A broken AXI rule or a failed assertion of the design is an error.
 pub struct Board<S = Simulator> {
-    first: Shelf<S>,
+    first: Partition<S>,
     /// Each runs on a thread of its own.
-    others: Vec<Shelf<Simulator>>,
-    /// For each FPGA, its shelf and its site there.
+    others: Vec<Partition<Simulator>>,
+    /// For each FPGA, its partition and its card there.
     fpgas: Vec<(usize, usize)>,
 }
 
@@ -58,7 +58,7 @@ pub struct LinkEnd {
 
 /// Stands for a model that was [attached](Board::attach) to a board.
 pub struct Slot<M> {
-    shelf: usize,
+    partition: usize,
     index: usize,
     model: PhantomData<fn(M) -> M>,
 }
@@ -85,8 +85,8 @@ impl<S: Stepper> Board<S> {
         prefixes: &[impl AsRef<str>],
         dram: DramSettings,
     ) -> Result<Self, Error> {
-        let fpgas = (0..prefixes.len()).map(|site| (0, site)).collect();
-        Ok(Self { first: Shelf::new(stepper, prefixes, dram)?, others: Vec::new(), fpgas })
+        let fpgas = (0..prefixes.len()).map(|card| (0, card)).collect();
+        Ok(Self { first: Partition::new(stepper, prefixes, dram)?, others: Vec::new(), fpgas })
     }
 
     /// Adds the FPGAs of another simulator, before the first cycle. They run on a thread of their own,
@@ -97,11 +97,11 @@ impl<S: Stepper> Board<S> {
         sim: Simulator,
         prefixes: &[impl AsRef<str>],
     ) -> Result<(), Error> {
-        let mut shelf = Shelf::new(sim, prefixes, self.dram().settings())?;
-        shelf.pace = Some(self.first.pace.get_or_insert_default().clone());
-        (self.first.follows_main_clock, shelf.follows_main_clock) = (false, false);
-        self.others.push(shelf);
-        self.fpgas.extend((0..prefixes.len()).map(|site| (self.others.len(), site)));
+        let mut partition = Partition::new(sim, prefixes, self.dram().settings())?;
+        partition.time_sync = Some(self.first.time_sync.get_or_insert_default().clone());
+        (self.first.follows_main_clock, partition.follows_main_clock) = (false, false);
+        self.others.push(partition);
+        self.fpgas.extend((0..prefixes.len()).map(|card| (self.others.len(), card)));
         Ok(())
     }
 
@@ -112,31 +112,33 @@ impl<S: Stepper> Board<S> {
     /// If there is no such FPGA.
     #[track_caller]
     pub fn connect(&mut self, cable: &Cable, ends: [LinkEnd; 2]) -> Result<(), Error> {
-        let shelves = [0, 1].map(|end| self.place(ends[end].fpga).0);
-        if shelves[0] == shelves[1] {
-            let shelf = self.shelf(shelves[0]);
-            shelf.follows_main_clock = false;
+        let partitions = [0, 1].map(|end| self.place(ends[end].fpga).0);
+        if partitions[0] == partitions[1] {
+            let partition = self.partition(partitions[0]);
+            partition.follows_main_clock = false;
             let ends = ends.each_ref().map(|end| (&*end.port, &*end.sends_on));
-            return shelf.cables.connect(shelf.stepper.sim(), cable, ends);
+            return partition.cables.connect(partition.stepper.sim(), cable, ends);
         }
         for (from, to) in [(0, 1), (1, 0)] {
             let (seed, first) = (self.first.cables.seed, &*self.first.stepper.sim());
-            let sim =
-                |shelf: usize| shelf.checked_sub(1).map_or(first, |at| &self.others[at].stepper);
-            let sims = [from, to].map(|end| sim(shelves[end]));
+            let sim = |partition: usize| {
+                partition.checked_sub(1).map_or(first, |at| &self.others[at].stepper)
+            };
+            let sims = [from, to].map(|end| sim(partitions[end]));
             let edges =
                 [sims[0].clock(&ends[from].sends_on)?, sims[1].clock(&ends[to].receives_on)?];
             let (outlet, inlet) =
                 span(sims, cable, [&ends[from].port, &ends[to].port], edges, seed)?;
-            self.shelf(shelves[from]).outlets.push(outlet);
-            self.shelf(shelves[to]).inlets.push(inlet);
+            self.partition(partitions[from]).outlets.push(outlet);
+            self.partition(partitions[to]).inlets.push(inlet);
         }
         Ok(())
     }
 
     /// Both directions of all cables, to disturb them or to count their errors.
     pub fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
-        let others = self.others.iter_mut().map(|shelf| (&mut shelf.cables, &mut shelf.inlets));
+        let others =
+            self.others.iter_mut().map(|partition| (&mut partition.cables, &mut partition.inlets));
         let all = [(&mut self.first.cables, &mut self.first.inlets)].into_iter().chain(others);
         all.flat_map(|(cables, inlets)| {
             cables.lines().chain(inlets.iter_mut().map(|end| &mut end.line))
@@ -166,12 +168,12 @@ impl<S: Stepper> Board<S> {
 
     /// The first FPGA's memory.
     pub fn dram(&mut self) -> &mut Dram {
-        &mut self.first.sites[0].dram
+        &mut self.first.cards[0].dram
     }
 
     /// The cycles of the first FPGA's clock so far.
     pub fn cycles(&self) -> u64 {
-        self.first.sites[0].cycles
+        self.first.cards[0].cycles
     }
 
     /// Steps one more model, such as a stream's source, on the clock of its pins and with the reset of
@@ -182,25 +184,25 @@ impl<S: Stepper> Board<S> {
     /// If there is no such FPGA, or if the pins are on several clocks other than its `aclk`.
     #[track_caller]
     pub fn attach<M: Model>(&mut self, fpga: usize, model: M) -> Slot<M> {
-        let (shelf, site) = self.place(fpga);
-        match self.shelf(shelf).attach(site, Box::new(model)) {
-            Ok(index) => Slot { shelf, index, model: PhantomData },
+        let (partition, card) = self.place(fpga);
+        match self.partition(partition).attach(card, Box::new(model)) {
+            Ok(index) => Slot { partition, index, model: PhantomData },
             Err(error) => panic!("{error}"),
         }
     }
 
     /// A model that was attached.
     pub fn model<M: Model>(&mut self, slot: Slot<M>) -> &mut M {
-        let model: &mut dyn Any = &mut *self.shelf(slot.shelf).models[slot.index].model;
+        let model: &mut dyn Any = &mut *self.partition(slot.partition).models[slot.index].model;
         model.downcast_mut().expect("the slot is from this board")
     }
 
     /// Resets every FPGA, with the buses and the attached models. The DRAM keeps its contents.
     pub fn reset(&mut self) -> Result<(), Error> {
         let reset = |board: &mut Self| {
-            (0..=board.others.len()).for_each(|number| board.shelf(number).begin_reset());
-            while (0..board.fpgas.len()).any(|fpga| board.site(fpga).reset_left > 0) {
-                board.lead(0, |shelf, site| shelf.step(site))?;
+            (0..=board.others.len()).for_each(|number| board.partition(number).begin_reset());
+            while (0..board.fpgas.len()).any(|fpga| board.card(fpga).reset_left > 0) {
+                board.simulate(0, |partition, card| partition.step(card))?;
             }
             Ok(Vec::new())
         };
@@ -217,15 +219,15 @@ impl<S: Stepper> Board<S> {
         *self.fpgas.get(fpga).unwrap_or_else(|| panic!("the board has no FPGA {fpga}"))
     }
 
-    fn shelf(&mut self, number: usize) -> &mut AnyShelf<'_> {
+    fn partition(&mut self, number: usize) -> &mut AnyPartition<'_> {
         match number.checked_sub(1) {
             None => &mut self.first,
             Some(index) => &mut self.others[index],
         }
     }
 
-    fn site(&mut self, fpga: usize) -> &mut Site {
-        let (shelf, site) = self.fpgas[fpga];
-        &mut self.shelf(shelf).sites[site]
+    fn card(&mut self, fpga: usize) -> &mut Card {
+        let (partition, card) = self.fpgas[fpga];
+        &mut self.partition(partition).cards[card]
     }
 }
