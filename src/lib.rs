@@ -4,13 +4,38 @@
 
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;
-#[cfg(feature = "synth")]
-pub mod synth;
 
+#[cfg(feature = "synth")]
+#[doc(inline)]
+pub use cyclane_export::synth;
 pub use {
-    cyclane_designs as designs, cyclane_hdl as hdl, cyclane_ip as ip, cyclane_sim as sim,
+    cyclane_designs as designs, cyclane_ip as ip, cyclane_sim as sim,
     cyclane_testbench as testbench, cyclane_waves as waves,
 };
+
+/// Describe hardware, import it from Verilog, and export it.
+///
+/// [`Netlist::build`](hdl::Netlist::build) runs a function and records the hardware that it
+/// describes. The simulator runs that netlist, [`Verilog`](hdl::Verilog) prints it, and
+/// [`export`](hdl::export) puts the vendors' projects around it.
+pub mod hdl {
+    #[doc(inline)]
+    pub use cyclane_hdl::*;
+    #[cfg(feature = "verilog")]
+    #[doc(inline)]
+    pub use cyclane_import::{ImportedVerilog, VerilogImport};
+
+    /// A design as a folder that Vivado, Quartus and FuseSoC build as it is. Start with
+    /// [`Export`](export::Export).
+    pub mod export {
+        #[doc(inline)]
+        pub use cyclane_export::{
+            Device, Direction, Error, Export, Family, Files, Pin, Resources, Update, Written, pins,
+        };
+        #[doc(no_inline)]
+        pub use cyclane_hdl::Vectors;
+    }
+}
 
 /// What describing and simulating hardware needs.
 pub mod prelude {

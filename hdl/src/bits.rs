@@ -65,7 +65,8 @@ impl Bits {
         fits.then(|| Self::from_fn(width, bit))
     }
 
-    pub(crate) fn from_fn(width: usize, bit: impl Fn(usize) -> bool) -> Self {
+    /// A value whose bit `i` is `bit(i)`.
+    pub fn from_fn(width: usize, bit: impl Fn(usize) -> bool) -> Self {
         let mut bits = Self::zero(width);
         for index in (0..width).filter(|&index| bit(index)) {
             bits.limbs[index / 64] |= 1 << (index % 64);

@@ -4,29 +4,48 @@ use crate::Netlist;
 
 /// One setting of one bit of a top-level port.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Constraint {
+pub struct Constraint {
     /// Its name in the netlist.
     pub port: String,
+    /// The bit of that port.
     pub bit: usize,
+    /// What is set.
     pub setting: Setting,
 }
 
+/// What a [`Constraint`] sets.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "rust-hdl"), expect(dead_code, reason = "only that import has any"))]
-pub(crate) enum Setting {
+pub enum Setting {
     /// The package pin.
     Location(String),
-    /// The I/O standard, by each vendor's name, and whether on-chip input termination is off.
-    Standard { amd: String, intel: String, is_unterminated: bool },
-    /// The output slew rate.
-    Slew { is_fast: bool },
-    /// The period of a clock.
-    Period { femtoseconds: u64 },
+    /// The I/O standard.
+    Standard {
+        /// AMD's name for it.
+        amd: String,
+        /// Intel's name for it.
+        intel: String,
+        /// Whether on-chip input termination is off.
+        is_unterminated: bool,
+    },
+    /// Whether an output has the fast slew rate.
+    FastSlew(bool),
+    /// The period of a clock, in femtoseconds.
+    Period(u64),
     /// One that the export cannot write, described on one line.
     Unsupported(String),
 }
 
 impl Netlist {
+    /// The constraints on the top's pins.
+    pub fn constraints(&self) -> &[Constraint] {
+        &self.constraints
+    }
+
+    /// Constrains a pin of the top.
+    pub fn add_constraint(&mut self, constraint: Constraint) {
+        self.constraints.push(constraint);
+    }
+
     /// Its warnings once it is part of a larger design, where its ports are not pins.
     pub(crate) fn warnings_as_child(&self) -> impl Iterator<Item = String> {
         let lost = (!self.constraints.is_empty()).then(|| {

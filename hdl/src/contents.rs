@@ -2,8 +2,8 @@
 
 use std::panic::Location;
 
-use crate::builder::link::listed;
 use crate::names::Namespace;
+use crate::names::listed;
 use crate::netlist::{Memory, Module};
 use crate::{Bits, Error, Netlist};
 

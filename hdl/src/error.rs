@@ -19,13 +19,25 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(site: Site, message: impl Into<String>) -> Self {
+    /// A fault at `site`.
+    pub fn new(site: &'static Location<'static>, message: impl Into<String>) -> Self {
         Self { message: message.into(), site, modules: Vec::new() }
     }
 
     /// The fault and its mend, without locations.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// The module in which the fault lies, unless that is the top.
+    pub fn module(&self) -> Option<&str> {
+        self.modules.first().map(|(name, _)| name.as_str())
+    }
+
+    /// The same fault with `site` as its every line, for where a generator's own would say nothing.
+    pub fn at(self, site: &'static Location<'static>) -> Self {
+        let modules = self.modules.into_iter().map(|(name, _)| (name, site)).collect();
+        Self { site, modules, ..self }
     }
 
     /// The line at fault.

@@ -26,22 +26,22 @@ mod bits;
 mod builder;
 mod bus;
 mod check;
-mod constraint;
+pub mod constraint;
 mod contents;
+mod edit;
 mod error;
-pub mod export;
 pub mod limits;
 #[doc(hidden)]
 pub mod macro_support;
-mod names;
+pub mod names;
 pub mod netlist;
 pub mod registers;
-#[cfg(feature = "rust-hdl")]
-pub mod rust_hdl;
+mod reset_names;
 mod stream;
 mod system;
-mod verilog;
-mod yosys;
+pub mod tool;
+mod vectors;
+pub mod verilog;
 
 pub use bits::Bits;
 pub use builder::black_box::{BlackBox, Parameter};
@@ -50,6 +50,7 @@ pub use builder::checks::{Assertion, assert, assume, cover};
 pub use builder::choice::{Arms, When, mux, when};
 pub use builder::constant::{bit, constant, signed, unsigned, width_for};
 pub use builder::domain::Domain;
+pub use builder::frontend;
 pub use builder::fsm::{Fsm, State};
 pub use builder::link::Linked;
 pub use builder::memory::Memory;
@@ -63,8 +64,8 @@ pub use error::{Error, refuse};
 pub use netlist::{Meaning, Netlist, ReadDuringWrite, Reset, Shape};
 pub use stream::{Beat, Stream};
 pub use system::Part;
+pub use vectors::{VectorStep, Vectors};
 pub use verilog::{Verilog, VerilogFile};
-pub use yosys::{ImportedVerilog, VerilogImport};
 
 /// Makes a struct of hardware values a [`Bundle`](trait@Bundle).
 ///

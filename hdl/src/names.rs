@@ -1,19 +1,21 @@
-//! Distinct names.
+//! Making names distinct, and listing them in messages.
 
 use std::collections::{HashMap, HashSet};
 
 /// Hands out each name once, and numbers the ones that are asked for again.
 #[derive(Default)]
-pub(crate) struct Namespace {
+pub struct Namespace {
     taken: HashSet<String>,
     last_suffix: HashMap<String, usize>,
 }
 
 impl Namespace {
+    /// Whether `name` has been handed out.
     pub fn contains(&self, name: &str) -> bool {
         self.taken.contains(name)
     }
 
+    /// `wish` if it is free, and otherwise the first free one of `wish_1`, `wish_2` and so on.
     pub fn claim(&mut self, wish: &str) -> String {
         let mut name = wish.to_owned();
         while !self.taken.insert(name.clone()) {
@@ -23,4 +25,10 @@ impl Namespace {
         }
         name
     }
+}
+
+/// Names as an error lists them.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }

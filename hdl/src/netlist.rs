@@ -121,9 +121,11 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub(crate) const BIT: Self = Self::unsigned(1);
+    /// One unsigned bit.
+    pub const BIT: Self = Self::unsigned(1);
 
-    pub(crate) const fn unsigned(width: usize) -> Self {
+    /// `width` unsigned bits.
+    pub const fn unsigned(width: usize) -> Self {
         Self { width, signed: false }
     }
 }
@@ -345,7 +347,8 @@ impl Op {
         }
     }
 
-    pub(crate) fn references(&self) -> Vec<NodeId> {
+    /// Every node that it reads, at once or at a clock edge.
+    pub fn references(&self) -> Vec<NodeId> {
         match self {
             Self::Register(_) => self.clone().references_mut().into_iter().map(|id| *id).collect(),
             op => op.operands(),
@@ -466,7 +469,7 @@ pub struct MemoryPort {
 
 impl MemoryPort {
     /// The nodes that the port samples.
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = NodeId> {
+    pub fn inputs(&self) -> impl Iterator<Item = NodeId> {
         let write = self.write.into_iter().flat_map(|write| [write.data, write.mask]);
         std::iter::once(self.address).chain(self.enable).chain(write)
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use cyclane_hdl::rust_hdl::{Fate, Import, bits_of};
 use cyclane_hdl::{Bits, Netlist};
+use cyclane_import::rust_hdl::{Fate, Import, bits_of};
 use cyclane_sim::{Input, Options, Output, Selection, Simulator, Watch};
 use rust_hdl_core::prelude::{Atom, Block, Clock, In, Probe, Signal, VCDValue};
 

@@ -7,7 +7,9 @@
 mod cross_check;
 
 pub use cross_check::{CrossCheck, CrossCheckError};
-pub use cyclane_hdl::rust_hdl::{import, instantiate};
+#[doc(hidden)]
+pub use cyclane_import::rust_hdl::notes;
+pub use cyclane_import::rust_hdl::{import, instantiate};
 pub use cyclane_ip::{native, rust_hdl as blocks, rust_hdl_block};
 
 /// The core and the widgets of rust-hdl 0.46.0, as the same types that `rust_hdl::prelude` has.
@@ -16,7 +18,7 @@ pub use cyclane_ip::{native, rust_hdl as blocks, rust_hdl_block};
 /// Its `Signal`, `Bits`, `Clock` and `Verilog` are not those of [Cyclane's prelude](crate::prelude),
 /// so a module takes everything from one, and single names from the other.
 pub mod prelude {
-    pub use cyclane_hdl::rust_hdl::hdl_gen;
+    pub use cyclane_import::rust_hdl::hdl_gen;
     pub use rust_hdl_core::prelude::*;
     pub use rust_hdl_widgets::prelude::*;
 }

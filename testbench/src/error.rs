@@ -39,22 +39,9 @@ pub enum Error {
         /// What is wrong with that.
         cause: String,
     },
-    /// An outside program is not installed.
-    #[error("`{program}` does not start ({cause}); install it, and put it on the PATH")]
-    Missing {
-        /// The program.
-        program: String,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// An outside program failed.
-    #[error("`{program}` failed:\n{output}")]
-    Tool {
-        /// The program.
-        program: String,
-        /// The start of what it printed.
-        output: String,
-    },
+    /// An outside program is missing, or failed.
+    #[error(transparent)]
+    Tool(#[from] cyclane_hdl::tool::ToolError),
     /// The other simulator gave another value.
     #[error(
         "`{port}` differs in cycle {cycle}, at {time} fs: Cyclane has {ours}, and the Verilog {theirs}"

@@ -92,7 +92,6 @@ pub use task::Task;
 pub use tb::Tb;
 pub use testbench::Testbench;
 #[doc(hidden)]
-pub use tool::run as run_tool;
 pub use verilator::{Verilated, lint};
 pub use wait::{join, race};
 /// The traits and types behind [`Tb::rng`].

@@ -1,6 +1,6 @@
 //! The pins of a run, for a self-checking Verilog testbench.
 
-use cyclane_hdl::export::Vectors;
+use cyclane_hdl::Vectors;
 use cyclane_sim::Simulator;
 
 /// Steps a [`Simulator`] from its power-up, and keeps its pins at every edge.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::{env, thread};
 
 use cyclane_hdl::Netlist;
-use cyclane_hdl::export::Vectors;
+use cyclane_hdl::Vectors;
 use cyclane_sim::{Clock, Engine, Options, Selection, Simulator};
 
 use crate::coverage::Collector;
@@ -132,7 +132,7 @@ impl<'a> Testbench<'a> {
     }
 
     /// Runs `test`, and returns the pins at every edge, for the Verilog testbench of an
-    /// [`Export`](cyclane_hdl::export::Export). That drives only pins, so [`Tb::load_memory`] fails the test.
+    /// `Export`. That drives only pins, so [`Tb::load_memory`] fails the test.
     ///
     /// # Panics
     ///

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
 
+use cyclane_hdl::tool::ToolError;
 use cyclane_hdl::{Netlist, Verilog};
 use tempfile::TempDir;
 
@@ -24,7 +25,8 @@ pub fn lint(netlist: &Netlist) -> Result<(), Error> {
         "--top-module",
         verilog.top(),
     ];
-    tool::run(Command::new("verilator").args(flags).args(sources).current_dir(&folder)).map(drop)
+    tool::run(Command::new("verilator").args(flags).args(sources).current_dir(&folder))?;
+    Ok(())
 }
 
 /// The export of a design with one clock, built by Verilator around a lean C++ loop.
@@ -90,7 +92,8 @@ impl Verilated {
             Some(Replay { seconds: seconds.parse().ok()?, hash: hash.parse().ok()? })
         };
         let replay = printed.trim().split_once(' ').and_then(parse);
-        replay.ok_or(Error::Tool { program: "the Verilated model".to_owned(), output: printed })
+        let program = "the Verilated model".to_owned();
+        Ok(replay.ok_or(ToolError::Failed { program, output: printed })?)
     }
 }
 

@@ -13,8 +13,8 @@ use syn::visit::{self, Visit};
 use syn::{Expr, ExprForLoop, ExprIf, ExprMatch, ItemFn, Lit, RangeLimits, Stmt};
 
 pub fn expand(update: ItemFn) -> TokenStream {
-    let hdl = crate::hdl();
-    let mut reader = Reader { api: quote!(#hdl::rust_hdl::notes), slots: Vec::new() };
+    let rust_hdl = crate::rust_hdl();
+    let mut reader = Reader { api: quote!(#rust_hdl::notes), slots: Vec::new() };
     let Read { copy, note: notes } = reader.block(&update.block.stmts);
     let (Reader { api, slots }, signature, body) = (reader, &update.sig, &update.block.stmts);
     quote! {

@@ -62,14 +62,27 @@ fn finish(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
 
 /// The path of `cyclane-hdl` as the calling crate sees it: directly, or through the facade.
 fn hdl() -> proc_macro2::TokenStream {
-    let ident = |found, own: &str| match found {
-        FoundCrate::Itself => format_ident!("{own}"),
+    dependency("cyclane-hdl").unwrap_or_else(|| in_facade(quote!(hdl)))
+}
+
+/// The same for the `rust_hdl` module of `cyclane-import`.
+fn rust_hdl() -> proc_macro2::TokenStream {
+    match dependency("cyclane-import") {
+        Some(import) => quote!(#import::rust_hdl),
+        None => in_facade(quote!(rust_hdl)),
+    }
+}
+
+fn in_facade(module: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+    let facade = dependency("cyclane").unwrap_or_else(|| quote!(::cyclane));
+    quote!(#facade::#module)
+}
+
+/// The path of `package`, if the calling crate is it or depends on it.
+fn dependency(package: &str) -> Option<proc_macro2::TokenStream> {
+    let name = match crate_name(package).ok()? {
+        FoundCrate::Itself => format_ident!("{}", package.replace('-', "_")),
         FoundCrate::Name(name) => format_ident!("{name}"),
     };
-    if let Ok(found) = crate_name("cyclane-hdl") {
-        let name = ident(found, "cyclane_hdl");
-        return quote!(::#name);
-    }
-    let name = ident(crate_name("cyclane").unwrap_or(FoundCrate::Itself), "cyclane");
-    quote!(::#name::hdl)
+    Some(quote!(::#name))
 }

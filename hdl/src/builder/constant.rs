@@ -62,7 +62,7 @@ impl Signal {
     }
 
     /// The bits of a constant, or `None` for any other signal.
-    pub(crate) fn value(self) -> Option<Bits> {
+    pub fn value(self) -> Option<Bits> {
         let look_up = || CONSTANTS.with_borrow(|constants| constants[self.node.index()].clone());
         (self.scope == ScopeId::CONSTANTS).then(look_up)
     }

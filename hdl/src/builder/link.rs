@@ -15,6 +15,7 @@ use super::variable::Wire;
 use crate::check::{self, Summary};
 use crate::error::{Site, refuse_at};
 use crate::limits;
+use crate::names::listed;
 use crate::netlist::{Edge, Instance, Module, Netlist, NodeId, Op};
 
 impl Netlist {
@@ -131,12 +132,6 @@ impl Linked {
             refuse_at(site, format!("`{instance}` has no {kind} `{name}`; it has {known}"))
         })
     }
-}
-
-/// Names as an error lists them.
-pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    let names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }
 
 /// For a module of a linked netlist on given edges, its definition here and what its ports do.

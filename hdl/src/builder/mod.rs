@@ -8,6 +8,7 @@ pub(crate) mod constant;
 pub(crate) mod context;
 pub(crate) mod domain;
 mod finish;
+pub mod frontend;
 pub(crate) mod fsm;
 pub(crate) mod hierarchy;
 pub(crate) mod link;

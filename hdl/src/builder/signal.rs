@@ -175,8 +175,9 @@ impl Signal {
         self
     }
 
+    /// The same bits, `signed` or not.
     #[track_caller]
-    pub(crate) fn cast(self, signed: bool) -> Self {
+    pub fn cast(self, signed: bool) -> Self {
         let shape = Shape { signed, ..self.shape };
         if shape == self.shape || self.scope == ScopeId::CONSTANTS {
             Self { shape, ..self }

@@ -131,7 +131,8 @@ fn exported(module: &Module) -> Vec<bool> {
     is_exported
 }
 
-pub(crate) fn literal(value: &Bits, signed: bool) -> String {
+/// `value` as a sized Verilog number.
+pub fn literal(value: &Bits, signed: bool) -> String {
     let (width, sign) = (value.width(), if signed { "s" } else { "" });
     match value.to_u64() {
         Some(bit) if width == 1 => format!("1'{sign}b{bit}"),

@@ -37,7 +37,7 @@ const RESERVED: &str = "\
 pub(super) const LONGEST: usize = 120;
 
 /// Whether `name` can stand in Verilog as it is.
-pub(crate) fn is_identifier(name: &str) -> bool {
+pub fn is_identifier(name: &str) -> bool {
     legal(name) == name
 }
 
@@ -54,26 +54,34 @@ pub(super) fn legal(name: &str) -> String {
     name
 }
 
-/// Every identifier of one module.
-pub(crate) struct Identifiers {
+/// Every identifier of one module. Each list is in the order of the netlist's.
+pub struct Identifiers {
+    /// The module's own name.
     pub module: String,
+    /// The clock inputs.
     pub clocks: Vec<String>,
+    /// The other inputs.
     pub inputs: Vec<String>,
+    /// The outputs.
     pub outputs: Vec<String>,
+    /// The pins that pass a clock on.
     pub clock_outputs: Vec<String>,
+    /// The memories.
     pub memories: Vec<String>,
+    /// The instances.
     pub instances: Vec<String>,
     /// For each node that is declared, rather than written inline, its identifier.
     pub nodes: Vec<Option<String>>,
     /// For each state register, the constants that name its states.
-    pub states: HashMap<NodeId, Vec<String>>,
+    pub(super) states: HashMap<NodeId, Vec<String>>,
+    /// Which ports belong to bidirectional pins.
     pub pads: Pads,
     /// The identifiers of the export's own functions and loop variables, by their usual names.
     helpers: HashMap<String, String>,
 }
 
 impl Identifiers {
-    pub fn new(module: &Module, name: String) -> Self {
+    pub(super) fn new(module: &Module, name: String) -> Self {
         let ports = || module.inputs.iter().chain(&module.outputs).map(|port| &port.name);
         let authored: Vec<&String> = (module.clocks.iter().chain(ports()))
             .chain(module.clock_outputs.iter().map(|(name, _)| name))
@@ -150,6 +158,7 @@ impl Identifiers {
         }
     }
 
+    /// The identifier of one of the writer's own functions, variables or instances, by its usual name.
     pub fn helper(&self, usual: &str) -> &str {
         &self.helpers[usual]
     }

@@ -12,10 +12,10 @@ mod statement;
 
 use std::fmt;
 
-pub(crate) use expression::literal;
-pub(crate) use identifiers::{Identifiers, is_identifier};
-pub(crate) use module_names::{LONGEST_PREFIX, is_prefix};
-use pads::Pads;
+pub use expression::literal;
+pub use identifiers::{Identifiers, is_identifier};
+pub use module_names::{LONGEST_PREFIX, is_prefix};
+pub use pads::Pads;
 
 use crate::Netlist;
 
@@ -68,8 +68,9 @@ impl Verilog {
         Self::print(netlist, None, true)
     }
 
-    /// Without a `prefix`, the top's name serves as one.
-    pub(crate) fn print(netlist: &Netlist, prefix: Option<&str>, has_models: bool) -> Self {
+    /// Prints `netlist` with `prefix`, or else the top's name, before the other modules' names. If it
+    /// `has_models`, each black box holds its model.
+    pub fn print(netlist: &Netlist, prefix: Option<&str>, has_models: bool) -> Self {
         let modules = netlist.modules();
         let names: Vec<Identifiers> = (modules.iter().zip(module_names::of(netlist, prefix)))
             .map(|(module, name)| Identifiers::new(module, name))
@@ -93,7 +94,7 @@ impl Verilog {
     }
 
     /// The identifiers of the netlist's module of this index.
-    pub(crate) fn names(&self, module: usize) -> &Identifiers {
+    pub fn names(&self, module: usize) -> &Identifiers {
         &self.names[module]
     }
 
@@ -148,7 +149,7 @@ impl fmt::Display for Verilog {
 }
 
 /// The user's `text` as a string literal, which is safe inside a comment or an attribute too.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b'"' | b'\\' | b'*' | b'`' | 0..b' ' | 0x7f.. => format!("\\{byte:03o}"),
         _ => char::from(byte).to_string(),
@@ -157,10 +158,10 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// Quartus's one attribute, whose value holds assignments with semicolons between them.
-pub(crate) const QUARTUS_ATTRIBUTE: &str = "altera_attribute";
+pub const QUARTUS_ATTRIBUTE: &str = "altera_attribute";
 
 /// Whether `attributes` give Quartus a value for the assignment `name`.
-pub(crate) fn assigns(attributes: &[(String, String)], name: &str) -> bool {
+pub fn assigns(attributes: &[(String, String)], name: &str) -> bool {
     attributes.iter().any(|(key, value)| {
         key.eq_ignore_ascii_case(QUARTUS_ATTRIBUTE) && value.to_ascii_uppercase().contains(name)
     })

@@ -11,14 +11,14 @@ use crate::Netlist;
 use crate::names::Namespace;
 
 /// The most characters in a prefix that a user chooses. No name is cut within that many.
-pub(crate) const LONGEST_PREFIX: usize = 64;
+pub const LONGEST_PREFIX: usize = 64;
 /// The most characters in a name with its prefix. Verilator spells two underscores with six
 /// characters, and replaces a name of more than 127.
 const LONGEST_PREFIXED: usize = 100;
 const HASH_DIGITS: usize = 16;
 
 /// Whether `text` can start an identifier. The empty text stands for no prefix.
-pub(crate) fn is_prefix(text: &str) -> bool {
+pub fn is_prefix(text: &str) -> bool {
     text.len() <= LONGEST_PREFIX
         && !text.starts_with(|c: char| c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::netlist::{Module, NodeId};
 
 /// An index of [`Module::tristates`].
-pub(crate) struct Pads {
+pub struct Pads {
     /// The inputs that are `inout` in the Verilog.
     pub inputs: HashSet<usize>,
     /// The outputs that hold a pin's value or its enable, and are no ports of the Verilog.
@@ -15,7 +15,7 @@ pub(crate) struct Pads {
 }
 
 impl Pads {
-    pub fn of(module: &Module) -> Self {
+    pub(super) fn of(module: &Module) -> Self {
         let pins = || module.tristates.iter();
         Self {
             inputs: pins().map(|pin| pin.input).collect(),

@@ -1,6 +1,5 @@
 //! Vendor primitives.
 
-use cyclane_hdl::export::Export;
 use cyclane_hdl::prelude::*;
 
 #[module]
@@ -33,15 +32,6 @@ fn two_delays() -> Netlist {
 #[test]
 fn the_export_has_the_primitive_and_not_its_model() {
     insta::assert_snapshot!(Verilog::new(&two_delays()));
-}
-
-#[test]
-fn models_stand_apart_from_what_is_synthesized() {
-    let files = Export::new(&two_delays()).files().unwrap();
-    let text = |path| String::from_utf8(files.get(path).unwrap().into()).unwrap();
-    assert_eq!(text("top.f"), "rtl/top__DELAY_box.v\nrtl/top__DELAY_box_1.v\nrtl/top.v\n");
-    assert!(text("sim/models/top__DELAY_box_1.v").contains("always @(negedge C)"));
-    assert!(text("top.core").contains("sim/models/top__inverter.v"));
 }
 
 #[test]

@@ -3,9 +3,6 @@
 mod axi;
 mod black_box;
 mod errors;
-mod export;
-mod export_folder;
-mod export_names;
 mod structure;
 mod system;
 mod verilog;

@@ -1,6 +1,6 @@
 //! The simple dual-port RAM.
 
-use cyclane_hdl::rust_hdl::hdl_gen;
+use cyclane_import::rust_hdl::hdl_gen;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The published sigmoid.
 
-use cyclane_hdl::rust_hdl::hdl_gen;
+use cyclane_import::rust_hdl::hdl_gen;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use cyclane_hdl::rust_hdl::{Binding, Pin};
 use cyclane_hdl::{Bits, Error, Netlist};
+use cyclane_import::rust_hdl::{Binding, Pin};
 use cyclane_sim::{Engine, Input, Output, Simulator};
 use rust_hdl_core::prelude::{Block, Verilog};
 

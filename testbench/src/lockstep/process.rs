@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
+use cyclane_hdl::tool::ToolError;
 use tempfile::TempDir;
 
 use super::Partner;
@@ -33,7 +34,7 @@ impl Process {
         command.current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped());
         command.stderr(File::create(folder.path().join("errors"))?);
         let program = command.get_program().to_string_lossy().into_owned();
-        let mut child = command.spawn().map_err(|cause| Error::Missing { program, cause })?;
+        let mut child = command.spawn().map_err(|cause| ToolError::Missing { program, cause })?;
         let (questions, answers) =
             child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         Ok(Self { child, questions, answers: BufReader::new(answers), partner, folder })
@@ -47,10 +48,10 @@ impl Process {
             let start = printed.len();
             if self.answers.read_line(&mut printed)? == 0 {
                 printed += &fs::read_to_string(self.folder.path().join("errors"))?;
-                return Err(Error::Tool {
+                return Err(Error::Tool(ToolError::Failed {
                     program: format!("{:?}", self.partner),
                     output: printed,
-                });
+                }));
             }
             if let Some(answer) = printed[start..].strip_prefix("= ") {
                 return Ok(answer.trim_end().to_owned());

@@ -1,0 +1,125 @@
+//! The builder's lower level, for programs that translate another language into a netlist.
+//!
+//! A front end knows its modules, names and assignments only at run time, so it cannot use
+//! [`#[module]`](macro@crate::module) or `let`. All here must be called inside [`Netlist::build`].
+
+use std::collections::HashMap;
+
+use super::context::with;
+use super::domain::Domain;
+use super::pipeline::Timing;
+use super::scope::Source;
+use super::signal::Signal;
+use crate::netlist::{Module, Netlist, NodeId, Op, Statement};
+
+/// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
+/// its pins belong to no clock.
+pub fn mark_imported() {
+    with(|context, _| context.scope().is_imported = true);
+}
+
+/// Adds a line to the netlist's [`warnings`](Netlist::warnings), unless it has that line.
+pub fn warn(warning: String) {
+    with(|context, _| context.warnings.insert(warning));
+}
+
+/// The name of the present module.
+pub fn module_name() -> String {
+    with(|context, _| context.scope().name.clone())
+}
+
+/// The names of the design's clocks so far.
+pub fn clock_names() -> Vec<String> {
+    with(|context, _| context.clocks.iter().cloned().collect())
+}
+
+/// Makes the clock `name` a pin of the top, even if nothing uses it.
+pub fn clock_pin(name: &str) -> Domain {
+    let domain = Domain::new(name);
+    with(|context, _| context.scope().kept_clocks.push(domain.edge().clock));
+    domain
+}
+
+/// The node of `signal` in the present module.
+pub fn node(signal: Signal) -> NodeId {
+    with(|context, site| context.node(signal, site))
+}
+
+/// Names `signal`, or an alias if it is a constant or has a name, and keeps that even if nothing
+/// reads it.
+pub fn keep_as(signal: Signal, name: &str) -> Signal {
+    let is_unnamed = signal.value().is_none()
+        && with(|context, _| context.scope().nodes[signal.node.index()].name.is_none());
+    let named = if is_unnamed { signal } else { signal.derive(signal.shape, Op::Alias) };
+    with(|context, _| {
+        context.scope().nodes[named.node.index()].name = Some(name.to_owned());
+        context.scope().kept_nodes.push(named.node);
+    });
+    named
+}
+
+/// A register without a reset. It holds the constant `initial` until [`set_next`] is called.
+pub fn register(domain: Domain, initial: Signal) -> Signal {
+    with(|context, site| context.register(domain, initial, false, site))
+}
+
+/// Replaces what a [`register`] does at its clock edge.
+pub fn set_next(register: Signal, statements: Vec<Statement>) {
+    with(|context, _| context.register_mut(register.node).next = statements);
+}
+
+/// Starts the definition `name` of a child, which is the present module until [`close_module`].
+pub fn open_module(name: String) {
+    with(|context, site| context.open_module(name, site));
+}
+
+/// Adds an input to the present child, which its parent drives with `source`.
+pub fn add_input(name: &str, source: Signal) -> Signal {
+    let like = Signal { timing: Timing::Plain, ..source };
+    with(|context, site| context.scope().add_input(name, like, Source::Parent(source), site))
+}
+
+/// Adds an output to the present child.
+pub fn add_output(name: &str, signal: Signal) {
+    with(|context, site| context.add_output(name, signal, None, site));
+}
+
+/// Ends the present child, makes it the instance `name` in its parent, and returns its outputs.
+pub fn close_module(name: &str) -> Vec<Signal> {
+    with(|context, site| {
+        let (outputs, _) = context.close_module(site);
+        let child = context.scope().children.last_mut().expect("it was just closed");
+        child.instance.name = name.to_owned();
+        outputs
+    })
+}
+
+/// Shares one definition among children that differ only in its name, for a language that does not
+/// say which blocks have the same type. The first one's name stays.
+#[derive(Default)]
+pub struct SharedDefinitions(HashMap<Module, usize>);
+
+impl SharedDefinitions {
+    /// As [`close_module`].
+    pub fn close_module(&mut self, name: &str) -> Vec<Signal> {
+        let index = with(|context, _| context.definitions.len());
+        let outputs = close_module(name);
+        with(|context, _| {
+            let Some(new) = context.definitions.get_index(index) else { return };
+            let nameless = Module { name: String::new(), ..new.clone() };
+            let first = *self.0.entry(nameless).or_insert(index);
+            if first != index {
+                context.definitions.pop();
+                let child = context.scope().children.last_mut().expect("it was just closed");
+                child.instance.module = first;
+            }
+        });
+        outputs
+    }
+}
+
+/// Makes `netlist` the instance `name`, and returns its outputs. All lists are in its top's order.
+pub fn link(netlist: &Netlist, name: &str, clocks: &[Domain], inputs: &[Signal]) -> Vec<Signal> {
+    let edges = Vec::from_iter(clocks.iter().map(|domain| domain.edge()));
+    with(|context, site| context.link(netlist, name, &edges, inputs, site))
+}

@@ -1,0 +1,12 @@
+//! Read others' hardware into a [`Netlist`](cyclane_hdl::Netlist).
+//!
+//! The feature `verilog` reads Verilog and SystemVerilog through Yosys, and the feature `rust-hdl`
+//! reads blocks of the rust-hdl crate.
+
+#[cfg(feature = "rust-hdl")]
+pub mod rust_hdl;
+#[cfg(feature = "verilog")]
+mod verilog;
+
+#[cfg(feature = "verilog")]
+pub use verilog::{ImportedVerilog, VerilogImport};
