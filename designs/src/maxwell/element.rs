@@ -8,7 +8,7 @@ mod nodes;
 use std::array::from_fn;
 use std::ops::RangeInclusive;
 
-use nalgebra::{DMatrix, RowDVector};
+use ndarray::{Array1, Array2, Axis, concatenate, s};
 
 use super::Error;
 
@@ -53,13 +53,13 @@ pub struct Element {
     lattice: Vec<Powers>,
     pub(super) points: Vec<[f64; 4]>,
     /// From values at the nodes to Bernstein coefficients.
-    expansion: DMatrix<f64>,
+    expansion: Array2<f64>,
     /// For an element of volume 1.
-    pub(super) mass: DMatrix<f64>,
+    pub(super) mass: Array2<f64>,
     /// Along the edges from vertex 0 to each of the others.
-    pub(super) derivatives: [DMatrix<f64>; 3],
+    pub(super) derivatives: [Array2<f64>; 3],
     /// From the nodes of all four faces, each of area 1, into an element of volume 1.
-    pub(super) lift: DMatrix<f64>,
+    pub(super) lift: Array2<f64>,
     /// The nodes of each view, by its code.
     views: Vec<Vec<usize>>,
 }
@@ -72,25 +72,23 @@ impl Element {
         }
         let lattice = lattice(order);
         let (count, points) = (lattice.len(), nodes::warp_and_blend(order, &lattice));
-        let at_nodes = |value: &dyn Fn(Powers, [f64; 4]) -> f64| {
-            DMatrix::from_fn(count, count, |node, mode| value(lattice[mode], points[node]))
+        let square = |entry: &dyn Fn(usize, usize) -> f64| {
+            Array2::from_shape_fn((count, count), |(row, column)| entry(row, column))
         };
-        let invert = |matrix: DMatrix<f64>| matrix.try_inverse().expect("the nodes are unisolvent");
-        let expansion = invert(at_nodes(&bernstein));
+        let expansion = inverse(&square(&|node, mode| bernstein(lattice[mode], points[node])));
         let derivatives = from_fn(|edge| {
-            at_nodes(&|powers, point| slope(powers, point, edge + 1) - slope(powers, point, 0))
-                * &expansion
+            let slope = |node: usize, mode: usize, by| slope(lattice[mode], points[node], by);
+            square(&|node, mode| slope(node, mode, edge + 1) - slope(node, mode, 0)).dot(&expansion)
         });
         let mass_over = |face| {
-            let modal =
-                DMatrix::from_fn(count, count, |a, b| overlap(lattice[a], lattice[b], face));
-            expansion.transpose() * modal * &expansion
+            let modal = square(&|a, b| overlap(lattice[a], lattice[b], face));
+            expansion.t().dot(&modal).dot(&expansion)
         };
         let (mass, views) = (mass_over(None), views(order, &lattice));
 
-        let spread: [_; 4] = from_fn(|face| invert(mass.clone()) * mass_over(Some(face)));
-        let per_face = (order + 1) * (order + 2) / 2;
-        let lift = DMatrix::from_fn(count, 4 * per_face, |node, column| {
+        let (inverse_mass, per_face) = (inverse(&mass), (order + 1) * (order + 2) / 2);
+        let spread: [_; 4] = from_fn(|face| inverse_mass.dot(&mass_over(Some(face))));
+        let lift = Array2::from_shape_fn((count, 4 * per_face), |(node, column)| {
             let face = column / per_face;
             spread[face][(node, views[View::own(face).code()][column % per_face])]
         });
@@ -123,15 +121,41 @@ impl Element {
     }
 
     /// What each node's value counts at `point`.
-    pub(super) fn weights(&self, point: [f64; 4]) -> RowDVector<f64> {
+    pub(super) fn weights(&self, point: [f64; 4]) -> Array1<f64> {
         let modes = self.lattice.iter().map(|&powers| bernstein(powers, point));
-        RowDVector::from_iterator(self.nodes(), modes) * &self.expansion
+        Array1::from_iter(modes).dot(&self.expansion)
     }
 
     /// The node at a place of the lattice, which is given by the powers of vertices 1 to 3.
     pub(super) fn node_at(&self, place: [usize; 3]) -> usize {
         self.lattice.iter().position(|powers| powers[1..] == place).expect("it is in the lattice")
     }
+}
+
+/// The inverse of a regular `matrix`, by Gaussian elimination with partial pivoting.
+///
+/// The order of its operations shows in the hardware's constants: an entry that is zero in exact
+/// arithmetic keeps its rounding error, even as an `f32`.
+fn inverse(matrix: &Array2<f64>) -> Array2<f64> {
+    let size = matrix.nrows();
+    let mut rows = concatenate![Axis(1), *matrix, Array2::eye(size)];
+    for step in 0..size {
+        let magnitude = |row: usize| rows[(row, step)].abs();
+        let pivot = (step..size).min_by(|&a, &b| magnitude(b).total_cmp(&magnitude(a)));
+        (0..2 * size).for_each(|column| rows.swap((step, column), (pivot.unwrap_or(step), column)));
+        let source = rows.row(step).to_owned();
+        for mut row in rows.rows_mut().into_iter().skip(step + 1) {
+            let factor = row[step] * source[step].recip();
+            row.scaled_add(-factor, &source);
+        }
+    }
+    let mut inverse = rows.slice(s![.., size..]).to_owned();
+    for step in (0..size).rev() {
+        let solved = &inverse.row(step) / rows[(step, step)];
+        inverse.row_mut(step).assign(&solved);
+        (0..step).for_each(|row| inverse.row_mut(row).scaled_add(-rows[(row, step)], &solved));
+    }
+    inverse
 }
 
 /// All powers that sum to `order`. That of vertex 1 changes fastest.

@@ -12,7 +12,7 @@ mod walls;
 use std::array::from_fn;
 use std::collections::BTreeMap;
 
-use nalgebra::{Matrix3, Vector3};
+use glam::DVec3;
 
 pub(super) use self::cube::kuhn;
 use self::walls::{Mark, Marks};
@@ -59,13 +59,13 @@ pub(super) struct Neighbour {
 pub(super) struct Geometry {
     pub volume: f64,
     /// The gradient of each vertex's weight.
-    pub gradients: [Vector3<f64>; 4],
+    pub gradients: [DVec3; 4],
 }
 
 impl Geometry {
     /// The outward normal of `face`, and its area over the element's volume.
-    pub fn face(&self, face: usize) -> (Vector3<f64>, f64) {
-        let steepness = self.gradients[face].norm();
+    pub fn face(&self, face: usize) -> (DVec3, f64) {
+        let steepness = self.gradients[face].length();
         (self.gradients[face] / -steepness, 3.0 * steepness)
     }
 }
@@ -206,21 +206,21 @@ impl Mesh {
         }
     }
 
-    pub(super) fn corners(&self, element: usize) -> [Vector3<f64>; 4] {
+    pub(super) fn corners(&self, element: usize) -> [DVec3; 4] {
         self.elements[element].vertices.map(|vertex| self.vertices[vertex].into())
     }
 
     /// The point of `element` at which its vertices have `weights`.
     pub(super) fn point(&self, element: usize, weights: [f64; 4]) -> [f64; 3] {
         let corners = self.corners(element);
-        (0..4).map(|vertex| corners[vertex] * weights[vertex]).sum::<Vector3<f64>>().into()
+        (0..4).map(|vertex| corners[vertex] * weights[vertex]).sum::<DVec3>().into()
     }
 
     pub(super) fn geometry(&self, element: usize) -> Geometry {
         let [origin, a, b, c] = self.corners(element);
         let (a, b, c) = (a - origin, b - origin, c - origin);
-        let determinant = a.dot(&b.cross(&c));
-        let [r, s, t] = [b.cross(&c), c.cross(&a), a.cross(&b)].map(|area| area / determinant);
+        let determinant = a.dot(b.cross(c));
+        let [r, s, t] = [b.cross(c), c.cross(a), a.cross(b)].map(|area| area / determinant);
         Geometry { volume: determinant / 6.0, gradients: [-(r + s + t), r, s, t] }
     }
 
@@ -239,8 +239,8 @@ impl Mesh {
         }
         let [origin, a, b, c] = self.corners(element);
         let edges = [a - origin, b - origin, c - origin, b - a, c - a, c - b];
-        let longest = edges.iter().map(Vector3::norm).fold(0.0, f64::max);
-        let determinant = Matrix3::from_columns(&edges[..3]).determinant();
+        let longest = edges.into_iter().map(DVec3::length).fold(0.0, f64::max);
+        let determinant = edges[0].dot(edges[1].cross(edges[2]));
         if determinant.abs() <= FLATNESS * longest.powi(3) {
             return Err(Error::Flat(label));
         } else if determinant < 0.0 {
@@ -279,7 +279,7 @@ impl Mesh {
         for meeting in sides.chunk_by(|a, b| a.0 == b.0) {
             let [(face, a), (_, b), ref more @ ..] = *meeting else { continue };
             let inward = |side: usize| self.geometry(side / 4).gradients[side % 4];
-            let are_on_one_side = |a, b| inward(a).dot(&inward(b)) > 0.0;
+            let are_on_one_side = |a, b| inward(a).dot(inward(b)) > 0.0;
             if are_on_one_side(a, b) {
                 return Err(Error::Overlap(self.site([a / 4, b / 4])));
             } else if let Some(&(_, third)) = more.first() {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
+use ndarray::ArrayView1;
+
 use super::layout::WAVEFORMS;
 use super::{Element, Error, MAX_ELEMENTS, Mesh};
 
@@ -178,13 +180,14 @@ impl Problem {
         value: impl Fn(usize) -> f64,
         weight: impl Fn(usize) -> f64,
     ) -> f64 {
-        let (count, mass) = (self.element.nodes(), self.element.mass.as_slice());
+        let (count, mass) = (self.element.nodes(), &self.element.mass);
         let mut values = vec![0.0; count];
         let integral = |element: usize| {
             values.iter_mut().zip(element * count..).for_each(|(own, node)| *own = value(node));
-            let dot = |column: &[f64]| column.iter().zip(&values).map(|(m, v)| m * v).sum::<f64>();
-            let mean: f64 =
-                mass.chunks(count).zip(&values).map(|(column, v)| v * dot(column)).sum();
+            let dot =
+                |column: ArrayView1<f64>| column.iter().zip(&values).map(|(m, v)| m * v).sum();
+            let weighted = mass.columns().into_iter().map(dot);
+            let mean: f64 = weighted.zip(&values).map(|(sum, v): (f64, _)| v * sum).sum();
             mean * weight(element) * self.mesh.geometry(element).volume
         };
         (0..self.mesh.elements().len()).map(integral).sum()

@@ -3,7 +3,8 @@
 
 use std::array::from_fn;
 
-use nalgebra::{DMatrix, Vector3};
+use glam::DVec3;
+use ndarray::Array2;
 
 use super::element::View;
 use super::mesh::Geometry;
@@ -110,15 +111,14 @@ fn add_volume(
         Some((source, time)) => (source, source.waveform.at(time)),
         None => Default::default(),
     };
-    let [m, j] =
-        [source.magnetic, source.electric].map(|density| Vector3::from(density) * amplitude);
+    let [m, j] = [source.magnetic, source.electric].map(|density| DVec3::from(density) * amplitude);
     let slopes = problem.element().derivatives.each_ref().map(|matrix| apply(matrix, own));
     for (node, terms) in terms.iter_mut().enumerate() {
         let ((h, e), (mut dh, mut de)) = (split(own[node]), split(*terms));
         for (slopes, gradient) in slopes.iter().zip(&geometry.gradients[1..]) {
             let (h_slope, e_slope) = split(slopes[node]);
-            dh -= gradient.cross(&e_slope);
-            de += gradient.cross(&h_slope);
+            dh -= gradient.cross(e_slope);
+            de += gradient.cross(h_slope);
         }
         *terms =
             join(dh - m - h * material.magnetic_conductivity, de - j - e * material.conductivity);
@@ -147,8 +147,8 @@ fn fluxes(
         let [z, other_z] = [element, other].map(|at| problem.material(at).impedance());
         for ((h, e), (other_h, other_e)) in side(element, View::own(face)).zip(side(other, view)) {
             let (dh, de) = (other_h - h, other_e * sign - e);
-            let h_flux = n.cross(&(-de / other_z - n.cross(&dh))) / (1.0 / z + 1.0 / other_z);
-            let e_flux = n.cross(&(dh * other_z - n.cross(&de))) / (z + other_z);
+            let h_flux = n.cross(-de / other_z - n.cross(dh)) / (1.0 / z + 1.0 / other_z);
+            let e_flux = n.cross(dh * other_z - n.cross(de)) / (z + other_z);
             fluxes.push(join(h_flux * scale, e_flux * scale));
         }
     }
@@ -156,27 +156,21 @@ fn fluxes(
 }
 
 /// `matrix` times each of the six fields.
-fn apply(matrix: &DMatrix<f64>, values: &[Fields]) -> Vec<Fields> {
-    let mut sums = vec![[0.0; 6]; matrix.nrows()];
-    for (column, &[a, b, c, d, e, f]) in matrix.as_slice().chunks(sums.len()).zip(values) {
-        for (s, &w) in sums.iter_mut().zip(column) {
-            *s = [
-                s[0] + w * a,
-                s[1] + w * b,
-                s[2] + w * c,
-                s[3] + w * d,
-                s[4] + w * e,
-                s[5] + w * f,
-            ];
-        }
-    }
-    sums
+fn apply(matrix: &Array2<f64>, values: &[Fields]) -> Vec<Fields> {
+    let rows = matrix.as_slice().expect("it is in row-major order").chunks(values.len());
+    let sum = |row: &[f64]| {
+        let terms = row.iter().zip(values).map(|(&weight, &fields)| (weight, split(fields)));
+        let zero = (DVec3::ZERO, DVec3::ZERO);
+        let (h, e) = terms.fold(zero, |sum, (w, (h, e))| (sum.0 + w * h, sum.1 + w * e));
+        join(h, e)
+    };
+    rows.map(sum).collect()
 }
 
-fn split([hx, hy, hz, ex, ey, ez]: Fields) -> (Vector3<f64>, Vector3<f64>) {
-    (Vector3::new(hx, hy, hz), Vector3::new(ex, ey, ez))
+fn split([hx, hy, hz, ex, ey, ez]: Fields) -> (DVec3, DVec3) {
+    (DVec3::new(hx, hy, hz), DVec3::new(ex, ey, ez))
 }
 
-fn join(h: Vector3<f64>, e: Vector3<f64>) -> Fields {
-    [h[0], h[1], h[2], e[0], e[1], e[2]]
+fn join(h: DVec3, e: DVec3) -> Fields {
+    [h.x, h.y, h.z, e.x, e.y, e.z]
 }

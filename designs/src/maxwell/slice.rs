@@ -1,6 +1,6 @@
 //! A field's values on a plane.
 
-use nalgebra::Vector3;
+use glam::DVec3;
 use ndarray::Array2;
 
 use super::Problem;
@@ -42,12 +42,12 @@ impl Plane {
             for (row, column) in
                 rows.flat_map(|row| columns.clone().map(move |column| (row, column)))
             {
-                let mut point = Vector3::repeat(self.position);
+                let mut point = DVec3::splat(self.position);
                 for (axis, pixel) in self.axes().into_iter().zip([column, row]) {
                     point[axis] = bounds[axis][0] + (pixel as f64 + 0.5) * pitch(axis);
                 }
                 let at = std::array::from_fn(|vertex| {
-                    1.0 + gradients[vertex].dot(&(point - corners[vertex]))
+                    1.0 + gradients[vertex].dot(point - corners[vertex])
                 });
                 if at.iter().all(|&weight| weight > -1e-9) {
                     let values = (element * shape.nodes()..).map(&value);

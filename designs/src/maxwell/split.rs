@@ -1,8 +1,6 @@
 //! Which board has which elements, and which faces pass between boards.
 
-use std::collections::HashMap;
-
-use coupe::{MultiJagged, Partition, Point3D};
+use rayon::slice::ParallelSliceMut;
 
 use super::element::View;
 use super::layout::{Link, SLOT_BITS};
@@ -101,24 +99,46 @@ impl Split {
 /// Each element's board, by multi-jagged partitioning (Deveci and others 2016) of their centres.
 fn owners(mesh: &Mesh, boards: usize) -> Result<Vec<usize>, Error> {
     let elements = mesh.elements().len();
+    if !(1..=elements).contains(&boards) {
+        return Err(Error::Split { elements, boards });
+    }
+    let (bounds, mut axes) = (mesh.bounds(), [0, 1, 2]);
+    let extent = |axis: usize| bounds[axis][1] - bounds[axis][0];
+    axes.sort_by(|&a, &b| extent(b).total_cmp(&extent(a)));
+    let centres = Vec::from_iter((0..elements).map(|element| mesh.point(element, [0.25; 4])));
+    let axes = &axes[..if boards < 8 { 2 } else { 3 }];
+    let mut shares = partition(&centres, (0..elements).collect(), boards, axes);
+
+    shares.sort_by_cached_key(|share| share.iter().min().copied());
     let mut owners = vec![0; elements];
-    if (2..=elements).contains(&boards) {
-        // The partitioner cuts across its first axis first, so that one should be the longest.
-        let (bounds, mut axes) = (mesh.bounds(), [0, 1, 2]);
-        let extent = |axis: usize| bounds[axis][1] - bounds[axis][0];
-        axes.sort_by(|&a, &b| extent(b).total_cmp(&extent(a)));
-        let centres = (0..elements).map(|element| mesh.point(element, [0.25; 4]));
-        let centres =
-            Vec::from_iter(centres.map(|centre| Point3D::from(axes.map(|axis| centre[axis]))));
-        let mut method =
-            MultiJagged { part_count: boards, max_iter: if boards < 8 { 2 } else { 3 } };
-        let Ok(()) = method.partition(&mut owners, (&centres[..], &vec![1.0; elements][..]));
+    for (board, share) in shares.iter().enumerate() {
+        share.iter().for_each(|&element| owners[element] = board);
     }
-    // Its threads number the parts as they finish. This numbers them the same way in every run.
-    let mut numbers = HashMap::new();
-    for owner in &mut owners {
-        let next = numbers.len();
-        *owner = *numbers.entry(*owner).or_insert(next);
+    Ok(owners)
+}
+
+/// Cuts `elements` into `parts` even shares: into slabs across the first of `axes`, and each slab in
+/// the same way along the others.
+fn partition(
+    centres: &[[f64; 3]],
+    mut elements: Vec<usize>,
+    parts: usize,
+    axes: &[usize],
+) -> Vec<Vec<usize>> {
+    if parts == 1 {
+        return vec![elements];
     }
-    if numbers.len() == boards { Ok(owners) } else { Err(Error::Split { elements, boards }) }
+    // A cut often falls among equal coordinates, so the split depends on how this sort orders ties.
+    // A checkpoint holds for one split only, and a test pins it.
+    let place = |&element: &usize| centres[element][axes[0]];
+    elements.par_sort_unstable_by(|a, b| place(a).partial_cmp(&place(b)).expect("it is finite"));
+
+    let slabs = (1..parts).find(|slabs| slabs.pow(axes.len() as u32) >= parts).unwrap_or(parts);
+    let parts_before = |slab: usize| slab * (parts / slabs) + slab.min(parts % slabs);
+    let cut = |slab: usize| {
+        let (first, end) = (parts_before(slab), parts_before(slab + 1));
+        let own = &elements[elements.len() * first / parts..elements.len() * end / parts];
+        partition(centres, own.to_vec(), end - first, &axes[1..])
+    };
+    (0..slabs).flat_map(cut).collect()
 }

@@ -8,7 +8,7 @@ use std::array::from_fn;
 
 use cyclane_hdl::prelude::*;
 use cyclane_ip::{Float, Fpu, StreamExt, tree};
-use nalgebra::DMatrix;
+use ndarray::Array2;
 
 use super::streams::count_round;
 use super::{FORMAT, Fields};
@@ -19,7 +19,7 @@ const FEWEST_ROWS_IN_TURN: usize = Float::ADD_LATENCY + 2;
 /// Takes the entries of each vector, several at a time, and gives each row's sum for every matrix.
 #[module(name = "maxwell_product")]
 pub(super) fn product(
-    matrices: &[DMatrix<f64>],
+    matrices: &[Array2<f64>],
     unroll: usize,
     entries: Stream<Vec<Fields>>,
 ) -> Stream<Vec<Fields>> {
@@ -45,7 +45,7 @@ pub(super) fn product(
 
     let sums = steps.pipeline(|(address, is_first_pass, is_result)| {
         let column = |index: usize| {
-            let weight = |step: usize, matrix: &DMatrix<f64>| {
+            let weight = |step: usize, matrix: &Array2<f64>| {
                 matrix.get((step % turns, step / turns * unroll + index)).copied().unwrap_or(0.0)
             };
             let weights = |step| matrices.iter().map(|matrix| weight(step, matrix)).collect();

@@ -7,7 +7,7 @@ use std::array::from_fn;
 use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::ReadPort;
 use cyclane_ip::{Float, StreamExt, dot};
-use nalgebra::DMatrix;
+use ndarray::Axis;
 
 use super::gather::{gather, is_wall};
 use super::product::product;
@@ -46,11 +46,9 @@ pub(super) fn surface(
         Vec::from_iter((0..faces.len()).map(|lane| flux(faces[lane], inner[lane], outer[lane])))
     });
 
-    let order = visits(build).concat();
-    let lift = DMatrix::from_fn(element.nodes(), order.len(), |row, column| {
-        let (face, node) = order[column];
-        element.lift[(row, face * element.face_nodes() + node)]
-    });
+    let columns = visits(build).concat().into_iter();
+    let columns = columns.map(|(face, node)| face * element.face_nodes() + node);
+    let lift = element.lift.select(Axis(1), &Vec::from_iter(columns));
     (ports, product(&[lift], settings.surface_unroll, fluxes.fifo(64)).map(|sums| sums[0]))
 }
 

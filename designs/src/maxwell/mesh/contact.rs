@@ -6,10 +6,10 @@
 
 use std::collections::BTreeSet;
 
-use nalgebra::Vector3;
+use glam::DVec3;
 
 use super::bvh::Bvh;
-use super::solid::{Meeting, Point, Solid, dot};
+use super::solid::{Meeting, Solid};
 use super::{Error, FLATNESS, Mark, Marks, Mesh};
 
 /// Surfaces touch if they are within this share of their coordinates, as after rounding to `f32`.
@@ -22,7 +22,7 @@ struct Wall {
     /// The element, and which of its faces this is.
     side: Option<(usize, usize)>,
     /// It points out of the element.
-    normal: Point,
+    normal: DVec3,
     slack: Slack,
 }
 
@@ -36,8 +36,8 @@ struct Slack {
 }
 
 impl Slack {
-    fn new(corners: &[Point], least_height: f64) -> Self {
-        let largest = corners.as_flattened().iter().fold(0.0, |most, x| x.abs().max(most));
+    fn new(corners: &[DVec3], least_height: f64) -> Self {
+        let largest = corners.iter().fold(0.0, |most, at| at.abs().max_element().max(most));
         Self { rounding: ROUNDING * largest, most: NEARNESS * least_height }
     }
 
@@ -53,7 +53,7 @@ impl Mesh {
         for element in 0..self.elements.len() {
             let (solid, slack) = self.solid(element);
             for (triangle, wall) in walls.near(&solid, slack.most) {
-                let meeting = solid.meeting(triangle, &wall.normal, slack.tolerance(wall.slack));
+                let meeting = solid.meeting(triangle, wall.normal, slack.tolerance(wall.slack));
                 match meeting.and_then(|meeting| self.fault(wall, element, meeting, marks)) {
                     Some(overlap @ Error::Overlap(_)) => return Err(overlap),
                     fault => first = first.or(fault),
@@ -84,9 +84,10 @@ impl Mesh {
         }
     }
 
-    fn walls(&self, marks: &Marks) -> Vec<([Point; 3], Wall)> {
+    fn walls(&self, marks: &Marks) -> Vec<([DVec3; 3], Wall)> {
         let (mut walls, mut loose) = (Vec::new(), BTreeSet::from_iter(marks.conductors()));
-        let corners = |triangle: [usize; 3]| triangle.map(|vertex| self.vertices[vertex]);
+        let corners =
+            |triangle: [usize; 3]| triangle.map(|vertex| DVec3::from(self.vertices[vertex]));
         for (element, neighbours) in self.neighbours.iter().enumerate() {
             for face in (0..4).filter(|&face| neighbours[face].is_none()) {
                 let ((solid, slack), mut triangle) =
@@ -98,12 +99,12 @@ impl Mesh {
             }
         }
         for triangle in loose.into_iter().map(corners) {
-            let [a, b, c] = triangle.map(Vector3::from);
-            let across = (b - a).cross(&(c - a));
-            let longest = [b - a, c - a, c - b].iter().map(Vector3::norm).fold(0.0, f64::max);
-            let height = across.norm() / longest;
+            let [a, b, c] = triangle;
+            let across = (b - a).cross(c - a);
+            let longest = [b - a, c - a, c - b].into_iter().map(DVec3::length).fold(0.0, f64::max);
+            let height = across.length() / longest;
             if height > FLATNESS * longest && height.is_finite() {
-                let (normal, slack) = (across.normalize().into(), Slack::new(&triangle, height));
+                let (normal, slack) = (across.normalize(), Slack::new(&triangle, height));
                 walls.push((triangle, Wall { side: None, normal, slack }));
             }
         }
@@ -111,14 +112,9 @@ impl Mesh {
     }
 
     fn solid(&self, element: usize) -> (Solid, Slack) {
-        let corners = self.elements[element].vertices.map(|vertex| self.vertices[vertex]);
-        let mut least_height = f64::MAX;
-        let normals = self.geometry(element).gradients.map(|gradient| {
-            let gradient: Point = gradient.into();
-            let height = dot(&gradient, &gradient).sqrt().recip();
-            least_height = least_height.min(height);
-            gradient.map(|part| -height * part)
-        });
+        let (corners, gradients) = (self.corners(element), self.geometry(element).gradients);
+        let least_height = gradients.into_iter().map(DVec3::length_recip).fold(f64::MAX, f64::min);
+        let normals = gradients.map(|gradient| -gradient.normalize());
         (Solid { corners, normals }, Slack::new(&corners, least_height))
     }
 }

@@ -1,27 +1,15 @@
 //! How a triangle meets a tetrahedron.
-//!
-//! Points are plain arrays, as `nalgebra`'s vectors are many times slower outside a release build.
+
+use glam::DVec3;
 
 /// The least cosine between faces that lie on each other.
 const PARALLEL: f64 = 0.99;
 
-pub(super) type Point = [f64; 3];
-
-#[inline]
-pub(super) fn dot(a: &Point, b: &Point) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-#[inline]
-pub(super) fn minus(a: &Point, b: &Point) -> Point {
-    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
-}
-
 /// A tetrahedron.
 pub(super) struct Solid {
-    pub corners: [Point; 4],
+    pub corners: [DVec3; 4],
     /// The unit outward normal of the face opposite each corner.
-    pub normals: [Point; 4],
+    pub normals: [DVec3; 4],
 }
 
 /// How a triangle meets a tetrahedron, in more than a line.
@@ -39,26 +27,20 @@ type Distances = [f64; 4];
 
 impl Solid {
     #[inline]
-    pub fn distances(&self, point: &Point) -> Distances {
-        let ([a, b, ..], normals) = (&self.corners, &self.normals);
-        let (from_a, from_b) = (minus(point, a), minus(point, b));
-        let from_a = |face: usize| dot(&normals[face], &from_a);
-        [dot(&normals[0], &from_b), from_a(1), from_a(2), from_a(3)]
+    pub fn distances(&self, point: DVec3) -> Distances {
+        let ([a, b, ..], normals) = (self.corners, &self.normals);
+        let from_a = |face: usize| normals[face].dot(point - a);
+        [normals[0].dot(point - b), from_a(1), from_a(2), from_a(3)]
     }
 
     /// How `triangle`, which has that unit `normal`, meets it. Lengths under `tolerance` count as none.
-    pub fn meeting(
-        &self,
-        triangle: &[Point; 3],
-        normal: &Point,
-        tolerance: f64,
-    ) -> Option<Meeting> {
-        let corners = triangle.each_ref().map(|corner| self.distances(corner));
+    pub fn meeting(&self, triangle: &[DVec3; 3], normal: DVec3, tolerance: f64) -> Option<Meeting> {
+        let corners = triangle.map(|corner| self.distances(corner));
         if !clip(&corners, 0..4, tolerance).is_empty() {
             return Some(Meeting::Cuts);
         }
         (0..4).find_map(|face| {
-            let cosine = dot(normal, &self.normals[face]);
+            let cosine = normal.dot(self.normals[face]);
             if cosine.abs() < PARALLEL {
                 return None;
             }
