@@ -18,6 +18,7 @@ use crate::{Checkpoint, CheckpointError, Error};
 ///
 /// It saves between two accesses of the host, or every 4,096 cycles of a wait. The host must do the
 /// same on each run, and learn of the hardware only through [`Bus`](cyclane_hdl::Bus),
+/// [`receive`](super::Board::receive), [`ask`](super::Board::ask),
 /// [`cycles`](super::Board::cycles) and [`Dram::traffic`](crate::axi::Dram::traffic) until the end.
 #[derive(Default)]
 pub struct Checkpoints {

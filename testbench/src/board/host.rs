@@ -2,8 +2,9 @@
 
 use cyclane_hdl::axi::Resp;
 use cyclane_hdl::{Bus, BusError};
-use cyclane_sim::{Output, Simulator};
+use cyclane_sim::Simulator;
 
+use super::partition::AnyPartition;
 use super::{Board, Stepper};
 use crate::Error;
 
@@ -15,6 +16,7 @@ const REGISTER_TIMEOUT: u64 = 100_000;
 const PIECE: u64 = 1 << 12;
 
 /// What a host asks for. Checkpoints depend on these numbers, and on [`PIECE`].
+#[derive(Clone, Copy)]
 pub(super) enum Request {
     Reset = 0,
     Run = 1,
@@ -23,6 +25,9 @@ pub(super) enum Request {
     WriteRegister = 4,
     ReadMemory = 5,
     WriteMemory = 6,
+    Send = 7,
+    Receive = 8,
+    Ask = 9,
 }
 
 /// One FPGA of a [`Board`], as a [`Bus`].
@@ -38,31 +43,33 @@ impl From<Error> for BusError {
 }
 
 impl<S: Stepper> Board<S> {
-    /// Runs for `cycles` of the clock of `fpga`, or until its `interrupt`, and returns whether that is high.
+    /// Runs for `cycles` of the clock of `fpga`, or until `poll` gives an answer, which must not be
+    /// empty. `subject` tells waits of the same `request` apart.
+    #[inline]
     pub(super) fn wait(
         &mut self,
+        request: Request,
         fpga: usize,
+        subject: usize,
         mut cycles: u64,
-        interrupt: Option<Output<bool>>,
-    ) -> Result<bool, Error> {
-        let is_high = |sim: &mut Simulator| interrupt.is_some_and(|pin| sim.get(pin));
+        poll: impl Fn(&mut AnyPartition<'_>) -> Option<Vec<u8>> + Sync,
+    ) -> Result<Vec<u8>, Error> {
         loop {
             let piece = cycles.min(PIECE);
-            let request = if interrupt.is_some() { Request::Interrupt } else { Request::Run };
-            let answer = self.journaled([request as u64, fpga as u64, piece, 0], &[], |board| {
-                board.simulate(fpga, |partition, card| {
-                    for _ in 0..piece {
-                        if is_high(partition.stepper.sim()) {
-                            break;
-                        }
-                        partition.step(card)?;
+            let run = |partition: &mut AnyPartition<'_>, card| {
+                for _ in 0..piece {
+                    if let Some(answer) = poll(partition) {
+                        return Ok(answer);
                     }
-                    Ok(Vec::from_iter(is_high(partition.stepper.sim()).then_some(1)))
-                })
-            })?;
+                    partition.step(card)?;
+                }
+                Ok(poll(partition).unwrap_or_default())
+            };
+            let numbers = [request as u64, fpga as u64, piece, subject as u64];
+            let answer = self.journaled(numbers, &[], |board| board.simulate(fpga, run))?;
             cycles -= piece;
             if cycles == 0 || !answer.is_empty() {
-                return Ok(!answer.is_empty());
+                return Ok(answer);
             }
         }
     }
@@ -161,7 +168,8 @@ impl<S: Stepper> Bus for Fpga<'_, S> {
             let message = format!("there is no output `{name}` to wait for");
             return Err(Error::Check { subject: name, message }.into());
         };
-        Ok(self.board.wait(self.index, cycles, Some(interrupt))?)
+        let poll = |own: &mut AnyPartition<'_>| own.stepper.sim().get(interrupt).then(|| vec![1]);
+        Ok(!self.board.wait(Request::Interrupt, self.index, 0, cycles, poll)?.is_empty())
     }
 }
 

@@ -95,8 +95,9 @@ impl<S: Stepper> Board<S> {
         for number in 0..=self.others.len() {
             let (partition, name) =
                 (self.partition(number), |part: &str| format!("thread{number}.{part}"));
-            if !partition.models.is_empty() {
-                return Err(CheckpointError::Impossible("models are attached to the board"));
+            for (index, own) in partition.models.iter_mut().enumerate() {
+                let name = name(&format!("model{index}"));
+                (own.persistence()?.save)(&mut *own.model, &mut checkpoint, &name);
             }
             if number > 0 {
                 checkpoint.insert(&name("simulator"), &partition.stepper.sim().snapshot());
@@ -164,6 +165,10 @@ impl<S: Stepper> Board<S> {
                     .stepper
                     .sim()
                     .restore(&checkpoint.get::<Snapshot>(&name("simulator"))?)?;
+            }
+            for (index, own) in partition.models.iter_mut().enumerate() {
+                let name = name(&format!("model{index}"));
+                (own.persistence()?.restore)(&mut *own.model, checkpoint, &name)?;
             }
             partition.cables.restore(checkpoint, &name("cables"))?;
             for (index, inlet) in partition.inlets.iter_mut().enumerate() {

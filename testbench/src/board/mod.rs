@@ -3,24 +3,23 @@
 mod checkpoints;
 mod host;
 mod journal;
+mod models;
 mod partition;
 mod rerun;
 mod stepper;
 mod threads;
-
-use std::any::Any;
-use std::marker::PhantomData;
 
 use cyclane_sim::Simulator;
 
 pub use self::checkpoints::{Checkpoints, Replace};
 pub use self::host::Fpga;
 use self::host::Request;
+pub use self::models::Slot;
 use self::partition::{AnyPartition, Card, Partition};
 pub use self::stepper::Stepper;
 use crate::axi::{Dram, DramSettings};
 use crate::cable::span;
-use crate::{Cable, Error, Line, Model};
+use crate::{Cable, Error, Line};
 
 /// An accelerator with what a card puts around it: a reset, a host that masters its registers, a
 /// [`Dram`] and an interrupt line. It is a [`Bus`](cyclane_hdl::Bus), and needs no testbench.
@@ -55,21 +54,6 @@ pub struct LinkEnd {
     /// The clock that it receives on, which must have the timing of the other end's `sends_on`.
     pub receives_on: String,
 }
-
-/// Stands for a model that was [attached](Board::attach) to a board.
-pub struct Slot<M> {
-    partition: usize,
-    index: usize,
-    model: PhantomData<fn(M) -> M>,
-}
-
-impl<M> Clone for Slot<M> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<M> Copy for Slot<M> {}
 
 impl<S: Stepper> Board<S> {
     /// Puts the design of a simulator on a board.
@@ -176,27 +160,6 @@ impl<S: Stepper> Board<S> {
         self.first.cards[0].cycles
     }
 
-    /// Steps one more model, such as a stream's source, on the clock of its pins and with the reset of
-    /// FPGA `fpga`.
-    ///
-    /// # Panics
-    ///
-    /// If there is no such FPGA, or if the pins are on several clocks other than its `aclk`.
-    #[track_caller]
-    pub fn attach<M: Model>(&mut self, fpga: usize, model: M) -> Slot<M> {
-        let (partition, card) = self.place(fpga);
-        match self.partition(partition).attach(card, Box::new(model)) {
-            Ok(index) => Slot { partition, index, model: PhantomData },
-            Err(error) => panic!("{error}"),
-        }
-    }
-
-    /// A model that was attached.
-    pub fn model<M: Model>(&mut self, slot: Slot<M>) -> &mut M {
-        let model: &mut dyn Any = &mut *self.partition(slot.partition).models[slot.index].model;
-        model.downcast_mut().expect("the slot is from this board")
-    }
-
     /// Resets every FPGA, with the buses and the attached models. The DRAM keeps its contents.
     pub fn reset(&mut self) -> Result<(), Error> {
         let reset = |board: &mut Self| {
@@ -211,7 +174,7 @@ impl<S: Stepper> Board<S> {
 
     /// Runs for `cycles` of the first FPGA's clock.
     pub fn run(&mut self, cycles: u64) -> Result<(), Error> {
-        self.wait(0, cycles, None).map(drop)
+        self.wait(Request::Run, 0, 0, cycles, |_| None).map(drop)
     }
 
     #[track_caller]

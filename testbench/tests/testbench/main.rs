@@ -2,6 +2,7 @@
 
 mod axi;
 mod batches;
+mod board;
 mod cable;
 mod coverage;
 mod domains;

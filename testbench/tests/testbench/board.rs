@@ -1,0 +1,104 @@
+//! A board's streams, and their checkpoints.
+
+use std::path::Path;
+
+use cyclane_hdl::axi::{Axi4Lite, AxiStream};
+use cyclane_hdl::prelude::*;
+use cyclane_sim::{Engine, Simulator};
+use cyclane_testbench::axi::{Board, Checkpoints, DramSettings, PacketSink, PacketSource, Stepper};
+use cyclane_testbench::{Checkpoint, CheckpointError, Error, Stalls};
+
+use crate::{build, stage};
+
+struct Saving(Simulator, Checkpoints);
+
+impl Stepper for Saving {
+    fn sim(&mut self) -> &mut Simulator {
+        &mut self.0
+    }
+
+    fn step(&mut self) -> Result<(), Error> {
+        Stepper::step(&mut self.0)
+    }
+
+    fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
+        Some(&mut self.1)
+    }
+}
+
+/// A board that adds 1 to each byte of a stream, and raises its interrupt while it offers 255.
+fn board(checkpoints: Checkpoints) -> Board<Saving> {
+    let netlist = build(|| {
+        Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow).run(|| {
+            output("m_axi", input("s_axi_control", Axi4Lite::of(12)));
+            let bytes = input("s_axis", AxiStream::of(unsigned(8))).stream();
+            let results = stage(bytes.map(|byte| byte + 1), true);
+            output("irq", results.valid & results.data.eq(255));
+            output("m_axis", AxiStream::new(results));
+        });
+    });
+    let sim = Simulator::new(&netlist, Engine::Interpreted).unwrap();
+    Board::new(Saving(sim, checkpoints), DramSettings::default()).unwrap()
+}
+
+/// Each result of `bytes` under stalls, with its cycle and the beats so far.
+fn run(checkpoints: Checkpoints, bytes: &[u8]) -> Result<Vec<(Option<Vec<u8>>, u64, u64)>, Error> {
+    let mut board = board(checkpoints);
+    let mut source = PacketSource::new(board.sim(), "s_axis", 1)?;
+    let mut sink = PacketSink::new(board.sim(), "m_axis", 1)?;
+    source.set_stalls(Stalls::rate(0.5));
+    sink.set_stalls(Stalls::rate(0.5));
+    let (source, sink) = (board.attach_saved(0, source), board.attach_saved(0, sink));
+    board.send(source, bytes.iter().map(|&byte| vec![byte]).collect())?;
+    let mut next = || {
+        let packet = board.receive(sink, 5_000)?;
+        Ok((packet, board.cycles(), board.ask(sink, |sink| sink.beats())?))
+    };
+    (0..=bytes.len()).map(|_| next()).collect()
+}
+
+fn saving(file: &Path, cycle: u64) -> Checkpoints {
+    let mut own = Checkpoints::default();
+    (own.file, own.stop_at) = (file.into(), Some(cycle));
+    own
+}
+
+fn resuming(file: &Path) -> Checkpoints {
+    let mut own = Checkpoints::default();
+    own.resume(Checkpoint::read(file).unwrap()).unwrap();
+    own
+}
+
+#[test]
+fn streams_resume_with_the_same_packets_in_the_same_cycles() {
+    let bytes = Vec::from_iter(0..20);
+    let whole = run(Checkpoints::default(), &bytes).unwrap();
+    let expected = (1..=20).map(|byte| Some(vec![byte])).chain([None]);
+    assert!(whole.iter().map(|(packet, ..)| packet.clone()).eq(expected));
+    assert_eq!(whole[20].1, whole[19].1 + 5_000);
+
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("run.checkpoint");
+    for cycle in [0, 20, 41, 1_000] {
+        let stopped = run(saving(&file, cycle), &bytes);
+        assert!(matches!(stopped, Err(Error::Checkpoint(CheckpointError::Paused { .. }))));
+        assert_eq!(run(resuming(&file), &bytes).unwrap(), whole, "from cycle {cycle}");
+    }
+    let other = run(resuming(&file), &[7; 20]);
+    assert!(matches!(other, Err(Error::Checkpoint(CheckpointError::OtherJob(_)))));
+}
+
+#[test]
+fn an_interrupt_ends_the_wait_for_a_packet() {
+    let (packet, cycle, _) = run(Checkpoints::default(), &[254]).unwrap().remove(0);
+    assert!(packet.is_none() && cycle < 100, "{packet:?} in cycle {cycle}");
+}
+
+#[test]
+fn a_model_that_cannot_be_saved_is_not_left_out_of_a_checkpoint() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut board = board(saving(&folder.path().join("run.checkpoint"), 0));
+    let sink = PacketSink::new(board.sim(), "m_axis", 1).unwrap();
+    board.attach(0, sink);
+    assert!(matches!(board.run(1), Err(Error::Checkpoint(CheckpointError::Impossible(_)))));
+}
