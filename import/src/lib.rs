@@ -6,6 +6,8 @@
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;
 #[cfg(feature = "verilog")]
+pub mod text;
+#[cfg(feature = "verilog")]
 mod verilog;
 
 #[cfg(feature = "verilog")]

@@ -11,6 +11,7 @@ use indexmap::IndexSet;
 use super::macros::Macro;
 use super::place::Place;
 use super::tokens::{FULL_CASE, TRANSLATE_OFF, TRANSLATE_ON, comment, quoted, word};
+use crate::text::decode;
 
 /// One source with its includes and macros filled in, and without comments.
 #[derive(Default)]
@@ -68,7 +69,9 @@ impl<'a> Preprocessor<'a> {
             ));
         }
         let bytes = fs::read(path).map_err(unreadable)?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        // Comments are often in Latin-1. `Sources` refuses a malformed byte in any token that counts.
+        let text = decode(&bytes).unwrap_or_else(|error| error.into_lossy().into());
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         self.files.insert(path.to_owned());
         let place = Place { file: path.into(), line: 1 };
         self.start_line(&place);
