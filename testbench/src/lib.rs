@@ -76,6 +76,18 @@ pub use cable::{Cable, Cables, Fibre, Line, Plug};
 pub use checkpoint::{Checkpoint, CheckpointError};
 pub use clock::Clk;
 pub use coverage::Coverage;
+/// Makes one test for each seed of a range, from a function that takes a seed.
+///
+/// Each is a test of its own, so `cargo nextest run --partition` deals them over machines, and its
+/// JUnit report names the seed that failed. Attributes before the name go on every test.
+///
+/// ```
+/// fn keeps_order(seed: u64) {
+///     // Testbench::new(&netlist).seed(seed).run(...)
+/// }
+/// cyclane_testbench::regression!(keeps_order, 0..16); // keeps_order::seed_0 and so on
+/// ```
+pub use cyclane_hdl_macros::regression;
 pub use domain::Interface;
 pub use error::Error;
 pub use failure::Failure;
@@ -83,8 +95,6 @@ pub use lockstep::{Lockstep, Partner};
 pub use model::{Attached, Model};
 pub use random::{StallPattern, Stalls, seeded};
 pub use recorder::Recorder;
-#[doc(hidden)]
-pub use seq_macro::seq;
 pub use signal::{In, Out};
 pub use stimulus::{Replay, Stimulus};
 pub use stream::{Scoreboard, Sink, Source};

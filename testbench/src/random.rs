@@ -71,29 +71,3 @@ impl StallPattern {
         self.stalls = stalls.into();
     }
 }
-
-/// Makes one test for each seed of a range, from a function that takes a seed.
-///
-/// Each is a test of its own, so `cargo nextest run --partition` deals them over machines, and its
-/// JUnit report names the seed that failed.
-///
-/// ```
-/// fn keeps_order(seed: u64) {
-///     // Testbench::new(&netlist).seed(seed).run(...)
-/// }
-/// cyclane_testbench::regression!(keeps_order, 0..16); // keeps_order::seed_0 and so on
-/// ```
-#[macro_export]
-macro_rules! regression {
-    ($(#[$attribute:meta])* $test:ident, $first:tt..$end:tt) => {
-        mod $test {
-            $crate::seq!(SEED in $first..$end {
-                #[test]
-                $(#[$attribute])*
-                fn seed_~SEED() {
-                    super::$test(SEED);
-                }
-            });
-        }
-    };
-}

@@ -99,6 +99,10 @@ pub(crate) fn fixed_to_real(limbs: &[u64], width: u32, fraction: i32, signed: bo
     scale(units, -i64::from(fraction))
 }
 
+/// `units × 2^power`, rounded once, for an integer `units` of up to 64 bits.
 fn scale(units: f64, power: i64) -> f64 {
-    libm::scalbn(units, power.clamp(-4096, 4096) as i32)
+    // Past these powers every result is zero or infinite. Within them, the first product is exact.
+    let power = power.clamp(-1200, 1200);
+    let two_to = |power: i64| f64::from_bits(((1023 + power) as u64) << 52);
+    units * two_to(power / 2) * two_to(power - power / 2)
 }

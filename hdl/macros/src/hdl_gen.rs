@@ -10,7 +10,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprForLoop, ExprIf, ExprMatch, ItemFn, Lit, RangeLimits, Stmt};
+use syn::{Expr, ExprForLoop, ExprIf, ExprMatch, ItemFn, Lit, Pat, PatGuard, RangeLimits, Stmt};
 
 pub fn expand(update: ItemFn) -> TokenStream {
     let rust_hdl = crate::rust_hdl();
@@ -149,13 +149,16 @@ impl Reader {
         }
         let Read { copy: subject, note } = self.term(&cases.expr);
         let (copies, notes) = unzip(cases.arms.iter().map(|arm| {
-            let (pattern, Read { copy: body, note: notes }) = (&arm.pat, self.branch(&arm.body));
-            match arm.guard.as_ref().map(|(_, guard)| self.term(guard)) {
-                Some(Read { copy, note }) => Read {
-                    copy: quote!(#pattern if #copy => { #body }),
-                    note: quote!((::std::option::Option::Some(#note), #notes)),
-                },
-                None => Read {
+            let Read { copy: body, note: notes } = self.branch(&arm.body);
+            match &arm.pat {
+                Pat::Guard(PatGuard { pat: pattern, guard, .. }) => {
+                    let Read { copy, note } = self.term(guard);
+                    Read {
+                        copy: quote!(#pattern if #copy => { #body }),
+                        note: quote!((::std::option::Option::Some(#note), #notes)),
+                    }
+                }
+                pattern => Read {
                     copy: quote!(#pattern => { #body }),
                     note: quote!((::std::option::Option::None, #notes)),
                 },

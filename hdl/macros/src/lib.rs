@@ -1,12 +1,13 @@
-//! The macros of `cyclane-hdl`, which re-exports and documents them.
+//! The macros of `cyclane-hdl` and `cyclane-testbench`, which re-export and document them.
 
 mod derive;
 mod function;
 mod hdl_gen;
+mod regression;
 
 use proc_macro::TokenStream;
-use proc_macro_crate::{FoundCrate, crate_name};
-use quote::{format_ident, quote};
+use quote::quote;
+use syn::parse::Parser;
 use syn::parse_macro_input;
 
 /// Names each hardware value after the `let` that binds it.
@@ -56,33 +57,30 @@ pub fn discard(_: TokenStream, _: TokenStream) -> TokenStream {
     TokenStream::new()
 }
 
+/// Makes one test for each seed of a range.
+#[proc_macro]
+pub fn regression(input: TokenStream) -> TokenStream {
+    finish(regression::expand.parse(input))
+}
+
 fn finish(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     result.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// The path of `cyclane-hdl` as the calling crate sees it: directly, or through the facade.
+/// The path of `cyclane-hdl` as the calling crate sees it.
 fn hdl() -> proc_macro2::TokenStream {
-    dependency("cyclane-hdl").unwrap_or_else(|| in_facade(quote!(hdl)))
+    if is_own_package() { quote!(::cyclane_hdl) } else { quote!(::cyclane::hdl) }
 }
 
 /// The same for the `rust_hdl` module of `cyclane-import`.
 fn rust_hdl() -> proc_macro2::TokenStream {
-    match dependency("cyclane-import") {
-        Some(import) => quote!(#import::rust_hdl),
-        None => in_facade(quote!(rust_hdl)),
-    }
+    if is_own_package() { quote!(::cyclane_import::rust_hdl) } else { quote!(::cyclane::rust_hdl) }
 }
 
-fn in_facade(module: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
-    let facade = dependency("cyclane").unwrap_or_else(|| quote!(::cyclane));
-    quote!(#facade::#module)
-}
-
-/// The path of `package`, if the calling crate is it or depends on it.
-fn dependency(package: &str) -> Option<proc_macro2::TokenStream> {
-    let name = match crate_name(package).ok()? {
-        FoundCrate::Itself => format_ident!("{}", package.replace('-', "_")),
-        FoundCrate::Name(name) => format_ident!("{name}"),
-    };
-    Some(quote!(::#name))
+/// Whether the caller is one of Cyclane's packages, which depend on each other directly. All others
+/// go through the facade.
+fn is_own_package() -> bool {
+    const PARTS: &str = "hdl import export sim testbench ip softfloat-tests accel designs";
+    let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
+    package == "cyclane" || PARTS.split(' ').any(|part| package == format!("cyclane-{part}"))
 }

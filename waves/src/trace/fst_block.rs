@@ -165,7 +165,7 @@ impl Block {
                 continue;
             }
             let offset = packed.len() - std::mem::replace(&mut previous, packed.len());
-            leb128::write::signed(&mut index, (offset as i64) << 1 | 1).expect("a Vec has room");
+            signed_varint(&mut index, (offset as u64) << 1 | 1);
             let room = lz4_flex::block::get_maximum_output_size(changes.len());
             scratch.resize(room.max(scratch.len()), 0);
             // An unpacked size of zero marks changes that are stored as they are.
@@ -215,15 +215,27 @@ impl Chain {
 
 /// Appends an unsigned LEB128 number, and returns its length.
 #[inline]
-fn varint(out: &mut Vec<u8>, number: u64) -> usize {
-    if number < 0x80 {
-        out.push(number as u8);
-        return 1;
+pub(super) fn varint(out: &mut Vec<u8>, mut number: u64) -> usize {
+    let start = out.len();
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
     }
-    leb128::write::unsigned(out, number).expect("a Vec has room")
+    out.push(number as u8);
+    out.len() - start
 }
 
-fn fixed<const N: usize>(out: &mut Vec<u8>, numbers: [u64; N]) {
+/// Appends a positive number as signed LEB128, in which bit 6 of the last byte is the sign.
+fn signed_varint(out: &mut Vec<u8>, number: u64) {
+    varint(out, number);
+    if let Some(last @ 0x40..) = out.last_mut() {
+        *last |= 0x80;
+        out.push(0);
+    }
+}
+
+/// Appends numbers of eight bytes each.
+pub(super) fn fixed<const N: usize>(out: &mut Vec<u8>, numbers: [u64; N]) {
     out.extend_from_slice(numbers.map(u64::to_be_bytes).as_flattened());
 }
 

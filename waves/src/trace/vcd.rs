@@ -1,12 +1,7 @@
 //! The Value Change Dump format of IEEE 1364, with the string signals that GTKWave added to it.
-//!
-//! The `vcd` crate writes the header. It would take every bit of a change through the formatting
-//! machinery, so changes are written here.
 
 use std::fs::File;
 use std::io::{self, Write};
-
-use vcd::{IdCode, TimescaleUnit, VarType};
 
 use super::recorder::Writer;
 use crate::hierarchy::{Declaration, Kind};
@@ -42,26 +37,25 @@ struct Ending {
 impl VcdWriter {
     pub fn new(file: File, header: &[Declaration], variables: &[Variable]) -> io::Result<Self> {
         let (mut text, mut endings) = (Vec::new(), Vec::new());
-        let mut out = vcd::Writer::new(&mut text);
-        out.timescale(1, TimescaleUnit::FS)?;
+        writeln!(text, "$timescale 1 fs $end")?;
         for declaration in header {
             match declaration {
-                Declaration::Enter(name) => out.add_module(name)?,
-                Declaration::Leave => out.upscope()?,
+                Declaration::Enter(name) => writeln!(text, "$scope module {name} $end")?,
+                Declaration::Leave => writeln!(text, "$upscope $end")?,
                 Declaration::Signal(signal) => {
                     let (kind, width) = match (signal.kind, &variables[signal.variable].radix) {
-                        (Kind::Bits(width @ 2..), Radix::Signed) => (VarType::Integer, width),
-                        (Kind::Bits(width), _) => (VarType::Wire, width),
-                        (Kind::Real, _) => (VarType::Real, 64),
-                        (Kind::Text, _) => (VarType::String, 1),
+                        (Kind::Bits(width @ 2..), Radix::Signed) => ("integer", width),
+                        (Kind::Bits(width), _) => ("wire", width),
+                        (Kind::Real, _) => ("real", 64),
+                        (Kind::Text, _) => ("string", 1),
                     };
-                    let code = IdCode::from(endings.len() as u64);
-                    out.var_def(kind, width, code, &signal.reference(" "), None)?;
-                    endings.push(Ending::new(code, signal.kind == Kind::Bits(1)));
+                    let (code, name) = (identifier_code(endings.len()), signal.reference(" "));
+                    writeln!(text, "$var {kind} {width} {code} {name} $end")?;
+                    endings.push(Ending::new(&code, signal.kind == Kind::Bits(1)));
                 }
             }
         }
-        out.enddefinitions()?;
+        writeln!(text, "$enddefinitions $end")?;
         Ok(Self { file, text, endings })
     }
 
@@ -87,11 +81,11 @@ impl Writer for VcdWriter {
     /// Replaces the header's first line, which has not gone to the file yet.
     fn set_timescale(&mut self, timescale: Timescale) -> io::Result<()> {
         let unit = match timescale {
-            Timescale::Femtosecond => TimescaleUnit::FS,
-            Timescale::Picosecond => TimescaleUnit::PS,
-            Timescale::Nanosecond => TimescaleUnit::NS,
+            Timescale::Femtosecond => "fs",
+            Timescale::Picosecond => "ps",
+            Timescale::Nanosecond => "ns",
         };
-        vcd::Writer::new(&mut self.text[..]).timescale(1, unit)
+        write!(&mut self.text[..], "$timescale 1 {unit}")
     }
 
     fn time(&mut self, ticks: u64) -> io::Result<()> {
@@ -138,8 +132,14 @@ impl Writer for VcdWriter {
     }
 }
 
+/// The number of a signal in bijective base 94, whose digits are the printable ASCII characters.
+fn identifier_code(signal: usize) -> String {
+    let quotients = std::iter::successors(Some(signal), |rest| (rest / 94).checked_sub(1));
+    quotients.map(|rest| char::from(b'!' + (rest % 94) as u8)).collect()
+}
+
 impl Ending {
-    fn new(code: IdCode, is_scalar: bool) -> Self {
+    fn new(code: &str, is_scalar: bool) -> Self {
         let text = format!("{}{code}\n", if is_scalar { "" } else { " " });
         let mut bytes = [0; 16];
         bytes[..text.len()].copy_from_slice(text.as_bytes());

@@ -113,7 +113,7 @@ impl Picture {
     }
 
     fn text(&mut self, class: &str, x: usize, text: &str) {
-        let (y, text) = (self.top + BASELINE, html_escape::encode_text(text));
+        let (y, text) = (self.top + BASELINE, quick_xml::escape::partial_escape(text));
         self.elements.push(format!(r#"<text class="{class}" x="{x}" y="{y}">{text}</text>"#));
     }
 }
