@@ -21,6 +21,7 @@ pub enum Error {
     #[error(transparent)]
     Batch(#[from] cyclane_hdl::Error),
     /// A checkpoint was refused, or the run has paused at one.
+    #[cfg(feature = "checkpoints")]
     #[error(transparent)]
     Checkpoint(#[from] crate::CheckpointError),
     /// A cable cannot be laid as it is described.

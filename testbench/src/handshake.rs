@@ -5,10 +5,10 @@
 //! logic, and not on what passes. Faults are told of the signals `{prefix}valid` and `{prefix}ready`.
 
 use cyclane_sim::{Input, Net, Output, Simulator, Waits};
-use serde::{Deserialize, Serialize};
 
 /// The `ready` of a model that receives, or that watches.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Ready {
     Driven(Input<bool>),
     Watched(Output<bool>),

@@ -41,11 +41,14 @@ pub mod axi {
     pub use packets::{PacketSink, PacketSource};
     pub use rules::Rule;
 
-    pub use crate::board::{Board, Checkpoints, Fpga, LinkEnd, Replace, Slot, Stepper};
+    pub use crate::board::{Board, Fpga, LinkEnd, Slot, Stepper};
+    #[cfg(feature = "checkpoints")]
+    pub use crate::board::{Checkpoints, Replace};
 }
 
 mod board;
 mod cable;
+#[cfg(feature = "checkpoints")]
 mod checkpoint;
 mod clock;
 mod coverage;
@@ -73,6 +76,7 @@ mod wait;
 mod world;
 
 pub use cable::{Cable, Cables, Fibre, Line, Plug};
+#[cfg(feature = "checkpoints")]
 pub use checkpoint::{Checkpoint, CheckpointError};
 pub use clock::Clk;
 pub use coverage::Coverage;

@@ -2,7 +2,6 @@
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 
 /// Random numbers that depend on `seed` and `name` alone, and are the same in every release.
 pub fn seeded(seed: u64, name: &str) -> ChaCha8Rng {
@@ -16,7 +15,8 @@ pub fn seeded(seed: u64, name: &str) -> ChaCha8Rng {
 }
 
 /// In which cycles one side of a handshake holds back. A number converts to [`Stalls::rate`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stalls {
     /// The chance of a stall after a cycle without one, and after a cycle with one.
     chances: [f64; 2],
@@ -50,7 +50,8 @@ impl From<f64> for Stalls {
 }
 
 /// The stalls of one model, cycle by cycle.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct StallPattern {
     stalls: Stalls,
     rng: ChaCha8Rng,

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Bundle, Like, Signal, bit, refuse, unsigned};
 
 /// The widths of an AXI4 bus, in bits.
@@ -63,7 +61,8 @@ pub enum Burst {
 }
 
 /// A slave's answer. Of two, the greater is the worse.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Resp {
     /// Success.
     #[default]

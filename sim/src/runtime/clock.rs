@@ -1,7 +1,6 @@
 //! Clocks, in femtoseconds.
 
 use cyclane_hdl::netlist::Edge;
-use serde::{Deserialize, Serialize};
 
 /// The timing of a clock. It starts low, and first rises half a period after its phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +42,8 @@ impl Default for Clock {
 }
 
 /// The running clocks, and the time. That has 128 bits, as 64 would end after five hours.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Clocks {
     /// One for each clock of the top, or one that drives nothing if it has none.
     pub oscillators: Vec<Oscillator>,
@@ -52,7 +52,8 @@ pub(crate) struct Clocks {
     pub cycles: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Oscillator {
     pub period: u64,
     pub is_high: bool,

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use cyclane_hdl::netlist::{Module, NodeId, Port};
 use cyclane_hdl::{Meaning, Shape};
-use serde::{Deserialize, Serialize};
 
 use crate::ir::mask;
 use crate::runtime::machine::Event;
@@ -13,7 +12,8 @@ use crate::runtime::pins::PinIndex;
 use crate::{Error, PortValue, Simulator};
 
 /// Neighbouring signals of a list, and their limbs.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Span {
     signals: [u32; 2],
     limbs: [u32; 2],
@@ -39,12 +39,13 @@ impl Span {
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty)? })*) => {$(
         $(#[$doc])*
-        #[derive(Debug, Serialize, Deserialize)]
-        #[serde(bound = "")]
+        #[derive(Debug)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[cfg_attr(feature = "serde", serde(bound = ""))]
         pub struct $name<T> {
             pub(crate) span: Span,
             $($(#[$about])* pub(crate) $field: $type,)?
-            #[serde(skip)]
+            #[cfg_attr(feature = "serde", serde(skip))]
             pub(crate) value: PhantomData<fn(T) -> T>,
         }
 

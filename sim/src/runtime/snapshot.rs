@@ -5,7 +5,6 @@ mod likeness;
 use std::collections::BTreeMap;
 
 use cyclane_hdl::netlist::{Module, NodeId, Op};
-use serde::{Deserialize, Serialize};
 
 use crate::ir::mask;
 use crate::lower::lanes::InstanceId;
@@ -20,7 +19,8 @@ use crate::{Error, Simulator};
 /// All that a [`Simulator`] holds at one moment: its time, clocks, inputs, registers and memories.
 ///
 /// It can be [restored](Simulator::restore) on either engine and on any machine, and `serde` stores it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Snapshot {
     design: String,
     fingerprint: String,
@@ -30,7 +30,8 @@ pub struct Snapshot {
     instances: BTreeMap<String, Contents>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Contents {
     registers: BTreeMap<String, Vec<u64>>,
     memories: BTreeMap<String, Words>,
@@ -38,10 +39,11 @@ struct Contents {
     hits: Vec<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Words {
     /// Each word in whole bytes, the least significant first, without the zeros at the end.
-    #[serde(with = "serde_bytes")]
+    #[cfg_attr(feature = "serde", serde(with = "serde_bytes"))]
     bytes: Vec<u8>,
     /// Whether the host has written some.
     is_loaded: bool,

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use cyclane_hdl::{Meaning, Shape};
-use num_complex::Complex;
 
 use super::{PortValue, limb_count};
 
@@ -140,7 +139,8 @@ impl<T: PortValue> PortValue for Vec<T> {
     }
 }
 
-impl<T: PortValue> PortValue for Complex<T> {
+#[cfg(feature = "num-complex")]
+impl<T: PortValue> PortValue for num_complex::Complex<T> {
     #[inline]
     fn count(available: usize) -> usize {
         <[T; 2]>::count(available)

@@ -1,10 +1,9 @@
 //! The Rust types that stand for signals.
 
+#[cfg(feature = "bitvec")]
+mod bit_vec;
 mod bundles;
 
-use bitvec::order::BitOrder;
-use bitvec::store::BitStore;
-use bitvec::vec::BitVec;
 use cyclane_hdl::{Bits, Meaning, Shape};
 use fixed::types::extra::{LeEqU8, LeEqU16, LeEqU32, LeEqU64, LeEqU128};
 
@@ -16,8 +15,8 @@ use fixed::types::extra::{LeEqU8, LeEqU16, LeEqU32, LeEqU64, LeEqU128};
 /// | An integer | A signal of its signedness, and at most its width |
 /// | `f32`, `f64`, `half::f16`, `half::bf16` | A signal of its width, unless that is another format |
 /// | A type of the `fixed` crate | As its integer, unless the signal has its point elsewhere |
-/// | [`Bits`], `bitvec`'s `BitVec` | Any signal |
-/// | A tuple, an array, a `Vec`, a `num_complex::Complex` | A bundle's signals, in their order |
+/// | [`Bits`], or with the feature `bitvec` a `BitVec` | Any signal |
+/// | A tuple, an array, a `Vec`, or with the feature `num-complex` a `Complex` | A bundle's signals, in their order |
 ///
 /// Each signal has a limb for every 64 bits, the least significant first. To implement this for a
 /// struct, convert to a tuple and forward to that.
@@ -60,24 +59,6 @@ impl PortValue for Bits {
 
     fn decode(shapes: &[Shape], limbs: &[u64]) -> Self {
         Self::new(shapes[0].width, limbs.iter().copied())
-    }
-}
-
-impl<T: BitStore, O: BitOrder> PortValue for BitVec<T, O> {
-    fn fits(_: &[Shape], _: &[Meaning]) -> bool {
-        true
-    }
-
-    fn encode(&self, shapes: &[Shape], limbs: &mut [u64]) -> bool {
-        limbs.fill(0);
-        for index in self.iter_ones().take_while(|&index| index < shapes[0].width) {
-            limbs[index / 64] |= 1 << (index % 64);
-        }
-        self.last_one() < Some(shapes[0].width)
-    }
-
-    fn decode(shapes: &[Shape], limbs: &[u64]) -> Self {
-        (0..shapes[0].width).map(|index| limbs[index / 64] >> (index % 64) & 1 == 1).collect()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use cyclane_hdl::Bits;
 use cyclane_sim::{Input, Output, PortValue, Simulator};
-use serde::{Deserialize, Serialize};
 
 use super::payload::{MOST_BYTES, Payload, Pin};
 use super::rules::{Broken, Rule};
@@ -11,7 +10,8 @@ use crate::{Error, Interface, StallPattern, Stalls, seeded};
 
 /// How a model stalls each channel: its `valid` where it sends, and its `ready` where it receives.
 /// A [`Stalls`] or a rate converts to the same on all five.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct ChannelStalls {
     /// Write addresses.
     pub aw: Stalls,
@@ -120,7 +120,8 @@ pub(super) fn misuse(bus: &str, message: String) -> Error {
 }
 
 /// The end that drives `valid`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Sender<P> {
     valid: Input<bool>,
     ready: Output<bool>,
@@ -195,7 +196,8 @@ impl<P: Payload> Sender<P> {
 
 /// The end that drives `ready`, or an onlooker. It checks that each offer stands until it is taken,
 /// and that `valid` does not wait for `ready`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Receiver<P> {
     channel: String,
     valid: Output<bool>,
@@ -208,7 +210,7 @@ pub(super) struct Receiver<P> {
     pub is_waiting: bool,
     is_ready: bool,
     /// Whether combinational logic leads from `ready` to `valid`.
-    #[serde(default)]
+    #[cfg_attr(feature = "checkpoints", serde(default))]
     has_path: bool,
 }
 

@@ -10,7 +10,6 @@ use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 
 use self::reads::Reads;
 pub use self::settings::{Direction, DramSettings, Traffic};
@@ -25,13 +24,15 @@ use crate::{Attached, Clk, Error, Interface, Model, seeded, world};
 /// It takes the least kind timing that the protocol allows: a read gets the bytes that were there when
 /// its address was taken, and a write takes effect only with its response. So a design that reads back
 /// what it wrote, without waiting for that, sees old data.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dram {
     ports: Vec<Port>,
     core: Core,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 struct Port {
     name: String,
     writes: Option<Writes>,
@@ -39,7 +40,8 @@ struct Port {
 }
 
 /// What the ports share.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 struct Core {
     settings: DramSettings,
     memory: SparseMemory,
@@ -91,6 +93,7 @@ impl Dram {
         self.core.traffic
     }
 
+    #[cfg(feature = "checkpoints")]
     pub(crate) fn set_traffic(&mut self, traffic: Traffic) {
         self.core.traffic = traffic;
     }

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 
 use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
-use serde::{Deserialize, Serialize};
 
 pub use self::access::Access;
 use self::halves::{Reads, Writes};
@@ -23,7 +22,8 @@ use crate::{Attached, Clk, Error, Interface, Model};
 ///
 /// A reset ends the accesses that are under way with SLVERR. Those that start with it, or during it,
 /// wait for its end.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Master {
     name: String,
     writes: Option<Writes>,
@@ -31,17 +31,19 @@ pub struct Master {
     jobs: Jobs,
     tickets: u64,
     /// The accesses that have been started since it last drove the bus. A reset only delays those.
-    #[serde(default)]
+    #[cfg_attr(feature = "checkpoints", serde(default))]
     waiting: u64,
 }
 
 /// Stands for an access that a [`Master`] has started.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Ticket(u64);
 
 type Jobs = BTreeMap<Ticket, Job>;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 struct Job {
     bytes: Vec<u8>,
     worst: Resp,

@@ -4,15 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cyclane_hdl::axi::PAGE_BYTES;
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteArray;
 
 type Page = [u8; PAGE_BYTES];
+/// A checkpoint holds a page as one string of bytes.
+#[cfg(feature = "checkpoints")]
+type StoredPage = serde_bytes::ByteArray<PAGE_BYTES>;
+#[cfg(not(feature = "checkpoints"))]
+type StoredPage = Page;
 
 /// A memory of 2<sup>64</sup> bytes that start as zeros. Only pages that were written take space.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct SparseMemory {
-    pages: BTreeMap<u64, Box<ByteArray<PAGE_BYTES>>>,
+    pages: BTreeMap<u64, Box<StoredPage>>,
 }
 
 impl SparseMemory {
@@ -44,7 +48,7 @@ impl SparseMemory {
     /// The page that holds `address`.
     pub(super) fn page(&mut self, address: u64) -> &mut Page {
         let page = self.pages.entry(address / PAGE_BYTES as u64);
-        page.or_insert_with(|| Box::new([0; PAGE_BYTES].into()))
+        page.or_insert_with(|| Box::new(StoredPage::from([0; PAGE_BYTES])))
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
-use serde::{Deserialize, Serialize};
 
 use super::channel::{Place, Receiver, Sender};
 use super::payload::Word;
@@ -15,7 +14,8 @@ fn place<'a>(sim: &mut Simulator, name: &'a str, seed: u64) -> Result<Place<'a>,
 
 /// Sends packets on an AXI4-Stream input. Each beat but a packet's last is full, and an empty
 /// packet is one beat that keeps nothing.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct PacketSource {
     channel: Sender<Word>,
     name: String,
@@ -82,7 +82,8 @@ impl Model for PacketSource {
 
 /// Collects the packets of an AXI4-Stream output, without the bytes that `tkeep` leaves out, and checks
 /// that each offer stands. Without `tlast`, each beat is a packet.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct PacketSink {
     channel: Receiver<Word>,
     name: String,

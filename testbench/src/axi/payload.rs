@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::slice;
 
 use cyclane_hdl::axi::{Burst, Resp};
-use serde::{Deserialize, Serialize};
 
 /// The widest bus.
 pub(super) const MOST_BYTES: usize = 128;
 
 /// A signal of a channel, other than its handshake.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Pin {
     Id,
     Addr,
@@ -57,7 +57,8 @@ pub(super) trait Payload: Copy {
 }
 
 /// A transfer on AW or AR.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Request {
     pub id: u64,
     pub addr: u64,
@@ -130,7 +131,8 @@ impl Payload for Request {
 }
 
 /// A transfer on W, B, R or a stream.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Word {
     pub data: [u64; MOST_BYTES / 8],
     strb: [u64; 2],

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use cyclane_hdl::axi::{Burst, PAGE_BYTES, Resp};
 use cyclane_sim::Simulator;
-use serde::{Deserialize, Serialize};
 
 use super::payload::{Request, Word, lane_mask};
 use crate::Error;
@@ -107,7 +106,8 @@ fn check_exclusive(request: &Request, answer: &Word) -> Result<(), Broken> {
 }
 
 /// Follows the writes of one bus. Within a cycle, responses come first.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct WriteRules {
     bytes: usize,
     /// The bursts that lack data, and the beats that the first has.
@@ -182,7 +182,8 @@ impl WriteRules {
 }
 
 /// Follows the reads of one bus. Within a cycle, data comes first.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct ReadRules {
     bytes: usize,
     /// Each burst, with the beats that it has had.

@@ -27,6 +27,7 @@ pub(super) enum Request {
     WriteMemory = 6,
     Send = 7,
     Receive = 8,
+    #[cfg(feature = "checkpoints")]
     Ask = 9,
 }
 

@@ -1,16 +1,22 @@
 //! A simulated board, for host drivers.
 
+#[cfg(feature = "checkpoints")]
 mod checkpoints;
 mod host;
+#[cfg(feature = "checkpoints")]
 mod journal;
 mod models;
 mod partition;
+#[cfg(feature = "checkpoints")]
+mod persistence;
+#[cfg(feature = "checkpoints")]
 mod rerun;
 mod stepper;
 mod threads;
 
 use cyclane_sim::Simulator;
 
+#[cfg(feature = "checkpoints")]
 pub use self::checkpoints::{Checkpoints, Replace};
 pub use self::host::Fpga;
 use self::host::Request;
@@ -175,6 +181,17 @@ impl<S: Stepper> Board<S> {
     /// Runs for `cycles` of the first FPGA's clock.
     pub fn run(&mut self, cycles: u64) -> Result<(), Error> {
         self.wait(Request::Run, 0, 0, cycles, |_| None).map(drop)
+    }
+
+    /// Without checkpoints, no journal of the host's requests is kept.
+    #[cfg(not(feature = "checkpoints"))]
+    fn journaled(
+        &mut self,
+        _: [u64; 4],
+        _: &[u8],
+        answer: impl FnOnce(&mut Self) -> Result<Vec<u8>, Error>,
+    ) -> Result<Vec<u8>, Error> {
+        answer(self)
     }
 
     #[track_caller]

@@ -3,20 +3,16 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::host::Request;
-use super::partition::{AnyPartition, Persistence};
+use super::partition::AnyPartition;
 use super::{Board, Stepper};
 use crate::axi::{PacketSink, PacketSource};
-use crate::checkpoint::encode;
-use crate::{CheckpointError, Error, Model};
+use crate::{Error, Model};
 
 /// The handle of a model that was [attached](Board::attach) to a board.
 pub struct Slot<M> {
     fpga: usize,
-    index: usize,
+    pub(super) index: usize,
     model: PhantomData<fn(M) -> M>,
 }
 
@@ -30,7 +26,7 @@ impl<M> Copy for Slot<M> {}
 
 impl<S: Stepper> Board<S> {
     /// Steps one more model, such as a stream's source, on the clock of its pins and with the reset of
-    /// FPGA `fpga`. The board can then make no checkpoint; see [`attach_saved`](Self::attach_saved).
+    /// FPGA `fpga`. The board can then make no checkpoint; see `attach_saved`.
     ///
     /// # Panics
     ///
@@ -44,39 +40,9 @@ impl<S: Stepper> Board<S> {
         }
     }
 
-    /// As [`attach`](Self::attach), for a model that is saved in the board's checkpoints. The host must
-    /// reach it through [`send`](Self::send), [`receive`](Self::receive) and [`ask`](Self::ask), whose
-    /// answers a resumed run gets again.
-    #[track_caller]
-    pub fn attach_saved<M>(&mut self, fpga: usize, model: M) -> Slot<M>
-    where
-        M: Model + Serialize + DeserializeOwned,
-    {
-        let slot = self.attach(fpga, model);
-        self.partition(self.fpgas[fpga].0).models[slot.index].persistence = Some(Persistence {
-            save: |model, checkpoint, name| checkpoint.insert(name, downcast::<M>(model)),
-            restore: |model, checkpoint, name| {
-                checkpoint.get(name).map(|saved| *downcast::<M>(model) = saved)
-            },
-        });
-        slot
-    }
-
     /// A model that was attached.
     pub fn model<M: Model>(&mut self, slot: Slot<M>) -> &mut M {
         slot.model_in(self.partition(self.fpgas[slot.fpga].0))
-    }
-
-    /// Reads or changes a model, and notes the answer for checkpoints. It takes no cycles.
-    pub fn ask<M: Model, A: Serialize + DeserializeOwned>(
-        &mut self,
-        slot: Slot<M>,
-        question: impl FnOnce(&mut M) -> A,
-    ) -> Result<A, Error> {
-        let ask = |board: &mut Self| Ok(encode(&question(board.model(slot))));
-        let answer = self.journaled(slot.request(Request::Ask), &[], ask)?;
-        let other = |_| CheckpointError::OtherJob("its models differ").into();
-        ciborium::from_reader(&answer[..]).map_err(other)
     }
 
     /// Has `source` send `packets` back to back, as the design takes them. It does not wait for that.
@@ -115,12 +81,12 @@ impl<M: Model> Slot<M> {
         downcast(&mut *partition.models[self.index].model)
     }
 
-    fn request(self, request: Request) -> [u64; 4] {
+    pub(super) fn request(self, request: Request) -> [u64; 4] {
         [request as u64, self.fpga as u64, 0, self.index as u64]
     }
 }
 
-fn downcast<M: Model>(model: &mut dyn Model) -> &mut M {
+pub(super) fn downcast<M: Model>(model: &mut dyn Model) -> &mut M {
     let model: &mut dyn Any = model;
     model.downcast_mut().expect("the slot is from this board")
 }

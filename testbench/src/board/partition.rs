@@ -10,7 +10,7 @@ use crate::axi::{Dram, DramSettings, Master};
 use crate::cable::{Inlet, Outlet};
 use crate::domain::{chosen_edge, own_edge};
 use crate::reset::{InnerReset, causes_at};
-use crate::{Cables, Checkpoint, CheckpointError, Error, Model};
+use crate::{Cables, Error, Model};
 
 /// The cycles for which a reset is held.
 const RESET_CYCLES: u32 = 16;
@@ -43,21 +43,8 @@ pub(super) struct AttachedModel {
     /// The card whose reset it follows, if it has a reset.
     card: Option<usize>,
     /// Absent if it cannot be saved.
-    pub persistence: Option<Persistence>,
-}
-
-/// How a model of one type goes into a checkpoint under a name, and comes out again.
-#[derive(Clone, Copy)]
-pub(super) struct Persistence {
-    pub save: fn(&mut dyn Model, &mut Checkpoint, &str),
-    pub restore: fn(&mut dyn Model, &Checkpoint, &str) -> Result<(), CheckpointError>,
-}
-
-impl AttachedModel {
-    pub fn persistence(&self) -> Result<Persistence, CheckpointError> {
-        let unsaved = "a model was put on the board by `attach`, and not by `attach_saved`";
-        self.persistence.ok_or(CheckpointError::Impossible(unsaved))
-    }
+    #[cfg(feature = "checkpoints")]
+    pub persistence: Option<super::persistence::Persistence>,
 }
 
 /// What surrounds one FPGA: its reset, the host's bus master and the DRAM.
@@ -113,7 +100,13 @@ impl AnyPartition<'_> {
         self.follows_main_clock &= edge == MAIN_EDGE;
         self.cards[card].inner_resets.extend(inner_reset(&*model, self.stepper.sim()));
         let card = model.has_reset().then_some(card);
-        self.models.push(AttachedModel { model, edge, card, persistence: None });
+        self.models.push(AttachedModel {
+            model,
+            edge,
+            card,
+            #[cfg(feature = "checkpoints")]
+            persistence: None,
+        });
         Ok(self.models.len() - 1)
     }
 

@@ -2,7 +2,6 @@
 
 use cyclane_sim::Simulator;
 
-use super::Checkpoints;
 use crate::Error;
 
 /// What a [`Board`](super::Board) runs on: a [`Simulator`] of its own, or a borrowed one with a
@@ -15,7 +14,8 @@ pub trait Stepper {
     fn step(&mut self) -> Result<(), Error>;
 
     /// When and where the board is to save the run, and what it resumes.
-    fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
+    #[cfg(feature = "checkpoints")]
+    fn checkpoints(&mut self) -> Option<&mut super::Checkpoints> {
         None
     }
 }
@@ -31,7 +31,8 @@ impl<S: Stepper + ?Sized> Stepper for &mut S {
         (**self).step()
     }
 
-    fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
+    #[cfg(feature = "checkpoints")]
+    fn checkpoints(&mut self) -> Option<&mut super::Checkpoints> {
         (**self).checkpoints()
     }
 }

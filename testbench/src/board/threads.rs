@@ -8,8 +8,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::{io, panic, thread};
 
-use portable_atomic::AtomicU128;
-
 use super::partition::AnyPartition;
 use super::{Board, Stepper};
 use crate::Error;
@@ -20,8 +18,8 @@ pub(super) struct TimeSync(Arc<Signals>);
 
 #[derive(Default)]
 struct Signals {
-    /// The time of the leader's latest edges.
-    horizon: AtomicU128,
+    /// The time of the leader's latest edges: its low and its high 64 bits.
+    horizon: [AtomicU64; 2],
     has_arrived: AtomicBool,
     /// One more than the number of the first partition that failed.
     failed: AtomicU64,
@@ -29,7 +27,14 @@ struct Signals {
 
 impl TimeSync {
     pub fn allow(&self, time: u128) {
-        self.0.horizon.store(time, Ordering::Release);
+        self.0.horizon[0].store(time as u64, Ordering::Release);
+        self.0.horizon[1].store((time >> 64) as u64, Ordering::Release);
+    }
+
+    /// The high half is written last and read first, so a torn read gives too early a time, never too late.
+    fn horizon(&self) -> u128 {
+        let high = self.0.horizon[1].load(Ordering::Acquire);
+        u128::from(high) << 64 | u128::from(self.0.horizon[0].load(Ordering::Acquire))
     }
 
     /// Passes a little time, for another partition to catch up. Sleeping would cost more than a cycle.
@@ -46,7 +51,7 @@ impl TimeSync {
     fn follow(&self, partition: &mut AnyPartition<'_>) -> Result<(), Error> {
         loop {
             let has_arrived = self.0.has_arrived.load(Ordering::Acquire);
-            let horizon = self.0.horizon.load(Ordering::Acquire);
+            let horizon = self.horizon();
             while partition.stepper.sim().next_time() <= horizon {
                 partition.advance()?;
             }

@@ -2,7 +2,6 @@
 
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 
 use super::Cable;
 
@@ -11,7 +10,8 @@ pub(super) const WIDTH: usize = 20;
 pub(super) const ONES: u32 = (1 << WIDTH) - 1;
 
 /// One direction of a cable, apart from any simulator: its bits in flight, and its faults.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Line {
     lanes: Vec<Lane>,
     /// The words that have entered so far.
@@ -25,7 +25,8 @@ pub struct Line {
     rng: ChaCha8Rng,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 struct Lane {
     /// The latest words, in a ring whose length is a power of two.
     words: Vec<u32>,
@@ -58,11 +59,8 @@ impl Line {
         line
     }
 
-    pub(super) fn delay(&self) -> usize {
-        self.delay
-    }
-
     /// Its delay and its bit error rate.
+    #[cfg(feature = "checkpoints")]
     pub(crate) fn settings(&self) -> (usize, f64) {
         (self.delay, self.bit_error_rate)
     }

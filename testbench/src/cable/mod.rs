@@ -6,10 +6,11 @@ mod span;
 use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Input, Output, Simulator};
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 
 use crate::domain::chosen_edge;
-use crate::{Attached, Checkpoint, CheckpointError, Error, Interface, Model, Tb, seeded, world};
+use crate::{Attached, Error, Interface, Model, Tb, seeded, world};
+#[cfg(feature = "checkpoints")]
+use crate::{Checkpoint, CheckpointError};
 pub use line::Line;
 pub(crate) use span::{Inlet, Outlet, span};
 
@@ -61,12 +62,13 @@ impl Cable {
 }
 
 /// One direction of a [`Cable`], at the pins of a simulator. It steps on the sender's clock.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Fibre {
     /// Its bits and its faults: all the state that it has.
     pub line: Line,
     /// The port that it takes its bits from.
-    #[serde(default)]
+    #[cfg_attr(feature = "checkpoints", serde(default))]
     sender: String,
     from: Vec<Output<u32>>,
     to: Vec<Input<u32>>,
@@ -191,14 +193,20 @@ impl Cables {
     }
 
     /// Adds the bits in flight and the faults of all cables to `checkpoint`, under `name`.
+    #[cfg(feature = "checkpoints")]
     pub fn save(&self, checkpoint: &mut Checkpoint, name: &str) {
         checkpoint.insert(name, &Vec::from_iter(self.fibres.iter().map(|(_, fibre)| &fibre.line)));
     }
 
     /// Takes over what was [saved](Self::save) of cables that were laid like these.
+    #[cfg(feature = "checkpoints")]
     pub fn restore(&mut self, checkpoint: &Checkpoint, name: &str) -> Result<(), CheckpointError> {
         let saved: Vec<Line> = checkpoint.get(name)?;
-        if !saved.iter().map(Line::delay).eq(self.lines().map(|line| line.delay())) {
+        if !saved
+            .iter()
+            .map(|line| line.settings().0)
+            .eq(self.lines().map(|line| line.settings().0))
+        {
             return Err(CheckpointError::OtherJob("its cables differ"));
         }
         self.lines().zip(saved).for_each(|(line, saved)| *line = saved);

@@ -12,7 +12,9 @@ use cyclane_sim::{Input, Output, Simulator};
 use super::line::ONES;
 use super::{Cable, Fibre, Line};
 use crate::domain::chosen_edge;
-use crate::{Checkpoint, CheckpointError, Error, Model, seeded};
+#[cfg(feature = "checkpoints")]
+use crate::{Checkpoint, CheckpointError};
+use crate::{Error, Model, seeded};
 
 /// Words of all lanes, cycle after cycle.
 #[derive(Clone)]
@@ -85,7 +87,10 @@ impl Inlet {
         }
         Ok(true)
     }
+}
 
+#[cfg(feature = "checkpoints")]
+impl Inlet {
     pub fn save(&mut self, checkpoint: &mut Checkpoint, name: &str) {
         self.arrived.append(&mut self.queue.lock());
         checkpoint.insert(name, &(&self.line, &self.arrived));

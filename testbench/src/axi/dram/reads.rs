@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
-use serde::{Deserialize, Serialize};
 
 use super::{Core, Direction};
 use crate::axi::ChannelStalls;
@@ -15,7 +14,8 @@ use crate::{Error, Interface};
 /// What a beat holds when it fails.
 const POISON: u64 = 0xdead_beef_dead_beef;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Reads {
     ar: Receiver<Request>,
     r: Sender<Word>,
@@ -23,11 +23,12 @@ pub(super) struct Reads {
     bytes: usize,
     bursts: VecDeque<Read>,
     /// The buffers of past bursts, so that a cycle allocates nothing.
-    #[serde(skip)]
+    #[cfg_attr(feature = "checkpoints", serde(skip))]
     spare: Vec<Vec<u8>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 struct Read {
     request: Request,
     due: u64,

@@ -1,12 +1,11 @@
 //! How a DRAM behaves, and what it counts.
 
-use serde::{Deserialize, Serialize};
-
 use crate::axi::ChannelStalls;
 
 /// The timing of a [`Dram`](super::Dram). By default it has 60 cycles of latency and no other limit
 /// than 64 bursts outstanding.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct DramSettings {
     /// The cycles from a read's address to its first beat, and from a write's last beat to its
     /// response. At least 1.
@@ -67,7 +66,8 @@ impl DramSettings {
 }
 
 /// Which way data moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub enum Direction {
     /// From the memory.
     Read,
@@ -76,7 +76,8 @@ pub enum Direction {
 }
 
 /// The transfers that a [`Dram`](super::Dram) has taken part in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Traffic {
     /// Transfers on AR.

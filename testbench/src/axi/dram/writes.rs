@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
-use serde::{Deserialize, Serialize};
 
 use super::{Core, Direction};
 use crate::axi::ChannelStalls;
@@ -17,7 +16,8 @@ use crate::{Error, Interface};
 /// The beats that are taken before their address.
 const MOST_EARLY: usize = 16;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Writes {
     aw: Receiver<Request>,
     w: Receiver<Word>,
@@ -29,11 +29,12 @@ pub(super) struct Writes {
     beats: VecDeque<Word>,
     bursts: VecDeque<Write>,
     /// The buffers of past bursts, so that a cycle allocates nothing.
-    #[serde(skip)]
+    #[cfg_attr(feature = "checkpoints", serde(skip))]
     spare: Vec<Vec<Word>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 struct Write {
     request: Request,
     due: u64,

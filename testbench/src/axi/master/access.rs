@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use cyclane_hdl::axi::{Burst, PAGE_BYTES};
 use cyclane_sim::Simulator;
-use serde::{Deserialize, Serialize};
 
 use super::Ticket;
 use crate::axi::channel::Sender;
@@ -36,7 +35,8 @@ impl From<u64> for Access {
 }
 
 /// One burst of an access.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Piece {
     pub request: Request,
     pub ticket: Ticket,
@@ -60,7 +60,8 @@ impl Piece {
 }
 
 /// What a bus can carry.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Reach {
     pub bytes: usize,
     address_bits: usize,

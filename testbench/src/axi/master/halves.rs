@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
-use serde::{Deserialize, Serialize};
 
 use super::access::{Piece, Reach};
 use super::{Access, Job, Jobs, Ticket};
@@ -14,7 +13,8 @@ use crate::axi::rules::{Broken, ReadRules, WriteRules};
 use crate::{Error, Interface};
 
 /// AW or AR, with the bursts that have not been answered.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 struct Requests {
     channel: Sender<Request>,
     reach: Reach,
@@ -71,7 +71,8 @@ impl Requests {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Writes {
     aw: Requests,
     w: Sender<Word>,
@@ -158,7 +159,8 @@ impl Writes {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Reads {
     ar: Requests,
     r: Receiver<Word>,
