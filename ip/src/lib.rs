@@ -24,6 +24,7 @@ pub mod fabric;
 mod fifo;
 pub mod fixed;
 pub mod float;
+pub mod job;
 #[cfg(feature = "rust-hdl")]
 pub mod native;
 mod ram;
