@@ -52,7 +52,7 @@ pub struct Options {
     pub target_cpu: String,
     /// The [passes](Self::optional_passes) to leave out, or `all`: by default `CYCLANE_DISABLE_PASSES`.
     pub disable_passes: Vec<String>,
-    /// The passes whose results are printed, or `all`: by default `CYCLANE_DUMP_PASSES`.
+    /// The passes whose results are printed, or `all`: by default `CYCLANE_DUMP`.
     pub dump_passes: Vec<String>,
     /// A folder that takes a file for each dump, in place of standard error: by default `CYCLANE_DUMP_DIR`.
     pub dump_dir: Option<PathBuf>,
@@ -76,7 +76,7 @@ impl From<Engine> for Options {
             target_cpu: variable("CYCLANE_TARGET_CPU")
                 .map_or("native".into(), |cpu| cpu.to_string_lossy().into()),
             disable_passes: list("CYCLANE_DISABLE_PASSES"),
-            dump_passes: list("CYCLANE_DUMP_PASSES"),
+            dump_passes: list("CYCLANE_DUMP"),
             dump_dir: variable("CYCLANE_DUMP_DIR").map(PathBuf::from),
             verify_passes: variable("CYCLANE_VERIFY_PASSES").is_some_and(|value| value != "0"),
         }
