@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::engine::Options;
 use crate::error::{Error, warn};
+use crate::ir::Ir;
 
 /// A step from a netlist to running code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +78,16 @@ impl Passes {
 
     pub fn is_enabled(&self, pass: Pass) -> bool {
         !self.disabled.contains(&pass.name())
+    }
+
+    /// To be called with each IR that a pass has made.
+    pub fn dump_and_verify(&self, pass: Pass, ir: &Ir) {
+        self.dump(pass, ir);
+        if self.verifies
+            && let Err(rule) = ir.verify()
+        {
+            panic!("the IR is malformed after the pass `{}`: {rule}", pass.name());
+        }
     }
 
     /// Prints the `result` of `pass`, if that was asked for.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use cyclane::hdl::VerilogImport;
 use cyclane::hdl::netlist::Port;
 use cyclane::prelude::*;
+use cyclane::sim::Options;
 use cyclane::testbench::{Lockstep, Partner};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -27,12 +28,24 @@ fn outputs(sim: &mut Simulator) -> Vec<Bits> {
     handles.into_iter().map(|handle| sim.get(handle)).collect()
 }
 
-/// Runs the engines and `partner` side by side, and compares them at every edge.
+/// The options for `engine` without the passes `disabled`, and with the verifier after all others.
+fn options(engine: Engine, disabled: &[&str]) -> Options {
+    let mut options = Options::from(engine);
+    options.disable_passes.extend(disabled.iter().copied().map(String::from));
+    options.verify_passes = true;
+    options
+}
+
 fn run(seed: u64, engines: &[Engine], partner: Option<Partner>) {
+    compare(seed, &Vec::from_iter(engines.iter().map(|&engine| options(engine, &[]))), partner);
+}
+
+/// Runs a simulator for each of `setups` and `partner` side by side, and compares them at every edge.
+fn compare(seed: u64, setups: &[Options], partner: Option<Partner>) {
     let netlist = &generator::design(seed);
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    let mut sims: Vec<Simulator> =
-        engines.iter().map(|&engine| Simulator::new(netlist, engine).unwrap()).collect();
+    let start = |options: &Options| Simulator::new(netlist, options.clone()).unwrap();
+    let mut sims = Vec::from_iter(setups.iter().map(start));
     let top = netlist.top();
     // Small periods, so that edges often coincide.
     for name in &top.clocks {
@@ -57,12 +70,13 @@ fn run(seed: u64, engines: &[Engine], partner: Option<Partner>) {
             sims.iter_mut().for_each(|sim| sim.set(sim.input(&port.name).unwrap(), value.clone()));
         }
         let (first, others) = sims.split_first_mut().unwrap();
-        for other in others {
-            assert_eq!(outputs(other), outputs(first), "seed {seed}, edge {edge}");
+        let expected = outputs(first);
+        for (other, setup) in others.iter_mut().zip(&setups[1..]) {
+            assert_eq!(outputs(other), expected, "seed {seed}, edge {edge}, {setup:?}");
             // Later, the other goes on from a snapshot, in a simulator that has seen nothing else.
             if edge == EDGES * 2 / 3 {
-                assert_eq!(other.snapshot(), first.snapshot(), "seed {seed}");
-                *other = Simulator::new(netlist, other.engine()).unwrap();
+                assert_eq!(other.snapshot(), first.snapshot(), "seed {seed}, {setup:?}");
+                *other = start(setup);
                 other.restore(&first.snapshot()).unwrap();
             }
             other.advance();
@@ -79,6 +93,55 @@ const BOTH: &[Engine] = &[Engine::Interpreted, Engine::Compiled];
 #[test]
 fn the_engines_agree() {
     seeds(0..6).for_each(|seed| run(seed, BOTH, None));
+}
+
+/// Holds `engine` against the interpreter with all passes: with each pass off in turn, and with none on.
+fn run_without_each_pass(seed: u64, engine: Engine) {
+    let without = Options::optional_passes().chain(["all"]).map(|pass| options(engine, &[pass]));
+    let usual = options(Engine::Interpreted, &[]);
+    compare(seed, &Vec::from_iter([usual].into_iter().chain(without)), None);
+}
+
+/// Between them, these designs give every pass something to do.
+const SEEDS_FOR_PASSES: Range<u64> = 0..4;
+
+#[test]
+fn no_pass_changes_a_result() {
+    seeds(SEEDS_FOR_PASSES).for_each(|seed| run_without_each_pass(seed, Engine::Interpreted));
+}
+
+#[test]
+#[ignore = "builds a design once for each pass"]
+fn no_pass_changes_a_compiled_result() {
+    seeds(0..1).for_each(|seed| run_without_each_pass(seed, Engine::Compiled));
+}
+
+#[test]
+#[ignore = "takes many minutes"]
+fn long_run_without_each_pass() {
+    seeds(3000..3300).for_each(|seed| run_without_each_pass(seed, Engine::Interpreted));
+    seeds(3300..3320).for_each(|seed| run_without_each_pass(seed, Engine::Compiled));
+}
+
+/// What the last pass leaves of a design if the passes `disabled` do not run.
+fn last_dump(netlist: &Netlist, disabled: &[&str]) -> String {
+    let (mut options, folder) =
+        (options(Engine::Interpreted, disabled), tempfile::tempdir().unwrap());
+    (options.dump_passes, options.dump_dir) = (vec!["all".into()], Some(folder.path().into()));
+    Simulator::new(netlist, options).unwrap();
+    let files = folder.path().read_dir().unwrap().map(|file| file.unwrap().path());
+    let text = std::fs::read_to_string(files.max().unwrap()).unwrap();
+    text.split_once('\n').expect("a dump has a heading").1.to_owned()
+}
+
+#[test]
+fn every_pass_has_an_effect_on_the_random_designs() {
+    let mut idle = Vec::from_iter(Options::optional_passes());
+    for netlist in SEEDS_FOR_PASSES.map(generator::design) {
+        let usual = last_dump(&netlist, &[]);
+        idle.retain(|pass| last_dump(&netlist, &[pass]) == usual);
+    }
+    assert_eq!(idle, [""; 0]);
 }
 
 #[test]

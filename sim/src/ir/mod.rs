@@ -1,14 +1,22 @@
-//! The whole design as operations on words of up to 64 bits, each over some lanes.
+//! The simulator's intermediate representation: the whole design as one dataflow graph.
 //!
-//! A value with one lane is *uniform*: operations over many lanes see it in each.
+//! Each value is a word of up to 64 bits in each of some *lanes*, one for each instance of a module.
+//! A value with one lane is *uniform*: an operation over many lanes sees it in each. Wider signals
+//! are split into 64-bit *limbs*. The graph is acyclic, as every loop passes through state.
 
-pub(crate) mod fold;
+mod build;
+mod fold;
+mod print;
+mod rewrite;
+#[cfg(test)]
+pub(crate) mod tests;
+mod verify;
 
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-/// A node of the [`Ir`]. Operands are always smaller than the node that uses them.
+/// A node of the [`Ir`]. Nodes are in topological order: operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Value(pub u32);
 
@@ -26,6 +34,13 @@ pub(crate) struct RegisterId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MemoryId(pub usize);
+
+/// In each of the lanes, a word whose bits from `width` on are zero.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Type {
+    pub width: u32,
+    pub lanes: usize,
+}
 
 /// The low `width` bits of `op`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -52,7 +67,7 @@ pub(crate) enum Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unary {
     Copy,
-    /// Of all 64 bits.
+    /// Counted in a word of 64 bits.
     LeadingZeros,
     CountOnes,
 }
@@ -65,11 +80,11 @@ pub(crate) enum Binary {
     Add,
     Sub,
     Mul,
-    /// Zero from 64 on.
+    /// A shift by 64 or more gives zero, in both directions.
     Shl,
-    /// Zero from 64 on.
     Shr,
     Eq,
+    /// Unsigned.
     Lt,
 }
 
@@ -124,15 +139,16 @@ impl Op {
     }
 }
 
-/// A word of state: one limb of a register, or something that the host writes.
+/// A word of state: one limb of a register, or else an *input*, which only the host writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Register {
     pub width: u32,
     pub lanes: usize,
     /// Constant in each lane.
     pub initial: Value,
+    /// An input has none.
     pub update: Option<Update>,
-    /// The group that declares it, unless it is a port of the top, an edge's flag or a ring's pointer.
+    /// The lane group that declares it. Inputs and the pointers of ring buffers have none.
     pub group: Option<usize>,
 }
 
@@ -147,17 +163,13 @@ pub(crate) struct Update {
 /// When state changes: at a tick in which both bits are 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct When {
-    /// Uniform.
+    /// The input that flags a clock edge, or 1 in a design with only one.
     pub edge: Value,
     pub enable: Value,
 }
 
 impl When {
     pub const ALWAYS: Self = Self { edge: Value::ONE, enable: Value::ONE };
-
-    pub fn map(self, map: impl Fn(Value) -> Value) -> Self {
-        Self { edge: map(self.edge), enable: map(self.enable) }
-    }
 }
 
 /// One limb of a memory.
@@ -168,11 +180,11 @@ pub(crate) struct Memory {
     pub depth: usize,
     /// The first words at power-up: for each lane, or once if all lanes agree.
     pub contents: Arc<[Vec<u64>]>,
-    /// Whether the host loads single lanes, which so may differ whatever the design does.
+    /// Whether the host writes single lanes, which may then differ whatever the design does.
     pub is_loaded: bool,
     /// The group that declares it.
     pub group: Option<usize>,
-    /// In the order in which they land.
+    /// Where two write one bit, the later wins.
     pub writes: Vec<WritePort>,
 }
 
@@ -188,11 +200,8 @@ pub(crate) struct WritePort {
 impl Register {
     /// The values that decide what the register holds.
     pub fn inputs(&self) -> impl Iterator<Item = Value> + use<> {
-        let update = self
-            .update
-            .into_iter()
-            .flat_map(|u| [u.when.edge, u.when.enable, u.next, u.async_reset]);
-        update.chain([self.initial])
+        let inputs = |own: Update| [own.when.edge, own.when.enable, own.next, own.async_reset];
+        self.update.into_iter().flat_map(inputs).chain([self.initial])
     }
 }
 
@@ -202,8 +211,9 @@ impl WritePort {
     }
 }
 
+/// A design. It prints as text, and [`verify`](Self::verify) checks its invariants.
 pub(crate) struct Ir {
-    /// Equal nodes are one.
+    /// Hash-consed: equal nodes are one, which eliminates common subexpressions as they arise.
     pub nodes: IndexSet<Node>,
     pub registers: Vec<Register>,
     pub memories: Vec<Memory>,
@@ -211,6 +221,8 @@ pub(crate) struct Ir {
     pub signals: Vec<Value>,
     /// Bits of which one is set after an edge at which a check failed. Each stays a register or a constant.
     pub alarms: Vec<Value>,
+    /// Whether the constructors fold constants.
+    pub folds: bool,
 }
 
 impl std::ops::Index<Value> for Ir {
@@ -241,20 +253,26 @@ macro_rules! index_by {
 index_by!(RegisterId, registers, Register);
 index_by!(MemoryId, memories, Memory);
 
+macro_rules! has_type {
+    ($($item:ty),*) => {$(
+        impl $item {
+            pub fn ty(&self) -> Type {
+                Type { width: self.width, lanes: self.lanes }
+            }
+        }
+    )*};
+}
+has_type!(Node, Register, Memory);
+
 impl Ir {
     pub fn new() -> Self {
-        let mut ir = Self {
-            nodes: IndexSet::new(),
-            registers: Vec::new(),
-            memories: Vec::new(),
-            signals: Vec::new(),
-            alarms: Vec::new(),
-        };
+        let (nodes, registers, memories, signals, alarms) = Default::default();
+        let mut ir = Self { nodes, registers, memories, signals, alarms, folds: true };
         assert_eq!([ir.constant(0), ir.constant(1)], [Value::ZERO, Value::ONE]);
         ir
     }
 
-    /// Adds `op` as it is. The constructors in `fold` simplify first.
+    /// Adds `op` as it is, where [`build`](Self::build) would infer its type and simplify it.
     pub fn insert(&mut self, op: Op, width: u32, lanes: usize) -> Value {
         Value(self.nodes.insert_full(Node { op, width, lanes }).0 as u32)
     }
@@ -263,24 +281,16 @@ impl Ir {
         (0..self.nodes.len() as u32).map(Value)
     }
 
-    /// For each value, whether it is one of `roots` or they follow it within a cycle.
+    /// For each value, whether it is in the combinational fan-in of `roots`.
     pub fn cone(&self, roots: impl Iterator<Item = Value>) -> Vec<bool> {
         let mut is_inside = vec![false; self.nodes.len()];
         roots.for_each(|root| is_inside[root.index()] = true);
         for value in self.values().rev() {
             if is_inside[value.index()] {
-                self[value]
-                    .op
-                    .operands()
-                    .iter()
-                    .for_each(|operand| is_inside[operand.index()] = true);
+                self[value].op.operands().iter().for_each(|own| is_inside[own.index()] = true);
             }
         }
         is_inside
-    }
-
-    pub fn constant(&mut self, value: u64) -> Value {
-        self.insert(Op::Constant(value), width_of(value), 1)
     }
 
     pub fn as_constant(&self, value: Value) -> Option<u64> {
@@ -304,10 +314,9 @@ impl Ir {
         RegisterId(self.registers.len() - 1)
     }
 
-    /// What a register holds.
-    pub fn load(&mut self, id: RegisterId) -> Value {
-        let register = self.registers[id.0];
-        self.insert(Op::Register(id), register.width, register.lanes)
+    pub fn add_memory(&mut self, memory: Memory) -> MemoryId {
+        self.memories.push(memory);
+        MemoryId(self.memories.len() - 1)
     }
 }
 

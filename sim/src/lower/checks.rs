@@ -1,4 +1,4 @@
-//! Assertions and cover points as state, which the passes and engines treat like any other.
+//! Lowers assertions and cover points to registers, which passes and engines treat like any other.
 //!
 //! Each check counts its hits, and keeps the values to show from the last one. The host looks only
 //! at a few alarm bits after each edge, and at the counts once an alarm is set.
@@ -22,7 +22,7 @@ pub(crate) struct CheckState {
 }
 
 impl Lowering<'_> {
-    pub(crate) fn connect_checks(&mut self) {
+    pub(super) fn connect_checks(&mut self) {
         let mut alarms: IndexMap<(Value, usize), Value> = IndexMap::new();
         for group in 0..self.placement.groups.len() {
             for (index, check) in self.module(group).checks.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! The netlist's operations as operations on limbs.
+//! Lowers the netlist's combinational operations.
 
 use cyclane_hdl::netlist::{self, Module, NodeId, Op};
 
@@ -6,7 +6,7 @@ use crate::ir::{Binary, Ir, Value};
 use crate::lower::limbs::Wide;
 
 /// A node that is a function of its `operands` alone.
-pub(crate) fn combinational(ir: &mut Ir, module: &Module, node: NodeId, operands: &[Wide]) -> Wide {
+pub(super) fn combinational(ir: &mut Ir, module: &Module, node: NodeId, operands: &[Wide]) -> Wide {
     use netlist::Binary::{Add, And, Eq, Ge, Gt, Le, Lt, Mul, Ne, Or, Shl, Shr, Sub, Xor};
     use netlist::Unary::{All, Any, Extend, LeadingZeros, Negate, Not, Parity};
     let netlist::Shape { width, signed } = module[node].shape;

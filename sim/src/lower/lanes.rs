@@ -1,13 +1,16 @@
-//! Which instances run together, as the lanes of one group.
+//! Lane grouping: which instances are evaluated together, each in one lane of a vector.
 //!
-//! A child whose parent already fills vectors takes the parent's lanes, so that the wiring between
-//! them costs nothing. Other instances of one definition are pooled across the whole hierarchy.
+//! Instances with the same logic and clocks compute the same function, so one copy of it serves
+//! them all. A child whose parent already fills vectors takes the parent's lanes, so that the wiring
+//! between them costs nothing. Other instances are pooled across the whole hierarchy.
 
 use std::collections::HashMap;
 
 use cyclane_hdl::netlist::{Module, NodeId, Op};
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::{IndexMap, IndexSet};
+
+use crate::passes::{Pass, Passes};
 
 /// Lanes are allocated and computed in multiples of this.
 pub(crate) const VECTOR: usize = 8;
@@ -16,8 +19,8 @@ const FEWEST_LANES: usize = 4;
 /// Past this many nodes of repeated code, children are pooled even where they could take their
 /// parents' lanes. It bounds the time to compile.
 const INLINE_BUDGET: usize = 4_000;
-/// So are those with this many nodes for each port, as one long loop gains more than the copies cost.
-const NODES_A_PORT: usize = 16;
+/// A child with this many nodes for each port is pooled too: one long loop outweighs the copies.
+const NODES_PER_PORT: usize = 16;
 
 /// The lanes that a value takes in memory.
 pub(crate) fn padded(lanes: usize) -> usize {
@@ -50,10 +53,11 @@ impl Instance {
 /// Instances whose definitions differ at most in names, constants and initial values.
 pub(crate) struct Group {
     pub lanes: Vec<InstanceId>,
-    /// For each of their clocks, the top's.
+    /// For each of their clocks, the index of the top's clock that drives it.
     pub clocks: Vec<usize>,
 }
 
+/// The flattened hierarchy, with the group and lane of each instance.
 pub(crate) struct Placement {
     instances: Vec<Instance>,
     /// Parents before children.
@@ -69,11 +73,11 @@ impl std::ops::Index<InstanceId> for Placement {
 }
 
 impl Placement {
-    pub fn new(netlist: &Netlist) -> Self {
+    pub fn new(netlist: &Netlist, passes: &Passes) -> Self {
         let modules = netlist.modules();
         let mut placement = Self { instances: flatten(modules), groups: Vec::new() };
-        let (classes, sizes, through) =
-            (classes(modules), flat_sizes(modules), through_inputs(modules));
+        let (classes, sizes, feedthrough) =
+            (classes(modules), flat_sizes(modules), feedthrough_inputs(modules));
         let mut levels = Levels::default();
 
         // For each class, the groups that would form if none were pooled.
@@ -85,14 +89,16 @@ impl Placement {
             let mut compatible: IndexMap<_, Vec<Group>> = IndexMap::new();
             for site in std::mem::take(&mut sites[class]) {
                 let first = site.lanes[0];
-                let inputs = through[placement[first].module].iter();
+                let inputs = feedthrough[placement[first].module].iter();
                 let level = |&input: &NodeId| levels.of(modules, &placement, first, input);
                 let key = (site.clocks.clone(), inputs.map(level).collect::<Vec<_>>());
                 compatible.entry(key).or_default().push(site);
             }
             for alike in compatible.into_values() {
                 let index = placement[alike[0].lanes[0]].module;
-                for group in pool(alike, &modules[index], sizes[index]) {
+                let pools = passes.is_enabled(Pass::GroupLanes);
+                for group in if pools { pool(alike, &modules[index], sizes[index]) } else { alike }
+                {
                     for (slot, child) in modules[index].instances.iter().enumerate() {
                         sites[classes[child.module]].push(Group {
                             lanes: group
@@ -111,7 +117,39 @@ impl Placement {
                 }
             }
         }
+        let describe = |(index, group): (usize, &Group)| {
+            let module = &modules[placement[group.lanes[0]].module];
+            format!("group {index}: {} x {:?}\n", group.lanes.len(), module.name)
+        };
+        passes.dump(
+            Pass::GroupLanes,
+            &String::from_iter(placement.groups.iter().enumerate().map(describe)),
+        );
         placement
+    }
+
+    pub fn instances(&self) -> impl Iterator<Item = InstanceId> + use<> {
+        (0..self.instances.len()).map(InstanceId)
+    }
+
+    /// If `op` of instance `id` is a port, the node on its other side.
+    pub fn source(
+        &self,
+        modules: &[Module],
+        id: InstanceId,
+        op: &Op,
+    ) -> Option<(InstanceId, NodeId)> {
+        match *op {
+            Op::Input(port) => {
+                let (parent, slot) = self[id].parent?;
+                Some((parent, modules[self[parent].module].instances[slot].inputs[port]))
+            }
+            Op::InstanceOutput { instance, port } => {
+                let child = self[id].child(instance);
+                Some((child, modules[self[child].module].outputs[port].node))
+            }
+            _ => None,
+        }
     }
 }
 
@@ -121,7 +159,7 @@ fn pool(sites: Vec<Group>, module: &Module, size: usize) -> Vec<Group> {
         |site: &Group| site.lanes.len() > 1 && 4 * site.lanes.len() >= 3 * padded(site.lanes.len());
     let (mut apart, mut joined): (Vec<_>, Vec<_>) = sites.into_iter().partition(fills_vectors);
     let ports = module.inputs.len() + module.outputs.len();
-    if apart.len() * size > INLINE_BUDGET || size >= NODES_A_PORT * ports {
+    if apart.len() * size > INLINE_BUDGET || size >= NODES_PER_PORT * ports {
         joined.append(&mut apart);
     }
     let lanes: Vec<InstanceId> = joined.iter().flat_map(|site| &site.lanes).copied().collect();
@@ -134,6 +172,7 @@ fn pool(sites: Vec<Group>, module: &Module, size: usize) -> Vec<Group> {
     apart
 }
 
+/// All instances in breadth-first order, so that siblings are neighbours.
 fn flatten(modules: &[Module]) -> Vec<Instance> {
     let instance = |module, parent| Instance { module, parent, first_child: 0, group: 0, lane: 0 };
     let mut instances = vec![instance(modules.len() - 1, None)];
@@ -149,7 +188,7 @@ fn flatten(modules: &[Module]) -> Vec<Instance> {
     instances
 }
 
-/// For each module, a number that it shares with those of the same structure. Children have lower
+/// Equivalence classes: modules of the same structure get the same number. Children have lower
 /// numbers than their parents.
 fn classes(modules: &[Module]) -> Vec<usize> {
     let mut skeletons = IndexSet::new();
@@ -177,6 +216,7 @@ fn classes(modules: &[Module]) -> Vec<usize> {
     classes
 }
 
+/// For each module, its nodes and those of all instances below it.
 fn flat_sizes(modules: &[Module]) -> Vec<usize> {
     let mut sizes: Vec<usize> = Vec::new();
     for module in modules {
@@ -187,7 +227,7 @@ fn flat_sizes(modules: &[Module]) -> Vec<usize> {
 }
 
 /// For each module, the inputs that reach an output within a cycle: its own, or a descendant's.
-fn through_inputs(modules: &[Module]) -> Vec<Vec<NodeId>> {
+fn feedthrough_inputs(modules: &[Module]) -> Vec<Vec<NodeId>> {
     let mut all: Vec<Vec<NodeId>> = Vec::new();
     for module in modules {
         let mut reaches = vec![false; module.nodes.len()];
@@ -219,8 +259,8 @@ fn through_inputs(modules: &[Module]) -> Vec<Vec<NodeId>> {
 
 /// The most input ports on any combinational path to a node.
 ///
-/// Instances share a group only if each of their [`through_inputs`] has the same level. Along any
-/// path between groups the level then rises, so no group waits for itself.
+/// Instances share a group only if each of their [`feedthrough_inputs`] has the same level. Along any
+/// path between groups the level then rises, so grouping makes no combinational loop.
 #[derive(Default)]
 struct Levels(HashMap<(InstanceId, NodeId), usize>);
 
@@ -250,31 +290,5 @@ impl Levels {
             }
         }
         self.0[&(instance, node)]
-    }
-}
-
-impl Placement {
-    pub fn instances(&self) -> impl Iterator<Item = InstanceId> + use<> {
-        (0..self.instances.len()).map(InstanceId)
-    }
-
-    /// If `op` of instance `id` is a port, the node on its other side.
-    pub fn source(
-        &self,
-        modules: &[Module],
-        id: InstanceId,
-        op: &Op,
-    ) -> Option<(InstanceId, NodeId)> {
-        match *op {
-            Op::Input(port) => {
-                let (parent, slot) = self[id].parent?;
-                Some((parent, modules[self[parent].module].instances[slot].inputs[port]))
-            }
-            Op::InstanceOutput { instance, port } => {
-                let child = self[id].child(instance);
-                Some((child, modules[self[child].module].outputs[port].node))
-            }
-            _ => None,
-        }
     }
 }

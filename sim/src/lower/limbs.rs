@@ -1,7 +1,7 @@
-//! Operations of any width, in terms of 64-bit limbs.
+//! Type legalisation: operations of any width, in terms of 64-bit limbs.
 
 use crate::ir::Binary::{self, Add, Eq, Lt, Mul, Shl, Shr, Sub, Xor};
-use crate::ir::{Ir, Unary, Value, mask};
+use crate::ir::{Ir, Op, Unary, Value, mask};
 
 /// A value of any width, least significant limb first. Bits past the width are zero.
 #[derive(Clone, Debug)]
@@ -21,6 +21,7 @@ impl Wide {
         (0..width).step_by(64).map(move |low| (width - low).min(64) as u32)
     }
 
+    /// `value`, zero-extended.
     pub fn word(width: usize, value: Value) -> Self {
         Self::from_fn(width, |index, _| if index == 0 { value } else { Value::ZERO })
     }
@@ -33,7 +34,7 @@ impl Wide {
 
 impl Ir {
     /// `width` bits of `a` from bit `low` upwards, with zeros past its end.
-    pub(crate) fn slice(&mut self, a: &Wide, low: usize, width: usize) -> Wide {
+    pub(super) fn slice(&mut self, a: &Wide, low: usize, width: usize) -> Wide {
         let (first, shift) = (low / 64, (low % 64) as u64);
         Wide::from_fn(width, |index, width| {
             let lower = self.binary_imm(Shr, a.limb(first + index), shift, width);
@@ -43,14 +44,14 @@ impl Ir {
     }
 
     /// The parts side by side, least significant first.
-    pub(crate) fn concat<'a>(
+    pub(super) fn concat<'a>(
         &mut self,
         parts: impl IntoIterator<Item = &'a Wide>,
         width: usize,
     ) -> Wide {
         let mut result = Wide::word(width, Value::ZERO);
         let (parts, mut low) = (Vec::from_iter(parts), 0);
-        // Copies of one bit are one part, and one operation.
+        // A run of copies of one bit, as in a sign extension, takes a single select.
         for run in parts.chunk_by(|a, b| a.width == 1 && b.width == 1 && a.limbs == b.limbs) {
             let part = match run {
                 [part] => (*part).clone(),
@@ -71,21 +72,21 @@ impl Ir {
         result
     }
 
-    pub(crate) fn sign(&mut self, a: &Wide) -> Value {
+    pub(super) fn sign(&mut self, a: &Wide) -> Value {
         self.slice(a, a.width - 1, 1).limbs[0]
     }
 
     /// `width` copies of `bit`.
-    pub(crate) fn fill(&mut self, bit: Value, width: usize) -> Wide {
+    pub(super) fn fill(&mut self, bit: Value, width: usize) -> Wide {
         Wide::from_fn(width, |_, width| {
             let ones = self.constant(mask(width));
             self.select(bit, ones, Value::ZERO)
         })
     }
 
-    /// The bits that a write changes, given one enable for each part of a word of `width` bits and
-    /// that some enable is set.
-    pub(crate) fn spread(&mut self, enables: &Wide, width: usize) -> Wide {
+    /// The bit mask of a write to a word of `width` bits, from one enable for each part of it. A sole
+    /// enable counts as set, since the port writes only then.
+    pub(super) fn spread(&mut self, enables: &Wide, width: usize) -> Wide {
         let part = |index| {
             let enable = if enables.width == 1 {
                 Value::ONE
@@ -98,9 +99,9 @@ impl Ir {
         self.concat(&parts, width)
     }
 
-    pub(crate) fn extend(&mut self, a: &Wide, signed: bool, width: usize) -> Wide {
+    pub(super) fn extend(&mut self, a: &Wide, signed: bool, width: usize) -> Wide {
         if signed && (2..width).contains(&a.width) && width <= 64 {
-            // Compilers know this for an extension of the sign.
+            // LLVM recognises `(a ^ sign) - sign` as a sign extension.
             let sign = 1 << (a.width - 1);
             let biased = self.binary_imm(Xor, a.limbs[0], sign, 64);
             return Wide::word(width, self.binary_imm(Sub, biased, sign, width as u32));
@@ -110,22 +111,22 @@ impl Ir {
         self.concat([a, &fill], width)
     }
 
-    pub(crate) fn bitwise(&mut self, op: Binary, a: &Wide, b: &Wide) -> Wide {
+    pub(super) fn bitwise(&mut self, op: Binary, a: &Wide, b: &Wide) -> Wide {
         Wide::from_fn(a.width, |index, width| {
             self.binary(op, a.limbs[index], b.limbs[index], width)
         })
     }
 
-    pub(crate) fn invert(&mut self, a: &Wide) -> Wide {
+    pub(super) fn invert(&mut self, a: &Wide) -> Wide {
         Wide::from_fn(a.width, |index, width| self.not(a.limbs[index], width))
     }
 
-    pub(crate) fn choose(&mut self, select: Value, yes: &Wide, no: &Wide) -> Wide {
+    pub(super) fn choose(&mut self, select: Value, yes: &Wide, no: &Wide) -> Wide {
         Wide::from_fn(yes.width, |index, _| self.select(select, yes.limbs[index], no.limbs[index]))
     }
 
     /// A sum or a difference, with the carry or borrow passed from limb to limb.
-    pub(crate) fn add_or_sub(&mut self, op: Binary, a: &Wide, b: &Wide) -> Wide {
+    pub(super) fn add_or_sub(&mut self, op: Binary, a: &Wide, b: &Wide) -> Wide {
         let mut carry = Value::ZERO;
         Wide::from_fn(a.width, |index, width| {
             let (a, b) = (a.limbs[index], b.limbs[index]);
@@ -141,7 +142,7 @@ impl Ir {
 
     /// The low `width` bits of an unsigned product. Wide ones are summed in columns of 32 bits,
     /// since vector units have no high half of a 64-bit product.
-    pub(crate) fn multiply(&mut self, a: &Wide, b: &Wide, width: usize) -> Wide {
+    pub(super) fn multiply(&mut self, a: &Wide, b: &Wide, width: usize) -> Wide {
         if width <= 64 {
             return Wide::word(width, self.binary(Mul, a.limbs[0], b.limbs[0], width as u32));
         }
@@ -172,8 +173,8 @@ impl Ir {
         self.concat(&digits, width)
     }
 
-    /// A logical shift: whole limbs by a ladder of selects, and then the bits within them.
-    pub(crate) fn shift(&mut self, op: Binary, a: &Wide, amount: &Wide) -> Wide {
+    /// A logical shift: whole limbs by a barrel shifter, and then the bits within them.
+    pub(super) fn shift(&mut self, op: Binary, a: &Wide, amount: &Wide) -> Wide {
         let count = a.limbs.len();
         if count == 1 && amount.limbs.len() == 1 {
             return Wide::word(
@@ -212,8 +213,8 @@ impl Ir {
         })
     }
 
-    /// A negative value shifts as its inverse does, inverted.
-    pub(crate) fn shift_arithmetic(&mut self, a: &Wide, amount: &Wide) -> Wide {
+    /// For a negative value, `a >> n` is `!(!a >> n)` with a logical shift.
+    pub(super) fn shift_arithmetic(&mut self, a: &Wide, amount: &Wide) -> Wide {
         let sign = self.sign(a);
         let fill = self.fill(sign, a.width);
         let positive = self.bitwise(Xor, a, &fill);
@@ -221,14 +222,14 @@ impl Ir {
         self.bitwise(Xor, &shifted, &fill)
     }
 
-    pub(crate) fn equal(&mut self, a: &Wide, b: &Wide) -> Value {
+    pub(super) fn equal(&mut self, a: &Wide, b: &Wide) -> Value {
         a.limbs.iter().zip(&b.limbs).fold(Value::ONE, |all, (&a, &b)| {
             let equal = self.binary(Eq, a, b, 1);
             self.and(all, equal)
         })
     }
 
-    pub(crate) fn less(&mut self, a: &Wide, b: &Wide, signed: bool) -> Value {
+    pub(super) fn less(&mut self, a: &Wide, b: &Wide, signed: bool) -> Value {
         let mut less = Value::ZERO;
         for index in 0..a.limbs.len() {
             // With its sign inverted, a two's complement number orders like an unsigned one.
@@ -242,22 +243,22 @@ impl Ir {
         less
     }
 
-    pub(crate) fn any(&mut self, a: &Wide) -> Value {
+    pub(super) fn any(&mut self, a: &Wide) -> Value {
         let all = a.limbs.iter().fold(Value::ZERO, |all, &limb| self.or(all, limb));
         let none = self.binary(Eq, all, Value::ZERO, 1);
         self.not(none, 1)
     }
 
-    pub(crate) fn parity(&mut self, a: &Wide) -> Value {
+    pub(super) fn parity(&mut self, a: &Wide) -> Value {
         let all = a.limbs.iter().fold(Value::ZERO, |all, &limb| self.binary(Xor, all, limb, 64));
-        self.unary(Unary::CountOnes, all, 1)
+        self.build(Op::Unary(Unary::CountOnes, all), 1)
     }
 
-    pub(crate) fn leading_zeros(&mut self, a: &Wide, width: u32) -> Value {
+    pub(super) fn leading_zeros(&mut self, a: &Wide, width: u32) -> Value {
         let mut count = Value::ZERO;
         for (index, &limb) in a.limbs.iter().enumerate() {
             let above = a.width.wrapping_sub(64 * (index + 1)) as u64;
-            let own = self.unary(Unary::LeadingZeros, limb, 7);
+            let own = self.build(Op::Unary(Unary::LeadingZeros, limb), 7);
             let total = self.binary_imm(Add, own, above & mask(width), width);
             let is_zero =
                 if index == 0 { Value::ZERO } else { self.binary(Eq, limb, Value::ZERO, 1) };

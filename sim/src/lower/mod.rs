@@ -1,9 +1,14 @@
-//! From the netlist's groups to one IR.
+//! Lowering: from the netlist to the IR.
+//!
+//! Each group of instances is lowered once, with a lane for each. Ports become gathers between
+//! groups, which mostly vanish, so the passes see through the boundaries of modules.
 
 pub(crate) mod checks;
-pub(crate) mod combinational;
+mod combinational;
 pub(crate) mod lanes;
-pub(crate) mod limbs;
+mod limbs;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -21,9 +26,9 @@ use crate::lower::checks::CheckState;
 use crate::lower::combinational::combinational;
 use crate::lower::lanes::{InstanceId, Placement};
 use crate::lower::limbs::Wide;
-use crate::passes::Passes;
+use crate::passes::{Pass, Passes};
 
-/// Where the netlist's parts went. Its registers come first in the IR, and no pass moves them.
+/// Where the netlist's parts are in the IR. No pass renumbers inputs, memories or signals.
 #[derive(Default)]
 pub(crate) struct Symbols {
     /// For each input of the top, its limbs.
@@ -38,11 +43,11 @@ pub(crate) struct Symbols {
     pub checks: Vec<CheckState>,
 }
 
-pub(crate) struct Lowering<'a> {
+struct Lowering<'a> {
     modules: &'a [Module],
-    pub placement: &'a Placement,
-    pub ir: Ir,
-    pub symbols: Symbols,
+    placement: &'a Placement,
+    ir: Ir,
+    symbols: Symbols,
     /// For each group, the nodes lowered so far.
     values: Vec<Vec<Option<Wide>>>,
     /// The limbs of each group's registers and read ports.
@@ -53,21 +58,14 @@ pub(crate) struct Lowering<'a> {
 pub(crate) fn lower(
     netlist: &Netlist,
     loaded: &[(usize, usize)],
-    _passes: &Passes,
+    passes: &Passes,
 ) -> (Ir, Placement, Symbols) {
-    let placement = Placement::new(netlist);
-    let (ir, symbols, values, registers) =
-        (Ir::new(), Symbols::default(), Vec::new(), HashMap::new());
-    let mut lowering = Lowering {
-        modules: netlist.modules(),
-        placement: &placement,
-        ir,
-        symbols,
-        values,
-        registers,
-    };
+    let (modules, placement) = (netlist.modules(), Placement::new(netlist, passes));
+    let ir = Ir { folds: passes.is_enabled(Pass::ConstantFolding), ..Ir::new() };
+    let (symbols, values, registers) = Default::default();
+    let mut lowering = Lowering { modules, placement: &placement, ir, symbols, values, registers };
     let groups = 0..placement.groups.len();
-    lowering.declare_host_registers();
+    lowering.declare_inputs();
     groups.clone().for_each(|group| lowering.declare_state(group));
     for group in groups.clone() {
         (0..lowering.module(group).nodes.len())
@@ -82,6 +80,10 @@ pub(crate) fn lower(
     for &memory in loaded.iter().flat_map(|memory| &symbols.memories[memory]) {
         ir[memory].is_loaded = true;
     }
+    if ir.folds {
+        passes.dump(Pass::ConstantFolding, &ir);
+    }
+    passes.dump_and_verify(Pass::Lower, &ir);
     (ir, placement, symbols)
 }
 
@@ -92,16 +94,16 @@ impl<'a> Lowering<'a> {
         placement.groups[group].lanes.iter().map(move |&lane| &modules[placement[lane].module])
     }
 
-    pub fn module(&self, group: usize) -> &'a Module {
+    fn module(&self, group: usize) -> &'a Module {
         self.lane_modules(group).next().expect("a group has a lane")
     }
 
-    pub fn value(&self, group: usize, node: NodeId) -> Wide {
+    fn value(&self, group: usize, node: NodeId) -> Wide {
         self.values[group][node.index()].clone().expect("operands are lowered first")
     }
 
     /// A one-bit node, or 1 in its absence.
-    pub fn bit(&self, group: usize, node: Option<NodeId>) -> Value {
+    fn bit(&self, group: usize, node: Option<NodeId>) -> Value {
         node.map_or(Value::ONE, |node| self.value(group, node).limbs[0])
     }
 
@@ -109,7 +111,7 @@ impl<'a> Lowering<'a> {
         Edge { clock: self.placement.groups[group].clocks[edge.clock], ..edge }
     }
 
-    pub fn when(&mut self, group: usize, edge: Edge, enable: Value) -> When {
+    fn when(&mut self, group: usize, edge: Edge, enable: Value) -> When {
         let edge = self.top_edge(group, edge);
         let flag =
             self.symbols.edges.iter().find(|(used, _)| *used == edge).and_then(|&(_, flag)| flag);
@@ -131,7 +133,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Registers with the lanes of `group`, or else with one.
-    pub fn add_registers(&mut self, initial: &Wide, group: Option<usize>) -> Vec<RegisterId> {
+    fn add_registers(&mut self, initial: &Wide, group: Option<usize>) -> Vec<RegisterId> {
         let lanes = group.map_or(1, |group| self.placement.groups[group].lanes.len());
         let limbs = Wide::limb_widths(initial.width).zip(&initial.limbs);
         limbs
@@ -141,7 +143,8 @@ impl<'a> Lowering<'a> {
             .collect()
     }
 
-    fn declare_host_registers(&mut self) {
+    /// Declares the inputs of the top, and a flag for each clock edge if there are several.
+    fn declare_inputs(&mut self) {
         let top = self.module(0);
         for port in &top.inputs {
             let registers =
@@ -187,7 +190,7 @@ impl<'a> Lowering<'a> {
                 let words =
                     |words: &Vec<Bits>| words.iter().map(|word| word.limbs()[limb]).collect();
                 let contents = distinct.clone().map(words).collect();
-                self.ir.memories.push(Memory {
+                self.ir.add_memory(Memory {
                     width,
                     lanes,
                     depth: memory.depth,
@@ -195,15 +198,14 @@ impl<'a> Lowering<'a> {
                     is_loaded: false,
                     group: Some(group),
                     writes: Vec::new(),
-                });
-                MemoryId(self.ir.memories.len() - 1)
+                })
             };
             let memories = Wide::limb_widths(memory.width).enumerate().map(limb).collect();
             self.symbols.memories.insert((group, index), memories);
         }
     }
 
-    /// Lowers a node, after all that it follows in any group.
+    /// Lowers a node after its combinational fan-in, which may lie in other groups.
     fn require(&mut self, group: usize, node: NodeId) {
         let mut pending = vec![(group, node)];
         while let Some(&(group, node)) = pending.last() {
@@ -259,23 +261,17 @@ impl<'a> Lowering<'a> {
         Wide::from_fn(width, |limb, _| self.ir.read(memories[limb], address))
     }
 
+    /// Gives the registers their next values and the memories their ports.
     fn connect_state(&mut self, group: usize) {
         let module = self.module(group);
         for (node, register) in registers(module) {
-            let assigned =
-                |(lowering, group): &mut (&mut Self, usize), node| lowering.value(*group, node);
-            let choose =
-                |(lowering, group): &mut (&mut Self, usize), condition, yes: Wide, no: Wide| {
-                    lowering.ir.choose(lowering.bit(*group, Some(condition)), &yes, &no)
-                };
-            let present = self.value(group, node);
-            let mut next = Statement::fold(
-                &register.next,
-                present,
-                &mut (&mut *self, group),
-                assigned,
-                &choose,
-            );
+            type Context<'b, 'a> = (&'b mut Lowering<'a>, usize);
+            let assigned = |(this, group): &mut Context, node| this.value(*group, node);
+            let choose = |(this, group): &mut Context, condition, yes: Wide, no: Wide| {
+                this.ir.choose(this.bit(*group, Some(condition)), &yes, &no)
+            };
+            let (present, context) = (self.value(group, node), &mut (&mut *self, group));
+            let mut next = Statement::fold(&register.next, present, context, assigned, &choose);
             let mut enable = self.bit(group, register.enable);
             let mut async_reset = Value::ZERO;
             if let Some((signal, kind)) = register.reset {
@@ -341,6 +337,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Lets the host read each node that is an output, or has a name in some lane.
     fn list_signals(&mut self, group: usize) {
         let mut visible = IndexSet::new();
         let definitions: IndexSet<usize> = self.placement.groups[group]
@@ -361,7 +358,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Keeps `values` through all passes, and returns their place in [`Ir::signals`].
-    pub fn expose(&mut self, values: Vec<Value>) -> Range<usize> {
+    fn expose(&mut self, values: Vec<Value>) -> Range<usize> {
         let start = self.ir.signals.len();
         self.ir.signals.extend(values);
         start..self.ir.signals.len()

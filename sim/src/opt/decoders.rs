@@ -1,45 +1,66 @@
-//! Decoders as vector code.
+//! Vectorises decoders: a small superword-level parallelism (SLP) pass.
 //!
-//! A parent often gives each child the same function of a shared value and a constant of its own, such
-//! as `write & address == 7`. That is one operation over all lanes, in place of one and a copy for each.
+//! A parent often gives each child the same function of a shared value and a constant of its own,
+//! such as `write & address == 7`. Operations act lane by lane, so a gather of such results equals
+//! one operation on a gather of the constants, which saves an operation and a copy for each lane.
 
-use crate::ir::{Ir, Op, Value};
+use crate::ir::{Binary, Ir, Op, Value};
 
 /// With fewer lanes, scalar code is as fast.
 const FEWEST_LANES: usize = 8;
 /// The most operations between the shared values and the lanes.
 const DEEPEST: usize = 4;
 
-impl Ir {
-    /// A value that has one of `sources` in each lane, and needs no copy.
-    pub(crate) fn decoder(&mut self, sources: &[Value]) -> Option<Value> {
-        let are_scalar = sources.iter().all(|&source| self[source].lanes == 1);
-        (are_scalar && sources.len() >= FEWEST_LANES).then(|| self.decode(sources, DEEPEST))?
-    }
+/// An expression that has one scalar value in each lane.
+enum Tree {
+    Shared(Value),
+    Constants(Vec<u64>),
+    Binary(Binary, u32, Box<[Tree; 2]>),
+}
 
-    fn decode(&mut self, sources: &[Value], depth: usize) -> Option<Value> {
-        let constants: Option<Vec<u64>> =
-            sources.iter().map(|&value| self.as_constant(value)).collect();
-        if sources.iter().all(|&source| source == sources[0]) {
-            return Some(sources[0]);
-        } else if let Some(constants) = constants {
-            return Some(self.lane_constants(constants));
+pub(super) fn run(ir: &mut Ir) -> bool {
+    let is_found = ir.nodes.iter().any(|node| decoder(ir, &node.op).is_some());
+    if is_found {
+        ir.rewrite(|ir, _, op| Some(build(decoder(ir, op)?, ir)));
+    }
+    is_found
+}
+
+fn decoder(ir: &Ir, op: &Op) -> Option<Tree> {
+    let Op::Gather(sources) = op else { return None };
+    if sources.len() < FEWEST_LANES || sources.iter().any(|&(source, _)| ir[source].lanes > 1) {
+        return None;
+    }
+    let lanes = Vec::from_iter(sources.iter().map(|&(source, _)| source));
+    match_lanes(ir, &lanes, DEEPEST).filter(|tree| matches!(tree, Tree::Binary(..)))
+}
+
+fn match_lanes(ir: &Ir, lanes: &[Value], depth: usize) -> Option<Tree> {
+    if lanes.iter().all(|&lane| lane == lanes[0]) {
+        return Some(Tree::Shared(lanes[0]));
+    } else if let Some(constants) = lanes.iter().map(|&lane| ir.as_constant(lane)).collect() {
+        return Some(Tree::Constants(constants));
+    }
+    let Op::Binary(op, first, second) = ir[lanes[0]].op else { return None };
+    let (width, depth) = (ir[lanes[0]].width, depth.checked_sub(1)?);
+    let operands = |&lane: &Value| match ir[lane].op {
+        Op::Binary(own, a, b) if own == op && ir[lane].width == width => {
+            Some(if op.commutes() && (a == second || b == first) { (b, a) } else { (a, b) })
         }
-        let (Op::Binary(op, first, second), width) =
-            (self[sources[0]].op.clone(), self[sources[0]].width)
-        else {
-            return None;
-        };
-        let operands = |&source: &Value| match self[source].op {
-            Op::Binary(own, a, b) if own == op && self[source].width == width => {
-                Some(if op.commutes() && (a == second || b == first) { (b, a) } else { (a, b) })
-            }
-            _ => None,
-        };
-        let (left, right): (Vec<_>, Vec<_>) =
-            sources.iter().map(operands).collect::<Option<_>>()?;
-        let depth = depth.checked_sub(1)?;
-        let (left, right) = (self.decode(&left, depth)?, self.decode(&right, depth)?);
-        Some(self.binary(op, left, right, width))
+        _ => None,
+    };
+    let (left, right): (Vec<_>, Vec<_>) = lanes.iter().map(operands).collect::<Option<_>>()?;
+    let operands = [match_lanes(ir, &left, depth)?, match_lanes(ir, &right, depth)?];
+    Some(Tree::Binary(op, width, operands.into()))
+}
+
+fn build(tree: Tree, ir: &mut Ir) -> Value {
+    match tree {
+        Tree::Shared(value) => value,
+        Tree::Constants(constants) => ir.lane_constants(constants),
+        Tree::Binary(op, width, operands) => {
+            let [a, b] = operands.map(|operand| build(operand, ir));
+            ir.binary(op, a, b, width)
+        }
     }
 }

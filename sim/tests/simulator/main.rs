@@ -4,6 +4,7 @@ mod cache;
 mod checks;
 mod inside;
 mod long_runs;
+mod passes;
 mod ports;
 mod time;
 mod traces;

@@ -1,0 +1,70 @@
+//! How passes change the IR. Nodes are immutable, so a pass builds them all anew, in their order.
+
+use std::collections::HashMap;
+
+use crate::ir::{Ir, Node, Op, Register, RegisterId, Update, Value, When, WritePort};
+
+impl Ir {
+    /// Builds each node again, from its new operands and the present types of the state, unless
+    /// `replace` builds something else for it. That is given the old value and the new operation.
+    pub fn rewrite(&mut self, mut replace: impl FnMut(&mut Self, Value, &Op) -> Option<Value>) {
+        let old = std::mem::replace(&mut self.nodes, Self::new().nodes);
+        self.nodes.reserve(old.len());
+        let mut values: Vec<Value> = Vec::with_capacity(old.len());
+        for (value, Node { op, width, .. }) in (0..).map(Value).zip(old) {
+            let new = |operand: Value| values[operand.index()];
+            let op = match op {
+                Op::Constant(_) | Op::Register(_) => op,
+                Op::Read(id, address) => Op::Read(id, new(address)),
+                Op::Gather(all) => {
+                    Op::Gather(all.iter().map(|&(a, lane)| (new(a), lane)).collect())
+                }
+                Op::Unary(op, a) => Op::Unary(op, new(a)),
+                Op::Binary(op, a, b) => Op::Binary(op, new(a), new(b)),
+                Op::Select(condition, yes, no) => Op::Select(new(condition), new(yes), new(no)),
+            };
+            values.push(replace(self, value, &op).unwrap_or_else(|| self.build(op, width)));
+        }
+
+        let renew = |value: &mut Value| *value = values[value.index()];
+        for Register { initial, update, .. } in &mut self.registers {
+            renew(initial);
+            if let Some(Update { when: When { edge, enable }, next, async_reset }) = update {
+                [edge, enable, next, async_reset].into_iter().for_each(renew);
+            }
+        }
+        for port in self.memories.iter_mut().flat_map(|memory| &mut memory.writes) {
+            let WritePort { when: When { edge, enable }, address, data, mask } = port;
+            [edge, enable, address, data, mask].into_iter().for_each(renew);
+        }
+        self.signals.iter_mut().chain(&mut self.alarms).for_each(renew);
+    }
+
+    /// Gives the readers of each of `registers` what `build` makes of its entry, and returns whether
+    /// there are any. The registers themselves are left to dead-code elimination.
+    pub fn replace_registers<T>(
+        &mut self,
+        mut registers: HashMap<RegisterId, T>,
+        build: impl Fn(&mut Self, T) -> Value,
+    ) -> bool {
+        let changes = !registers.is_empty();
+        if changes {
+            self.rewrite(|ir, _, op| match op {
+                Op::Register(id) => Some(build(ir, registers.remove(id)?)),
+                _ => None,
+            });
+        }
+        changes
+    }
+
+    /// The registers, in their order, that are no inputs and have not been replaced.
+    pub fn registers_in_use(&self) -> Vec<(RegisterId, Register, Update)> {
+        let in_use = |node: &Node| match node.op {
+            Op::Register(id) => Some((id, self[id], self[id].update?)),
+            _ => None,
+        };
+        let mut all = Vec::from_iter(self.nodes.iter().filter_map(in_use));
+        all.sort_by_key(|(id, ..)| id.0);
+        all
+    }
+}

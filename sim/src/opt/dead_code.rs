@@ -1,0 +1,33 @@
+//! Dead-code elimination: removes the nodes and registers that the host cannot observe.
+//!
+//! The host sees the signals, the alarms and the memories, and whatever those depend on in any
+//! number of cycles is live. Inputs stay too. They come first, so their ids do not change.
+
+use crate::ir::{Ir, Op, RegisterId, Value, WritePort};
+
+pub(super) fn run(ir: &mut Ir) -> bool {
+    let mut is_live = vec![false; ir.nodes.len()];
+    let mut is_kept = Vec::from_iter(ir.registers.iter().map(|own| own.update.is_none()));
+    let mut pending = [&[Value::ZERO, Value::ONE][..], &ir.signals, &ir.alarms].concat();
+    pending.extend(ir.memories.iter().flat_map(|own| &own.writes).flat_map(WritePort::inputs));
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut is_live[value.index()], true) {
+            pending.extend(ir[value].op.operands());
+            if let Op::Register(id) = ir[value].op {
+                is_kept[id.0] = true;
+                pending.extend(ir[id].inputs());
+            }
+        }
+    }
+    if !is_live.contains(&false) && !is_kept.contains(&false) {
+        return false;
+    }
+    let kept = Vec::from_iter((0..is_kept.len()).filter(|&index| is_kept[index]));
+    ir.registers = kept.iter().map(|&index| ir.registers[index]).collect();
+    ir.rewrite(|ir, value, op| match *op {
+        _ if !is_live[value.index()] => Some(Value::ZERO),
+        Op::Register(id) => Some(ir.load(RegisterId(kept.partition_point(|&own| own < id.0)))),
+        _ => None,
+    });
+    true
+}

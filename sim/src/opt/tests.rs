@@ -1,0 +1,266 @@
+use insta::assert_snapshot;
+
+use super::*;
+use crate::ir::tests::parse;
+
+/// The IR after `pass` has changed it, without what the pass leaves dead.
+fn after(pass: fn(&mut Ir) -> bool, text: &str) -> String {
+    let mut ir = parse(text);
+    assert_eq!(ir.verify(), Ok(()));
+    assert!(pass(&mut ir), "the pass finds nothing");
+    assert_eq!(ir.verify(), Ok(()));
+    dead_code::run(&mut ir);
+    assert_eq!(ir.verify(), Ok(()));
+    ir.to_string()
+}
+
+#[track_caller]
+fn assert_unchanged(pass: fn(&mut Ir) -> bool, text: &str) {
+    let mut ir = parse(text);
+    assert_eq!(ir.verify(), Ok(()));
+    assert!(!pass(&mut ir), "the pass makes\n{ir}");
+    assert_eq!(ir.to_string(), parse(text).to_string());
+}
+
+#[test]
+fn dead_code_goes_even_if_it_feeds_itself() {
+    let text = "
+        r0: i8 = input
+        r1: i8 = input
+        r2: i8 = register next=v0
+        r3: i8 = register next=v1
+        v0: i8 = add r2, r0
+        v1: i8 = add r3, r1
+        v2: i8 = xor r3, 5
+        signals r3";
+    assert_snapshot!(after(dead_code::run, text), @r"
+    r0: i8 = input
+    r1: i8 = input
+    r2: i8 = register next=v0
+    v0: i8 = add r2, r1
+    signals r2
+    ");
+}
+
+#[test]
+fn what_memories_and_alarms_depend_on_is_live() {
+    let text = "
+        r0: i8 = register next=v0
+        r1: i1 = register next=r2
+        r2: i1 = register next=1
+        m0: i8 = memory depth=2
+          write address=0 data=r0 mask=255
+        v0: i8 = add r0, 1
+        alarms r1";
+    assert_unchanged(dead_code::run, text);
+}
+
+#[test]
+fn uniformity_is_seen_through_feedback_and_memories() {
+    let text = "
+        r0: i1 = input
+        r1: i8x4 = register next=v0 enable=r0
+        m0: i8x4 = memory depth=4
+          write address=r1 data=v1 mask=255
+        v0: i8x4 = add r1, 1
+        v1: i8x4 = read m0, v0
+        v2: i8x4 = gather v1[3], v1[2], v1[1], v1[0]
+        signals v2";
+    assert_snapshot!(after(uniform_state::run, text), @r"
+    r0: i1 = input
+    r1: i8 = register next=v0 enable=r0
+    m0: i8 = memory depth=4
+      write address=r1 data=v1 mask=255
+    v0: i8 = add r1, 1
+    v1: i8 = read m0, v0
+    signals v1
+    ");
+}
+
+#[test]
+fn lanes_that_can_diverge_are_kept() {
+    for source in [
+        "r1: i8x2 = register next=r1 init=v0 \n v0: i2x2 = gather 1, 2",
+        "r1: i8x2 = register next=v0 \n v0: i1x2 = gather r0, 0",
+        "r1: i8x2 = register next=5 enable=v0 \n v0: i1x2 = gather r0, 0",
+        "r1: i8x2 = register next=5 reset=v0 \n v0: i1x2 = gather r0, 0",
+        "r1: i8x2 = register next=v0 \n m0: i8x2 = memory depth=2 loaded \n v0: i8x2 = read m0, 0",
+        "m0: i8x2 = memory depth=2 init=[[1], [2]]",
+        "m0: i8x2 = memory depth=2 \n write address=v0 data=1 mask=1 \n v0: i1x2 = gather r0, 0",
+    ] {
+        assert_unchanged(uniform_state::run, &format!("r0: i1 = input \n {source}"));
+    }
+}
+
+#[test]
+fn a_register_narrows_to_its_next_and_initial_values_and_so_do_its_readers() {
+    let text = "
+        r0: i4 = input
+        r1: i32 = register next=r0
+        r2: i32 = register next=r0 init=255
+        r3: i32 = register next=0
+        v0: i32 = mul r1, r2
+        signals v0, r3";
+    assert_snapshot!(after(narrow_registers::run, text), @r"
+    r0: i4 = input
+    r1: i4 = register next=r0
+    r2: i8 = register next=r0 init=255
+    r3: i1 = register next=0
+    v0: i12 = mul r1, r2
+    signals v0, r3
+    ");
+}
+
+#[test]
+fn a_counter_keeps_its_width() {
+    assert_unchanged(narrow_registers::run, "r0: i32 = register next=v0 \n v0: i32 = add r0, 1");
+}
+
+#[test]
+fn registers_that_never_change_become_constants() {
+    let text = "
+        r0: i8 = input
+        r1: i8 = register next=r0 enable=0 init=3
+        r2: i8 = register next=4 init=4
+        r3: i8x2 = register next=r3 init=v0
+        v0: i3x2 = gather 5, 6
+        v1: i8 = add r1, r2
+        signals v1, r3";
+    assert_snapshot!(after(constant_registers::run, text), @r"
+    r0: i8 = input
+    v0: i3x2 = gather 5, 6
+    signals 7, v0
+    ");
+}
+
+#[test]
+fn inputs_and_registers_that_change_once_are_no_constants() {
+    let text = "r0: i8 = input \n r1: i1 = register next=1 \n signals r0, r1";
+    assert_unchanged(constant_registers::run, text);
+}
+
+#[test]
+fn equal_registers_merge_across_groups() {
+    let text = "
+        r0: i8 = input
+        r1: i8 = register next=r0 group=1
+        r2: i8 = register next=r0 group=2
+        v0: i8 = add r2, 1
+        v1: i8 = add r1, 1
+        signals r2, v0, v1";
+    assert_snapshot!(after(merge_registers::run, text), @r"
+    r0: i8 = input
+    r1: i8 = register next=r0 group=1
+    v0: i8 = add r1, 1
+    signals r1, v0, v0
+    ");
+}
+
+#[test]
+fn registers_that_differ_in_any_way_stay_apart() {
+    let text = "
+        r0: i1 = input
+        r1: i1 = input
+        r2: i1 = register next=r0
+        r3: i1 = register next=r1
+        r4: i1 = register next=r0 init=1
+        r5: i1 = register next=r0 enable=r1
+        r6: i1 = register next=r0 edge=r1
+        r7: i1 = register next=r0 reset=r1
+        r8: i1x2 = register next=r0
+        signals r0, r1, r2, r3, r4, r5, r6, r7, r8";
+    assert_unchanged(merge_registers::run, text);
+}
+
+/// A gather of `r1 & (r0 test lane)`, with one test for each lane.
+fn decoder(tests: &[&str]) -> String {
+    let mut text = "r0: i4 = input \n r1: i1 = input \n".to_owned();
+    for (lane, test) in tests.iter().enumerate() {
+        text += &format!("v{lane}: i1 = {test} r0, {lane} \n v1{lane}: i1 = and r1, v{lane} \n");
+    }
+    let lanes = Vec::from_iter((0..tests.len()).map(|lane| format!("v1{lane}")));
+    text + &format!("v99: i1x{} = gather {} \n signals v99", lanes.len(), lanes.join(", "))
+}
+
+#[test]
+fn a_decoder_becomes_vector_code() {
+    assert_snapshot!(after(decoders::run, &decoder(&["eq"; 8])), @r"
+    r0: i4 = input
+    r1: i1 = input
+    v0: i3x8 = gather 0, 1, 2, 3, 4, 5, 6, 7
+    v1: i1x8 = eq r0, v0
+    v2: i1x8 = and r1, v1
+    signals v2
+    ");
+}
+
+#[test]
+fn few_lanes_unlike_lanes_and_plain_constants_are_no_decoder() {
+    assert_unchanged(decoders::run, &decoder(&["eq"; 7]));
+    assert_unchanged(decoders::run, &decoder(&["eq", "eq", "eq", "lt", "eq", "eq", "eq", "eq"]));
+    assert_unchanged(decoders::run, "v0: i3x8 = gather 0, 1, 2, 3, 4, 5, 6, 7");
+}
+
+/// A delay line of three stages in two lanes, in which the second has the attributes `middle`.
+fn delay_line(middle: &str, others: &str) -> String {
+    format!(
+        "r0: i1 = input
+         r1: i1x2 = input
+         r2: i1x2 = register next=r1 {others}
+         r3: i1x2 = register next=r2 {middle}
+         r4: i1x2 = register next=r3 {others}
+         signals r3, r4"
+    )
+}
+
+#[test]
+fn a_delay_line_becomes_a_ring_whose_stages_can_be_read() {
+    assert_snapshot!(after(ring_buffers::run, &delay_line("enable=r0", "enable=r0")), @r"
+    r0: i1 = input
+    r1: i1x2 = input
+    r2: i2 = register next=v3 enable=r0
+    m0: i1x2 = memory depth=3
+      write address=r2 data=r1 mask=1 enable=r0
+    v0: i1 = lt r2, 2
+    v1: i2 = add r2, 1
+    v2: i2 = sub r2, 2
+    v3: i2 = select v0, v1, v2
+    v4: i1x2 = read m0, v3
+    v5: i1x2 = read m0, r2
+    signals v4, v5
+    ");
+}
+
+#[test]
+fn stages_that_a_ring_cannot_hold_break_the_line() {
+    for middle in ["enable=r0", "edge=r0", "reset=r0", "init=1", "\n alarms r3"] {
+        assert_unchanged(ring_buffers::run, &delay_line(middle, ""));
+    }
+    assert_unchanged(ring_buffers::run, &delay_line("enable=r1", "enable=r1"));
+    // With one lane, three stages are too few.
+    assert_unchanged(ring_buffers::run, &delay_line("", "").replace("x2", ""));
+}
+
+#[test]
+fn the_passes_repeat_until_twin_pipelines_are_one() {
+    let mut ir = parse(
+        "r0: i4 = input
+         r1: i8 = register next=r1 init=2
+         r2: i8x4 = register next=r0
+         r3: i8 = register next=r0
+         r4: i8x4 = register next=v0
+         r5: i8 = register next=v1
+         v0: i8x4 = mul r2, r1
+         v1: i8 = mul r3, 2
+         signals r4, r5",
+    );
+    optimize(&mut ir, &Passes::verifying());
+    assert_snapshot!(ir, @r"
+    r0: i4 = input
+    r1: i4 = register next=r0
+    r2: i6 = register next=v0
+    v0: i6 = mul r1, 2
+    signals r2, r2
+    ");
+    assert!(!run_stages(&mut ir, &Passes::verifying(), REPEATED));
+}

@@ -1,0 +1,68 @@
+use std::fs;
+
+use cyclane_hdl::prelude::*;
+use cyclane_sim::{Engine, Error, Options, Simulator};
+use insta::assert_snapshot;
+
+/// A simulator of two equal registers.
+fn start(set: impl FnOnce(&mut Options)) -> Result<Simulator, Error> {
+    let netlist = Netlist::build("twins", || {
+        let data = input("data", unsigned(8));
+        let [a, b] = [(); 2].map(|()| Reg::new(unsigned(8)));
+        a.set(data);
+        b.set(data);
+        output("sum", a + b);
+    });
+    let mut options = Options::from(Engine::Interpreted);
+    set(&mut options);
+    Simulator::new(&netlist.unwrap(), options)
+}
+
+fn names(names: &[&str]) -> Vec<String> {
+    names.iter().copied().map(String::from).collect()
+}
+
+/// The files that are dumped, in the order of their names.
+fn dumps(dumped: &[&str], disabled: &[&str]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let set = |options: &mut Options| {
+        (options.dump_passes, options.disable_passes) = (names(dumped), names(disabled));
+        options.dump_dir = Some(folder.path().into());
+    };
+    start(set).unwrap();
+    let mut files = Vec::from_iter(folder.path().read_dir().unwrap().map(|f| f.unwrap().path()));
+    files.sort();
+    files.iter().map(|file| fs::read_to_string(file).unwrap()).collect()
+}
+
+#[test]
+fn the_chosen_passes_are_dumped_if_they_change_something() {
+    assert_snapshot!(dumps(&["Merge-Registers", "group-lanes", "decoders"], &[]), @r#"
+    ; after group-lanes
+    group 0: 1 x "twins"
+    ; after merge-registers
+    r0: i8 = input
+    r1: i8 = register next=r0 group=0
+    r2: i8 = register next=r0 group=0
+    v0: i8 = add r1, r1
+    signals r0, r1, r1, v0
+    "#);
+}
+
+#[test]
+fn a_disabled_pass_does_not_run() {
+    assert!(dumps(&["all"], &[]).contains("after merge-registers"));
+    assert!(!dumps(&["all"], &["merge-registers"]).contains("after merge-registers"));
+    assert!(!dumps(&["all"], &["all"]).contains("after merge-registers"));
+}
+
+#[test]
+fn an_unknown_or_required_pass_is_refused_with_the_choices() {
+    let unknown = start(|options| options.dump_passes = names(&["all", "cse"]));
+    let required = start(|options| options.disable_passes = names(&["lower"]));
+    for (result, refused) in [(unknown, "cse"), (required, "lower")] {
+        let Err(Error::NotFound { name, known, .. }) = result else { panic!("{refused} passes") };
+        assert_eq!(name, refused);
+        assert!(Options::optional_passes().all(|pass| known.iter().any(|own| own == pass)));
+    }
+}
