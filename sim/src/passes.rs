@@ -83,7 +83,7 @@ impl Passes {
     /// To be called with each IR that a pass has made.
     pub fn dump_and_verify(&self, pass: Pass, ir: &Ir) {
         self.dump(pass, ir);
-        if self.verifies
+        if (self.verifies || cfg!(test))
             && let Err(rule) = ir.verify()
         {
             panic!("the IR is malformed after the pass `{}`: {rule}", pass.name());
@@ -95,7 +95,7 @@ impl Passes {
         /// Numbers the files, so that they sort by time and two simulators share none.
         static DUMPS: AtomicUsize = AtomicUsize::new(0);
         let name = pass.name();
-        if !self.dumped.contains(&name) {
+        if !self.dumped.contains(&name) || !self.is_enabled(pass) {
             return;
         }
         let text = format!("; after {name}\n{result}");

@@ -12,9 +12,11 @@ mod rewrite;
 pub(crate) mod tests;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 /// A node of the [`Ir`]. Nodes are in topological order: operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,12 +30,6 @@ impl Value {
         self.0 as usize
     }
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct RegisterId(pub usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct MemoryId(pub usize);
 
 /// In each of the lanes, a word whose bits from `width` on are zero.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,10 +126,7 @@ impl Op {
             Self::Binary(_, a, b) => vec![a, b],
             Self::Select(select, a, b) => vec![select, a, b],
             Self::Gather(ref sources) => {
-                let mut values: Vec<Value> = sources.iter().map(|&(value, _)| value).collect();
-                values.sort();
-                values.dedup();
-                values
+                BTreeSet::from_iter(sources.iter().map(|&(value, _)| value)).into_iter().collect()
             }
         }
     }
@@ -214,7 +207,7 @@ impl WritePort {
 /// A design. It prints as text, and [`verify`](Self::verify) checks its invariants.
 pub(crate) struct Ir {
     /// Hash-consed: equal nodes are one, which eliminates common subexpressions as they arise.
-    pub nodes: IndexSet<Node>,
+    pub nodes: IndexSet<Node, FxBuildHasher>,
     pub registers: Vec<Register>,
     pub memories: Vec<Memory>,
     /// What the host may read, such as the limbs of every signal that has a name. Passes keep their order.
@@ -233,25 +226,36 @@ impl std::ops::Index<Value> for Ir {
     }
 }
 
-macro_rules! index_by {
-    ($id:ty, $field:ident, $output:ty) => {
-        impl std::ops::Index<$id> for Ir {
-            type Output = $output;
+/// Defines the typed index `$id` into the table `$field`, and the method `$add` that gives one out.
+macro_rules! entity {
+    ($id:ident, $field:ident, $item:ty, $add:ident) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) struct $id(pub usize);
 
-            fn index(&self, id: $id) -> &$output {
+        impl std::ops::Index<$id> for Ir {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
                 &self.$field[id.0]
             }
         }
 
         impl std::ops::IndexMut<$id> for Ir {
-            fn index_mut(&mut self, id: $id) -> &mut $output {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
                 &mut self.$field[id.0]
+            }
+        }
+
+        impl Ir {
+            pub fn $add(&mut self, item: $item) -> $id {
+                self.$field.push(item);
+                $id(self.$field.len() - 1)
             }
         }
     };
 }
-index_by!(RegisterId, registers, Register);
-index_by!(MemoryId, memories, Memory);
+entity!(RegisterId, registers, Register, add_register);
+entity!(MemoryId, memories, Memory, add_memory);
 
 macro_rules! has_type {
     ($($item:ty),*) => {$(
@@ -283,14 +287,8 @@ impl Ir {
 
     /// For each value, whether it is in the combinational fan-in of `roots`.
     pub fn cone(&self, roots: impl Iterator<Item = Value>) -> Vec<bool> {
-        let mut is_inside = vec![false; self.nodes.len()];
-        roots.for_each(|root| is_inside[root.index()] = true);
-        for value in self.values().rev() {
-            if is_inside[value.index()] {
-                self[value].op.operands().iter().for_each(|own| is_inside[own.index()] = true);
-            }
-        }
-        is_inside
+        let operands = |index: usize| self.nodes[index].op.operands().into_iter().map(Value::index);
+        reachable(self.nodes.len(), roots.map(Value::index).collect(), operands)
     }
 
     pub fn as_constant(&self, value: Value) -> Option<u64> {
@@ -308,16 +306,21 @@ impl Ir {
             _ => vec![constant(value); lanes],
         }
     }
+}
 
-    pub fn add_register(&mut self, register: Register) -> RegisterId {
-        self.registers.push(register);
-        RegisterId(self.registers.len() - 1)
+/// For each of the `count` vertices of a graph, whether a path leads to it from one of `pending`.
+pub(crate) fn reachable<I: Iterator<Item = usize>>(
+    count: usize,
+    mut pending: Vec<usize>,
+    successors: impl Fn(usize) -> I,
+) -> Vec<bool> {
+    let mut is_reached = vec![false; count];
+    while let Some(vertex) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[vertex], true) {
+            pending.extend(successors(vertex));
+        }
     }
-
-    pub fn add_memory(&mut self, memory: Memory) -> MemoryId {
-        self.memories.push(memory);
-        MemoryId(self.memories.len() - 1)
-    }
+    is_reached
 }
 
 /// The low `width` bits set.

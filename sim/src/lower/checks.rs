@@ -8,7 +8,7 @@ use std::ops::Range;
 use cyclane_hdl::netlist::{Check, CheckKind};
 use indexmap::IndexMap;
 
-use crate::ir::{Binary, RegisterId, Update, Value, When};
+use crate::ir::{Binary, Update, Value, When};
 use crate::lower::Lowering;
 use crate::lower::limbs::Wide;
 
@@ -18,7 +18,7 @@ pub(crate) struct CheckState {
     /// The index into the module's checks.
     pub index: usize,
     /// In the IR's signals, the count of hits and then the limbs of the shown values.
-    pub(crate) values: Range<usize>,
+    pub values: Range<usize>,
 }
 
 impl Lowering<'_> {
@@ -27,17 +27,15 @@ impl Lowering<'_> {
         for group in 0..self.placement.groups.len() {
             for (index, check) in self.module(group).checks.iter().enumerate() {
                 let when = self.hit(group, check);
-                let count = self.add_registers(&Wide::word(64, Value::ZERO), Some(group))[0];
+                let count = self.add_register(64, Value::ZERO, Some(group));
                 let present = self.ir.load(count);
                 let next = self.ir.binary_imm(Binary::Add, present, 1, 64);
-                let mut values = vec![self.sample(count, when, next)];
+                self.ir[count].update = Some(Update { when, next, async_reset: Value::ZERO });
+                let mut values = vec![present];
                 for &(_, node) in &check.shown {
                     let shown = self.value(group, node);
-                    let registers =
-                        self.add_registers(&Wide::word(shown.width, Value::ZERO), Some(group));
-                    for (register, limb) in registers.into_iter().zip(shown.limbs) {
-                        values.push(self.sample(register, when, limb));
-                    }
+                    let limbs = Wide::limb_widths(shown.width).zip(shown.limbs);
+                    values.extend(limbs.map(|(width, limb)| self.sample(group, width, when, limb)));
                 }
                 let values = self.expose(values);
                 self.symbols.checks.push(CheckState { group, index, values });
@@ -47,12 +45,10 @@ impl Lowering<'_> {
                 }
             }
         }
-        let alarm = |((edge, group), fails): ((Value, usize), Value)| {
-            let register = self.add_registers(&Wide::word(1, Value::ZERO), Some(group))[0];
-            self.sample(register, When { edge, enable: Value::ONE }, fails)
-        };
-        let alarms = alarms.into_iter().map(alarm).collect();
-        self.ir.alarms = alarms;
+        for ((edge, group), fails) in alarms {
+            let alarm = self.sample(group, 1, When { edge, enable: Value::ONE }, fails);
+            self.ir.alarms.push(alarm);
+        }
     }
 
     /// When `check` fails or, if it is a cover point, holds.
@@ -69,8 +65,9 @@ impl Lowering<'_> {
         self.when(group, check.edges[0], hit)
     }
 
-    /// Makes `register` take `next`, and returns what it holds.
-    fn sample(&mut self, register: RegisterId, when: When, next: Value) -> Value {
+    /// What a new register of `group` holds, which takes `next`.
+    fn sample(&mut self, group: usize, width: u32, when: When, next: Value) -> Value {
+        let register = self.add_register(width, Value::ZERO, Some(group));
         self.ir[register].update = Some(Update { when, next, async_reset: Value::ZERO });
         self.ir.load(register)
     }

@@ -14,10 +14,10 @@ pub(super) fn combinational(ir: &mut Ir, module: &Module, node: NodeId, operands
     match (&module[node].op, operands) {
         (Op::Alias(_) | Op::Crossing(..), [a]) => a.clone(),
         (&Op::Slice(_, low), [a]) => ir.slice(a, low, width),
-        (Op::Concat(_), parts) => ir.concat(parts.iter().rev(), width),
+        (Op::Concat(_), parts) => ir.concat(parts.iter().rev()),
         (Op::Mux(..), [select, yes, no]) => ir.choose(select.limbs[0], yes, no),
         (Op::Unary(op, _), [a]) => match op {
-            Not => ir.invert(a),
+            Not => Wide::from_fn(width, |index, width| ir.not(a.limbs[index], width)),
             Negate => ir.add_or_sub(Binary::Sub, &word(Value::ZERO), a),
             Extend => ir.extend(a, signed, width),
             Any => word(ir.any(a)),
@@ -29,14 +29,14 @@ pub(super) fn combinational(ir: &mut Ir, module: &Module, node: NodeId, operands
             LeadingZeros => word(ir.leading_zeros(a, width as u32)),
         },
         (&Op::Binary(op, left, _), [a, b]) => match op {
-            And => ir.bitwise(Binary::And, a, b),
-            Or => ir.bitwise(Binary::Or, a, b),
-            Xor => ir.bitwise(Binary::Xor, a, b),
+            And => ir.limbwise(Binary::And, a, b),
+            Or => ir.limbwise(Binary::Or, a, b),
+            Xor => ir.limbwise(Binary::Xor, a, b),
             Add => ir.add_or_sub(Binary::Add, a, b),
             Sub => ir.add_or_sub(Binary::Sub, a, b),
             Mul => {
                 let [a, b] = [a, b].map(|operand| ir.extend(operand, signed, width));
-                ir.multiply(&a, &b, width)
+                ir.multiply(&a, &b)
             }
             Shl => ir.shift(Binary::Shl, a, b),
             Shr if signed => ir.shift_arithmetic(a, b),

@@ -5,11 +5,13 @@
 //! between them costs nothing. Other instances are pooled across the whole hierarchy.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use cyclane_hdl::netlist::{Module, NodeId, Op};
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::{IndexMap, IndexSet};
 
+use crate::ir::reachable;
 use crate::passes::{Pass, Passes};
 
 /// Lanes are allocated and computed in multiples of this.
@@ -33,6 +35,9 @@ pub(crate) struct InstanceId(usize);
 impl InstanceId {
     pub const TOP: Self = Self(0);
 }
+
+/// A node within an instance.
+type Net = (InstanceId, NodeId);
 
 /// One instance of the flattened hierarchy.
 pub(crate) struct Instance {
@@ -74,57 +79,46 @@ impl std::ops::Index<InstanceId> for Placement {
 
 impl Placement {
     pub fn new(netlist: &Netlist, passes: &Passes) -> Self {
-        let modules = netlist.modules();
+        let (modules, pools) = (netlist.modules(), passes.is_enabled(Pass::GroupLanes));
         let mut placement = Self { instances: flatten(modules), groups: Vec::new() };
-        let (classes, sizes, feedthrough) =
-            (classes(modules), flat_sizes(modules), feedthrough_inputs(modules));
-        let mut levels = Levels::default();
+        let (summaries, mut levels, mut dump) = (summarise(modules), HashMap::new(), String::new());
 
         // For each class, the groups that would form if none were pooled.
         let mut sites: Vec<Vec<Group>> = modules.iter().map(|_| Vec::new()).collect();
-        let clocks = (0..netlist.top().clocks.len()).collect();
-        sites[classes[modules.len() - 1]].push(Group { lanes: vec![InstanceId::TOP], clocks });
+        let (lanes, clocks) = (vec![InstanceId::TOP], (0..netlist.top().clocks.len()).collect());
+        sites[summaries[modules.len() - 1].class].push(Group { lanes, clocks });
 
         for class in (0..sites.len()).rev() {
             let mut compatible: IndexMap<_, Vec<Group>> = IndexMap::new();
             for site in std::mem::take(&mut sites[class]) {
-                let first = site.lanes[0];
-                let inputs = feedthrough[placement[first].module].iter();
-                let level = |&input: &NodeId| levels.of(modules, &placement, first, input);
-                let key = (site.clocks.clone(), inputs.map(level).collect::<Vec<_>>());
+                let (first, index) = (site.lanes[0], placement[site.lanes[0]].module);
+                let inputs = summaries[index].feedthrough.iter();
+                let inputs = inputs.map(|&port| (first, modules[index].inputs[port].node));
+                let own = inputs.map(|input| placement.level(modules, input, &mut levels));
+                let key = (site.clocks.clone(), Vec::from_iter(own));
                 compatible.entry(key).or_default().push(site);
             }
             for alike in compatible.into_values() {
                 let index = placement[alike[0].lanes[0]].module;
-                let pools = passes.is_enabled(Pass::GroupLanes);
-                for group in if pools { pool(alike, &modules[index], sizes[index]) } else { alike }
-                {
-                    for (slot, child) in modules[index].instances.iter().enumerate() {
-                        sites[classes[child.module]].push(Group {
-                            lanes: group
-                                .lanes
-                                .iter()
-                                .map(|&parent| placement[parent].child(slot))
-                                .collect(),
-                            clocks: child.clocks.iter().map(|&clock| group.clocks[clock]).collect(),
-                        });
+                let (module, size) = (&modules[index], summaries[index].size);
+                for group in if pools { pool(alike, module, size) } else { alike } {
+                    for (slot, child) in module.instances.iter().enumerate() {
+                        let lanes = group.lanes.iter().map(|&own| placement[own].child(slot));
+                        let clocks = child.clocks.iter().map(|&own| group.clocks[own]).collect();
+                        let site = Group { lanes: lanes.collect(), clocks };
+                        sites[summaries[child.module].class].push(site);
                     }
+                    let number = placement.groups.len();
                     for (lane, id) in group.lanes.iter().enumerate() {
                         let instance = &mut placement.instances[id.0];
-                        (instance.group, instance.lane) = (placement.groups.len(), lane);
+                        (instance.group, instance.lane) = (number, lane);
                     }
+                    dump += &format!("group {number}: {} x {:?}\n", group.lanes.len(), module.name);
                     placement.groups.push(group);
                 }
             }
         }
-        let describe = |(index, group): (usize, &Group)| {
-            let module = &modules[placement[group.lanes[0]].module];
-            format!("group {index}: {} x {:?}\n", group.lanes.len(), module.name)
-        };
-        passes.dump(
-            Pass::GroupLanes,
-            &String::from_iter(placement.groups.iter().enumerate().map(describe)),
-        );
+        passes.dump(Pass::GroupLanes, &dump);
         placement
     }
 
@@ -133,12 +127,7 @@ impl Placement {
     }
 
     /// If `op` of instance `id` is a port, the node on its other side.
-    pub fn source(
-        &self,
-        modules: &[Module],
-        id: InstanceId,
-        op: &Op,
-    ) -> Option<(InstanceId, NodeId)> {
+    pub fn source(&self, modules: &[Module], id: InstanceId, op: &Op) -> Option<Net> {
         match *op {
             Op::Input(port) => {
                 let (parent, slot) = self[id].parent?;
@@ -150,6 +139,30 @@ impl Placement {
             }
             _ => None,
         }
+    }
+
+    /// The most input ports on any combinational path to `net`, memoised in `known`.
+    ///
+    /// Instances share a group only if each of their feedthrough inputs has the same level. Along any
+    /// path between groups the level then rises, so grouping makes no combinational loop.
+    fn level(&self, modules: &[Module], net: Net, known: &mut HashMap<Net, usize>) -> usize {
+        let mut pending = vec![net];
+        while let Some(&(id, node)) = pending.last() {
+            let op = &modules[self[id].module][node].op;
+            let sources = match self.source(modules, id, op) {
+                Some(source) => vec![source],
+                None => op.operands().into_iter().map(|operand| (id, operand)).collect(),
+            };
+            let waiting = pending.len();
+            pending.extend(sources.iter().filter(|source| !known.contains_key(source)));
+            if pending.len() == waiting {
+                let step = usize::from(matches!(op, Op::Input(_)));
+                let level = sources.iter().map(|source| known[source] + step).max();
+                known.insert((id, node), level.unwrap_or(0));
+                pending.pop();
+            }
+        }
+        known[&net]
     }
 }
 
@@ -179,116 +192,59 @@ fn flatten(modules: &[Module]) -> Vec<Instance> {
     let mut next = 0;
     while next < instances.len() {
         instances[next].first_child = instances.len();
-        let children = modules[instances[next].module].instances.iter().enumerate();
-        instances.extend(
-            children.map(|(slot, child)| instance(child.module, Some((InstanceId(next), slot)))),
-        );
+        for (slot, child) in modules[instances[next].module].instances.iter().enumerate() {
+            instances.push(instance(child.module, Some((InstanceId(next), slot))));
+        }
         next += 1;
     }
     instances
 }
 
-/// Equivalence classes: modules of the same structure get the same number. Children have lower
-/// numbers than their parents.
-fn classes(modules: &[Module]) -> Vec<usize> {
-    let mut skeletons = IndexSet::new();
-    let mut classes: Vec<usize> = Vec::new();
-    for module in modules {
-        let mut nodes: Vec<_> =
-            module.nodes.iter().map(|node| (node.op.clone(), node.shape)).collect();
-        for (op, _) in &mut nodes {
-            match op {
-                Op::Constant(value) => *value = Bits::zero(0),
-                Op::Register(register) => register.initial = Bits::zero(0),
-                _ => {}
-            }
-        }
-        let memories: Vec<_> =
-            module.memories.iter().map(|m| (m.width, m.depth, &m.ports)).collect();
-        let children: Vec<_> =
-            module.instances.iter().map(|i| (classes[i.module], &i.clocks, &i.inputs)).collect();
-        let outputs: Vec<_> = module.outputs.iter().map(|port| port.node).collect();
-        let checks: Vec<_> = (module.checks.iter())
-            .map(|c| (c.kind, &c.edges, c.enable, c.condition, &c.shown))
-            .collect();
-        classes.push(skeletons.insert_full((nodes, memories, children, outputs, checks)).0);
-    }
-    classes
+/// What grouping needs to know of a module.
+struct Summary {
+    /// Modules with equal [`structure`] share it. Children have lower classes than their parents.
+    class: usize,
+    /// Its nodes, and those of all instances below it.
+    size: usize,
+    /// The inputs that reach an output within a cycle: its own, or a descendant's.
+    feedthrough: Vec<usize>,
 }
 
-/// For each module, its nodes and those of all instances below it.
-fn flat_sizes(modules: &[Module]) -> Vec<usize> {
-    let mut sizes: Vec<usize> = Vec::new();
+fn summarise(modules: &[Module]) -> Vec<Summary> {
+    let (mut classes, mut all) = (IndexSet::new(), Vec::<Summary>::new());
     for module in modules {
-        let below: usize = module.instances.iter().map(|child| sizes[child.module]).sum();
-        sizes.push(module.nodes.len() + below);
-    }
-    sizes
-}
-
-/// For each module, the inputs that reach an output within a cycle: its own, or a descendant's.
-fn feedthrough_inputs(modules: &[Module]) -> Vec<Vec<NodeId>> {
-    let mut all: Vec<Vec<NodeId>> = Vec::new();
-    for module in modules {
-        let mut reaches = vec![false; module.nodes.len()];
-        module.outputs.iter().for_each(|port| reaches[port.node.index()] = true);
+        let (class, _) = classes.insert_full(structure(module, &all));
+        let mut size = module.nodes.len();
+        let mut ends = Vec::from_iter(module.outputs.iter().map(|port| port.node.index()));
         for child in &module.instances {
-            for &input in &all[child.module] {
-                let Op::Input(port) = modules[child.module][input].op else {
-                    unreachable!("an input")
-                };
-                reaches[child.inputs[port].index()] = true;
-            }
+            size += all[child.module].size;
+            ends.extend(all[child.module].feedthrough.iter().map(|&own| child.inputs[own].index()));
         }
-        for (index, node) in module.nodes.iter().enumerate().rev() {
-            if reaches[index] {
-                node.op.operands().iter().for_each(|operand| reaches[operand.index()] = true);
-            }
-        }
-        all.push(
-            module
-                .inputs
-                .iter()
-                .map(|port| port.node)
-                .filter(|node| reaches[node.index()])
-                .collect(),
-        );
+        let operands = |own: usize| module.nodes[own].op.operands().into_iter().map(NodeId::index);
+        let reaches = reachable(module.nodes.len(), ends, operands);
+        let inputs = 0..module.inputs.len();
+        let feedthrough = inputs.filter(|&own| reaches[module.inputs[own].node.index()]).collect();
+        all.push(Summary { class, size, feedthrough });
     }
     all
 }
 
-/// The most input ports on any combinational path to a node.
-///
-/// Instances share a group only if each of their [`feedthrough_inputs`] has the same level. Along any
-/// path between groups the level then rises, so grouping makes no combinational loop.
-#[derive(Default)]
-struct Levels(HashMap<(InstanceId, NodeId), usize>);
-
-impl Levels {
-    fn of(
-        &mut self,
-        modules: &[Module],
-        placement: &Placement,
-        instance: InstanceId,
-        node: NodeId,
-    ) -> usize {
-        let mut pending = vec![(instance, node)];
-        while let Some(&(id, node)) = pending.last() {
-            let place = &placement[id];
-            let op = &modules[place.module][node].op;
-            let sources = match placement.source(modules, id, op) {
-                Some(source) => vec![source],
-                None => op.operands().into_iter().map(|operand| (id, operand)).collect(),
-            };
-            let waiting = pending.len();
-            pending.extend(sources.iter().filter(|source| !self.0.contains_key(source)));
-            if pending.len() == waiting {
-                let step = usize::from(matches!(op, Op::Input(_)));
-                let level = sources.iter().map(|source| self.0[source] + step).max();
-                self.0.insert((id, node), level.unwrap_or(0));
-                pending.pop();
-            }
+/// A module without its names, constants and initial values, and with classes for its children.
+fn structure<'a>(module: &'a Module, below: &[Summary]) -> impl Hash + Eq + use<'a> {
+    let mut nodes = Vec::from_iter(module.nodes.iter().map(|node| (node.op.clone(), node.shape)));
+    for (op, _) in &mut nodes {
+        match op {
+            Op::Constant(value) => *value = Bits::zero(0),
+            Op::Register(register) => register.initial = Bits::zero(0),
+            _ => {}
         }
-        self.0[&(instance, node)]
     }
+    let Module { memories, instances, outputs, checks, .. } = module;
+    (
+        nodes,
+        Vec::from_iter(memories.iter().map(|m| (m.width, m.depth, &m.ports))),
+        Vec::from_iter(instances.iter().map(|i| (below[i.module].class, &i.clocks, &i.inputs))),
+        Vec::from_iter(outputs.iter().map(|port| port.node)),
+        Vec::from_iter(checks.iter().map(|c| (c.kind, &c.edges, c.enable, c.condition, &c.shown))),
+    )
 }

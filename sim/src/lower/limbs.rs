@@ -44,13 +44,9 @@ impl Ir {
     }
 
     /// The parts side by side, least significant first.
-    pub(super) fn concat<'a>(
-        &mut self,
-        parts: impl IntoIterator<Item = &'a Wide>,
-        width: usize,
-    ) -> Wide {
-        let mut result = Wide::word(width, Value::ZERO);
+    pub(super) fn concat<'a>(&mut self, parts: impl IntoIterator<Item = &'a Wide>) -> Wide {
         let (parts, mut low) = (Vec::from_iter(parts), 0);
+        let mut result = Wide::word(parts.iter().map(|part| part.width).sum(), Value::ZERO);
         // A run of copies of one bit, as in a sign extension, takes a single select.
         for run in parts.chunk_by(|a, b| a.width == 1 && b.width == 1 && a.limbs == b.limbs) {
             let part = match run {
@@ -59,10 +55,8 @@ impl Ir {
             };
             let (first, shift) = (low / 64, (low % 64) as u64);
             for (index, &limb) in part.limbs.iter().enumerate() {
-                let pieces = [
-                    self.binary_imm(Shl, limb, shift, 64),
-                    self.binary_imm(Shr, limb, 64 - shift, 64),
-                ];
+                let pieces = [(Shl, shift), (Shr, 64 - shift)];
+                let pieces = pieces.map(|(op, amount)| self.binary_imm(op, limb, amount, 64));
                 for (target, piece) in result.limbs.iter_mut().skip(first + index).zip(pieces) {
                     *target = self.or(*target, piece);
                 }
@@ -72,8 +66,8 @@ impl Ir {
         result
     }
 
-    pub(super) fn sign(&mut self, a: &Wide) -> Value {
-        self.slice(a, a.width - 1, 1).limbs[0]
+    fn bit(&mut self, a: &Wide, index: usize) -> Value {
+        self.slice(a, index, 1).limbs[0]
     }
 
     /// `width` copies of `bit`.
@@ -88,15 +82,11 @@ impl Ir {
     /// enable counts as set, since the port writes only then.
     pub(super) fn spread(&mut self, enables: &Wide, width: usize) -> Wide {
         let part = |index| {
-            let enable = if enables.width == 1 {
-                Value::ONE
-            } else {
-                self.slice(enables, index, 1).limbs[0]
-            };
+            let enable = if enables.width == 1 { Value::ONE } else { self.bit(enables, index) };
             self.fill(enable, width / enables.width)
         };
         let parts: Vec<Wide> = (0..enables.width).map(part).collect();
-        self.concat(&parts, width)
+        self.concat(&parts)
     }
 
     pub(super) fn extend(&mut self, a: &Wide, signed: bool, width: usize) -> Wide {
@@ -106,19 +96,14 @@ impl Ir {
             let biased = self.binary_imm(Xor, a.limbs[0], sign, 64);
             return Wide::word(width, self.binary_imm(Sub, biased, sign, width as u32));
         }
-        let sign = if signed { self.sign(a) } else { Value::ZERO };
+        let sign = if signed { self.bit(a, a.width - 1) } else { Value::ZERO };
         let fill = self.fill(sign, width - a.width);
-        self.concat([a, &fill], width)
+        self.concat([a, &fill])
     }
 
-    pub(super) fn bitwise(&mut self, op: Binary, a: &Wide, b: &Wide) -> Wide {
-        Wide::from_fn(a.width, |index, width| {
-            self.binary(op, a.limbs[index], b.limbs[index], width)
-        })
-    }
-
-    pub(super) fn invert(&mut self, a: &Wide) -> Wide {
-        Wide::from_fn(a.width, |index, width| self.not(a.limbs[index], width))
+    /// `op` on each pair of limbs, with nothing carried between them.
+    pub(super) fn limbwise(&mut self, op: Binary, a: &Wide, b: &Wide) -> Wide {
+        Wide::from_fn(a.width, |index, width| self.binary(op, a.limb(index), b.limb(index), width))
     }
 
     pub(super) fn choose(&mut self, select: Value, yes: &Wide, no: &Wide) -> Wide {
@@ -140,16 +125,15 @@ impl Ir {
         })
     }
 
-    /// The low `width` bits of an unsigned product. Wide ones are summed in columns of 32 bits,
+    /// A product, as wide as its operands. Wide ones are summed in columns of 32 bits,
     /// since vector units have no high half of a 64-bit product.
-    pub(super) fn multiply(&mut self, a: &Wide, b: &Wide, width: usize) -> Wide {
-        if width <= 64 {
-            return Wide::word(width, self.binary(Mul, a.limbs[0], b.limbs[0], width as u32));
+    pub(super) fn multiply(&mut self, a: &Wide, b: &Wide) -> Wide {
+        if a.width <= 64 {
+            return self.limbwise(Mul, a, b);
         }
-        let count = width.div_ceil(32);
+        let (width, count) = (a.width, a.width.div_ceil(32));
         let [a, b] = [a, b].map(|operand| {
-            let digits = 0..operand.width.div_ceil(32);
-            digits.map(|index| self.slice(operand, 32 * index, 32).limbs[0]).collect::<Vec<_>>()
+            Vec::from_iter((0..count).map(|index| self.slice(operand, 32 * index, 32).limbs[0]))
         });
         let mut columns = vec![Value::ZERO; count + 1];
         for (i, &a) in a.iter().enumerate() {
@@ -162,25 +146,20 @@ impl Ir {
             }
         }
         let mut carry = Value::ZERO;
-        let digits: Vec<Wide> = (0..count)
-            .map(|index| {
-                let total = self.binary(Add, columns[index], carry, 64);
-                carry = self.binary_imm(Shr, total, 32, 32);
-                let width = (width - 32 * index).min(32);
-                Wide::word(width, self.truncate(total, width as u32))
-            })
-            .collect();
-        self.concat(&digits, width)
+        let digits = Vec::from_iter((0..count).map(|index| {
+            let total = self.binary(Add, columns[index], carry, 64);
+            carry = self.binary_imm(Shr, total, 32, 32);
+            let width = (width - 32 * index).min(32);
+            Wide::word(width, self.truncate(total, width as u32))
+        }));
+        self.concat(&digits)
     }
 
     /// A logical shift: whole limbs by a barrel shifter, and then the bits within them.
     pub(super) fn shift(&mut self, op: Binary, a: &Wide, amount: &Wide) -> Wide {
         let count = a.limbs.len();
         if count == 1 && amount.limbs.len() == 1 {
-            return Wide::word(
-                a.width,
-                self.binary(op, a.limbs[0], amount.limbs[0], a.width as u32),
-            );
+            return self.limbwise(op, a, amount);
         }
         // The limb that `steps` whole limbs of shifting bring to `index`.
         let source = |a: &Wide, index: usize, steps: usize| match op {
@@ -190,7 +169,7 @@ impl Ir {
         let levels = count.next_power_of_two().trailing_zeros() as usize;
         let mut moved = a.clone();
         for level in 0..levels {
-            let select = self.slice(amount, 6 + level, 1).limbs[0];
+            let select = self.bit(amount, 6 + level);
             moved = Wide::from_fn(64 * count, |index, _| {
                 self.select(select, source(&moved, index, 1 << level), moved.limbs[index])
             });
@@ -200,14 +179,10 @@ impl Ir {
         let bits = self.truncate(amount.limbs[0], 6);
         let limb_size = self.constant(64);
         let rest = self.binary(Sub, limb_size, bits, 7);
+        let back = if op == Shl { Shr } else { Shl };
         Wide::from_fn(a.width, |index, width| {
             let own = self.binary(op, moved.limbs[index], bits, width);
-            let spilled = self.binary(
-                if op == Shl { Shr } else { Shl },
-                source(&moved, index, 1),
-                rest,
-                width,
-            );
+            let spilled = self.binary(back, source(&moved, index, 1), rest, width);
             let shifted = self.or(own, spilled);
             self.select(beyond, Value::ZERO, shifted)
         })
@@ -215,11 +190,11 @@ impl Ir {
 
     /// For a negative value, `a >> n` is `!(!a >> n)` with a logical shift.
     pub(super) fn shift_arithmetic(&mut self, a: &Wide, amount: &Wide) -> Wide {
-        let sign = self.sign(a);
+        let sign = self.bit(a, a.width - 1);
         let fill = self.fill(sign, a.width);
-        let positive = self.bitwise(Xor, a, &fill);
+        let positive = self.limbwise(Xor, a, &fill);
         let shifted = self.shift(Shr, &positive, amount);
-        self.bitwise(Xor, &shifted, &fill)
+        self.limbwise(Xor, &shifted, &fill)
     }
 
     pub(super) fn equal(&mut self, a: &Wide, b: &Wide) -> Value {

@@ -10,18 +10,16 @@ mod limbs;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use cyclane_hdl::netlist::{
-    self, Edge, MemoryPort, Module, NodeId, Op, ReadDuringWrite, Statement,
-};
+use cyclane_hdl::netlist::{Edge, MemoryPort, Module, NodeId, Op, ReadDuringWrite, Statement};
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
-use crate::ir::{
-    Binary, Ir, Memory, MemoryId, Register, RegisterId, Update, Value, When, WritePort,
-};
+use crate::ir::Binary::{And, Lt, Xor};
+use crate::ir::{Ir, Memory, MemoryId, Register, RegisterId, Update, Value, When, WritePort};
 use crate::lower::checks::CheckState;
 use crate::lower::combinational::combinational;
 use crate::lower::lanes::{InstanceId, Placement};
@@ -36,22 +34,25 @@ pub(crate) struct Symbols {
     /// The edges in use, each with the register that flags it, unless it is the only one.
     pub edges: Vec<(Edge, Option<RegisterId>)>,
     /// For a group's node that is named or an output, its place in [`Ir::signals`].
-    pub signals: HashMap<(usize, NodeId), Range<usize>>,
+    pub signals: HashMap<GroupNode, Range<usize>>,
     /// For a group's memory, its limbs.
     pub memories: HashMap<(usize, usize), Vec<MemoryId>>,
     /// Each group's checks.
     pub checks: Vec<CheckState>,
 }
 
+/// A node of the module that a group evaluates.
+type GroupNode = (usize, NodeId);
+
 struct Lowering<'a> {
     modules: &'a [Module],
     placement: &'a Placement,
     ir: Ir,
     symbols: Symbols,
-    /// For each group, the nodes lowered so far.
-    values: Vec<Vec<Option<Wide>>>,
+    /// The nodes lowered so far.
+    values: FxHashMap<GroupNode, Wide>,
     /// The limbs of each group's registers and read ports.
-    registers: HashMap<(usize, NodeId), Vec<RegisterId>>,
+    registers: HashMap<GroupNode, Vec<RegisterId>>,
 }
 
 /// Each lane of the memories `loaded`, given by group and index, keeps words of its own.
@@ -66,32 +67,30 @@ pub(crate) fn lower(
     let mut lowering = Lowering { modules, placement: &placement, ir, symbols, values, registers };
     let groups = 0..placement.groups.len();
     lowering.declare_inputs();
-    groups.clone().for_each(|group| lowering.declare_state(group));
+    groups.clone().for_each(|group| lowering.declare_state(group, loaded));
     for group in groups.clone() {
-        (0..lowering.module(group).nodes.len())
-            .for_each(|node| lowering.require(group, NodeId::new(node)));
+        nodes(lowering.module(group)).for_each(|node| lowering.require((group, node)));
     }
     for group in groups {
         lowering.connect_state(group);
         lowering.list_signals(group);
     }
     lowering.connect_checks();
-    let Lowering { mut ir, symbols, .. } = lowering;
-    for &memory in loaded.iter().flat_map(|memory| &symbols.memories[memory]) {
-        ir[memory].is_loaded = true;
-    }
-    if ir.folds {
-        passes.dump(Pass::ConstantFolding, &ir);
-    }
+    let Lowering { ir, symbols, .. } = lowering;
+    passes.dump(Pass::ConstantFolding, &ir);
     passes.dump_and_verify(Pass::Lower, &ir);
     (ir, placement, symbols)
 }
 
 impl<'a> Lowering<'a> {
+    fn lanes(&self, group: usize) -> &'a [InstanceId] {
+        &self.placement.groups[group].lanes
+    }
+
     /// The definitions of a group's lanes.
     fn lane_modules(&self, group: usize) -> impl Iterator<Item = &'a Module> + Clone + use<'a> {
         let (modules, placement) = (self.modules, self.placement);
-        placement.groups[group].lanes.iter().map(move |&lane| &modules[placement[lane].module])
+        self.lanes(group).iter().map(move |&lane| &modules[placement[lane].module])
     }
 
     fn module(&self, group: usize) -> &'a Module {
@@ -99,12 +98,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn value(&self, group: usize, node: NodeId) -> Wide {
-        self.values[group][node.index()].clone().expect("operands are lowered first")
+        self.values[&(group, node)].clone()
     }
 
     /// A one-bit node, or 1 in its absence.
     fn bit(&self, group: usize, node: Option<NodeId>) -> Value {
-        node.map_or(Value::ONE, |node| self.value(group, node).limbs[0])
+        node.map_or(Value::ONE, |node| self.values[&(group, node)].limbs[0])
     }
 
     fn top_edge(&self, group: usize, edge: Edge) -> Edge {
@@ -113,8 +112,7 @@ impl<'a> Lowering<'a> {
 
     fn when(&mut self, group: usize, edge: Edge, enable: Value) -> When {
         let edge = self.top_edge(group, edge);
-        let flag =
-            self.symbols.edges.iter().find(|(used, _)| *used == edge).and_then(|&(_, flag)| flag);
+        let flag = self.symbols.edges.iter().find_map(|&(own, flag)| flag.filter(|_| own == edge));
         When { edge: flag.map_or(Value::ONE, |flag| self.ir.load(flag)), enable }
     }
 
@@ -125,80 +123,66 @@ impl<'a> Lowering<'a> {
             Op::Register(register) => Some(&register.initial),
             _ => None,
         };
-        let lanes: Vec<Option<&Bits>> = self.lane_modules(group).map(bits).collect();
+        let lanes = self.lane_modules(group).map(bits);
         Wide::from_fn(self.module(group)[node].shape.width, |limb, _| {
-            self.ir
-                .lane_constants(lanes.iter().map(|bits| bits.map_or(0, |bits| bits.limbs()[limb])))
+            self.ir.lane_constants(lanes.clone().map(|own| own.map_or(0, |own| own.limbs()[limb])))
         })
     }
 
-    /// Registers with the lanes of `group`, or else with one.
-    fn add_registers(&mut self, initial: &Wide, group: Option<usize>) -> Vec<RegisterId> {
-        let lanes = group.map_or(1, |group| self.placement.groups[group].lanes.len());
-        let limbs = Wide::limb_widths(initial.width).zip(&initial.limbs);
-        limbs
-            .map(|(width, &initial)| {
-                self.ir.add_register(Register { width, lanes, initial, update: None, group })
-            })
-            .collect()
+    /// A register with the lanes of `group`, or else with one.
+    fn add_register(&mut self, width: u32, initial: Value, group: Option<usize>) -> RegisterId {
+        let lanes = group.map_or(1, |group| self.lanes(group).len());
+        self.ir.add_register(Register { width, lanes, initial, update: None, group })
+    }
+
+    /// Declares the limbs of a register, a read port, or an input of the top, which has no `owner`.
+    fn declare(&mut self, (group, node): GroupNode, owner: Option<usize>) -> &Vec<RegisterId> {
+        let initial = self.constants(group, node);
+        let limbs = Wide::limb_widths(initial.width).zip(initial.limbs);
+        let limbs = limbs.map(|(width, limb)| self.add_register(width, limb, owner)).collect();
+        self.registers.entry((group, node)).or_insert(limbs)
     }
 
     /// Declares the inputs of the top, and a flag for each clock edge if there are several.
     fn declare_inputs(&mut self) {
-        let top = self.module(0);
-        for port in &top.inputs {
-            let registers =
-                self.add_registers(&Wide::word(top[port.node].shape.width, Value::ZERO), None);
-            self.registers.insert((0, port.node), registers.clone());
-            self.symbols.inputs.push(registers);
+        for port in &self.module(0).inputs {
+            let limbs = self.declare((0, port.node), None).clone();
+            self.symbols.inputs.push(limbs);
         }
         let mut edges = IndexSet::new();
         for group in 0..self.placement.groups.len() {
             let module = self.module(group);
-            let ports =
-                module.memories.iter().flat_map(|memory| &memory.ports).map(|port| port.edge);
-            let registers = registers(module).map(|(_, register)| register.edge);
+            let ports = module.memories.iter().flat_map(|memory| &memory.ports);
             let checks = module.checks.iter().flat_map(|check| check.edges.iter().copied());
-            edges.extend(
-                registers.chain(ports).chain(checks).map(|edge| self.top_edge(group, edge)),
-            );
+            let own = registers(module).map(|(_, register)| register.edge);
+            let own = own.chain(ports.map(|port| port.edge)).chain(checks);
+            edges.extend(own.map(|edge| self.top_edge(group, edge)));
         }
         for &edge in &edges {
-            let flag =
-                (edges.len() > 1).then(|| self.add_registers(&Wide::word(1, Value::ZERO), None)[0]);
+            let flag = (edges.len() > 1).then(|| self.add_register(1, Value::ZERO, None));
             self.symbols.edges.push((edge, flag));
         }
     }
 
-    fn declare_state(&mut self, group: usize) {
-        let (module, lanes) = (self.module(group), self.placement.groups[group].lanes.len());
-        self.values.push(vec![None; module.nodes.len()]);
-        for (index, node) in module.nodes.iter().enumerate() {
-            if matches!(node.op, Op::Register(_) | Op::PortData { .. }) {
-                let initial = self.constants(group, NodeId::new(index));
-                let registers = self.add_registers(&initial, Some(group));
-                self.registers.insert((group, NodeId::new(index)), registers);
+    fn declare_state(&mut self, group: usize, loaded: &[(usize, usize)]) {
+        let (module, lanes) = (self.module(group), self.lanes(group).len());
+        for node in nodes(module) {
+            if matches!(module[node].op, Op::Register(_) | Op::PortData { .. }) {
+                self.declare((group, node), Some(group));
             }
         }
         for (index, memory) in module.memories.iter().enumerate() {
             let all = self.lane_modules(group).map(|module| &module.memories[index].contents);
-            let agree = all
-                .clone()
-                .all(|own| std::ptr::eq(own, &memory.contents) || *own == memory.contents);
+            let first = &memory.contents;
+            let agree = all.clone().all(|own| std::ptr::eq(own, first) || own == first);
             let distinct = all.take(if agree { 1 } else { lanes });
+            let (depth, is_loaded) = (memory.depth, loaded.contains(&(group, index)));
             let limb = |(limb, width)| {
-                let words =
-                    |words: &Vec<Bits>| words.iter().map(|word| word.limbs()[limb]).collect();
+                let words = |all: &Vec<Bits>| all.iter().map(|word| word.limbs()[limb]).collect();
                 let contents = distinct.clone().map(words).collect();
-                self.ir.add_memory(Memory {
-                    width,
-                    lanes,
-                    depth: memory.depth,
-                    contents,
-                    is_loaded: false,
-                    group: Some(group),
-                    writes: Vec::new(),
-                })
+                let (group, writes) = (Some(group), Vec::new());
+                let memory = Memory { width, lanes, depth, contents, is_loaded, group, writes };
+                self.ir.add_memory(memory)
             };
             let memories = Wide::limb_widths(memory.width).enumerate().map(limb).collect();
             self.symbols.memories.insert((group, index), memories);
@@ -206,58 +190,51 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers a node after its combinational fan-in, which may lie in other groups.
-    fn require(&mut self, group: usize, node: NodeId) {
-        let mut pending = vec![(group, node)];
+    fn require(&mut self, node: GroupNode) {
+        let mut pending = vec![node];
         while let Some(&(group, node)) = pending.last() {
-            if self.values[group][node.index()].is_some() {
+            if self.values.contains_key(&(group, node)) {
                 pending.pop();
                 continue;
             }
-            let op = &self.module(group)[node].op;
-            let source = |&lane: &InstanceId| self.placement.source(self.modules, lane, op);
-            let wired: Vec<_> =
-                self.placement.groups[group].lanes.iter().map_while(source).collect();
+            let (placement, op) = (self.placement, &self.module(group)[node].op);
+            let wired = Vec::from_iter(self.lanes(group).iter().map_while(|&lane| {
+                let (other, node) = placement.source(self.modules, lane, op)?;
+                Some(((placement[other].group, node), placement[other].lane))
+            }));
             let operands = op.operands().into_iter().map(|operand| (group, operand));
-            let needed = wired
-                .iter()
-                .map(|&(instance, node)| (self.placement[instance].group, node))
-                .chain(operands);
+            let needed = wired.iter().map(|&(source, _)| source).chain(operands);
             let waiting = pending.len();
-            pending
-                .extend(needed.filter(|&(group, node)| self.values[group][node.index()].is_none()));
+            pending.extend(needed.filter(|source| !self.values.contains_key(source)));
             if pending.len() == waiting {
-                self.values[group][node.index()] = Some(self.lower(group, node, &wired));
+                let value = self.lower(group, node, &wired);
+                self.values.insert((group, node), value);
             }
         }
     }
 
-    /// `wired` holds each lane's other side, if the node is a port.
-    fn lower(&mut self, group: usize, node: NodeId, wired: &[(InstanceId, NodeId)]) -> Wide {
+    /// If the node is a port, `wired` holds the node and the lane that drive each of its lanes.
+    fn lower(&mut self, group: usize, node: NodeId, wired: &[(GroupNode, usize)]) -> Wide {
         let module = self.module(group);
-        let width = module[node].shape.width;
+        let (op, width) = (&module[node].op, module[node].shape.width);
         if let Some(registers) = self.registers.get(&(group, node)) {
             return Wide::from_fn(width, |limb, _| self.ir.load(registers[limb]));
         }
-        let operands: Vec<Wide> =
-            module[node].op.operands().iter().map(|&o| self.value(group, o)).collect();
-        match module[node].op {
+        let operands = Vec::from_iter(op.operands().iter().map(|&own| self.value(group, own)));
+        match *op {
             Op::Constant(_) => self.constants(group, node),
             Op::Read { memory, .. } => self.read(group, memory, operands[0].limbs[0]),
             Op::Input(_) | Op::InstanceOutput { .. } => Wide::from_fn(width, |limb, _| {
-                self.ir.gather(wired.iter().map(|&(instance, node)| {
-                    let place = &self.placement[instance];
-                    let source =
-                        self.values[place.group][node.index()].as_ref().expect("lowered first");
-                    (source.limbs[limb], place.lane)
-                }))
+                let source = |&(source, lane)| (self.values[&source].limbs[limb], lane);
+                self.ir.gather(wired.iter().map(source))
             }),
             _ => combinational(&mut self.ir, module, node, &operands),
         }
     }
 
     fn read(&mut self, group: usize, memory: usize, address: Value) -> Wide {
-        let (memories, width) =
-            (&self.symbols.memories[&(group, memory)], self.module(group).memories[memory].width);
+        let width = self.module(group).memories[memory].width;
+        let memories = &self.symbols.memories[&(group, memory)];
         Wide::from_fn(width, |limb, _| self.ir.read(memories[limb], address))
     }
 
@@ -309,22 +286,18 @@ impl<'a> Lowering<'a> {
             let both = self.ir.and(enable, writes);
             let when = self.when(group, port.edge, both);
             for (limb, &id) in self.symbols.memories[&(group, index)].iter().enumerate() {
-                self.ir[id].writes.push(WritePort {
-                    when,
-                    address,
-                    data: data.limbs[limb],
-                    mask: mask.limbs[limb],
-                });
+                let (data, mask) = (data.limbs[limb], mask.limbs[limb]);
+                self.ir[id].writes.push(WritePort { when, address, data, mask });
             }
             match port.read {
                 Some((_, ReadDuringWrite::NoChange)) => {
                     reads = self.ir.select(writes, Value::ZERO, enable)
                 }
                 Some((_, ReadDuringWrite::WriteFirst)) => {
-                    let changes = self.ir.bitwise(Binary::Xor, &word, &data);
-                    let changes = self.ir.bitwise(Binary::And, &changes, &mask);
-                    let written = self.ir.bitwise(Binary::Xor, &word, &changes);
-                    let inside = self.ir.binary_imm(Binary::Lt, address, memory.depth as u64, 1);
+                    let changes = self.ir.limbwise(Xor, &word, &data);
+                    let changes = self.ir.limbwise(And, &changes, &mask);
+                    let written = self.ir.limbwise(Xor, &word, &changes);
+                    let inside = self.ir.binary_imm(Lt, address, memory.depth as u64, 1);
                     let lands = self.ir.and(inside, writes);
                     word = self.ir.choose(lands, &written, &word);
                 }
@@ -339,17 +312,10 @@ impl<'a> Lowering<'a> {
 
     /// Lets the host read each node that is an output, or has a name in some lane.
     fn list_signals(&mut self, group: usize) {
-        let mut visible = IndexSet::new();
-        let definitions: IndexSet<usize> = self.placement.groups[group]
-            .lanes
-            .iter()
-            .map(|&lane| self.placement[lane].module)
-            .collect();
-        for module in definitions.into_iter().map(|index| &self.modules[index]) {
-            let named = (0..module.nodes.len())
-                .map(NodeId::new)
-                .filter(|&node| module[node].name.is_some());
-            visible.extend(named.chain(module.outputs.iter().map(|port| port.node)));
+        let (mut visible, mut seen) = (IndexSet::new(), HashSet::new());
+        for module in self.lane_modules(group).filter(|&own| seen.insert(std::ptr::from_ref(own))) {
+            visible.extend(nodes(module).filter(|&node| module[node].name.is_some()));
+            visible.extend(module.outputs.iter().map(|port| port.node));
         }
         for node in visible {
             let place = self.expose(self.value(group, node).limbs);
@@ -365,9 +331,13 @@ impl<'a> Lowering<'a> {
     }
 }
 
-fn registers(module: &Module) -> impl Iterator<Item = (NodeId, &netlist::Register)> {
-    module.nodes.iter().enumerate().filter_map(|(index, node)| match &node.op {
-        Op::Register(register) => Some((NodeId::new(index), &**register)),
+fn nodes(module: &Module) -> impl Iterator<Item = NodeId> + use<> {
+    (0..module.nodes.len()).map(NodeId::new)
+}
+
+fn registers(module: &Module) -> impl Iterator<Item = (NodeId, &cyclane_hdl::netlist::Register)> {
+    nodes(module).filter_map(|node| match &module[node].op {
+        Op::Register(register) => Some((node, &**register)),
         _ => None,
     })
 }

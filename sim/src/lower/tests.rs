@@ -9,7 +9,6 @@ use crate::{Engine, Options};
 fn lowered(disabled: &[&'static str], describe: impl FnOnce()) -> String {
     let netlist = Netlist::build("top", describe).unwrap();
     let mut options = Options::from(Engine::Interpreted);
-    options.verify_passes = true;
     let later = Options::optional_passes()
         .filter(|name| !["group-lanes", "constant-folding", "dead-code"].contains(name));
     options.disable_passes = later.chain(disabled.iter().copied()).map(String::from).collect();

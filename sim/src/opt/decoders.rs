@@ -13,8 +13,8 @@ const DEEPEST: usize = 4;
 
 /// An expression that has one scalar value in each lane.
 enum Tree {
-    Shared(Value),
-    Constants(Vec<u64>),
+    /// One shared value, or a constant for each lane.
+    Leaf(Vec<Value>),
     Binary(Binary, u32, Box<[Tree; 2]>),
 }
 
@@ -31,15 +31,14 @@ fn decoder(ir: &Ir, op: &Op) -> Option<Tree> {
     if sources.len() < FEWEST_LANES || sources.iter().any(|&(source, _)| ir[source].lanes > 1) {
         return None;
     }
-    let lanes = Vec::from_iter(sources.iter().map(|&(source, _)| source));
-    match_lanes(ir, &lanes, DEEPEST).filter(|tree| matches!(tree, Tree::Binary(..)))
+    let lanes = sources.iter().map(|&(source, _)| source).collect();
+    match_lanes(ir, lanes, DEEPEST).filter(|tree| matches!(tree, Tree::Binary(..)))
 }
 
-fn match_lanes(ir: &Ir, lanes: &[Value], depth: usize) -> Option<Tree> {
-    if lanes.iter().all(|&lane| lane == lanes[0]) {
-        return Some(Tree::Shared(lanes[0]));
-    } else if let Some(constants) = lanes.iter().map(|&lane| ir.as_constant(lane)).collect() {
-        return Some(Tree::Constants(constants));
+fn match_lanes(ir: &Ir, lanes: Vec<Value>, depth: usize) -> Option<Tree> {
+    let are_constants = lanes.iter().all(|&lane| ir.as_constant(lane).is_some());
+    if are_constants || lanes.iter().all(|&lane| lane == lanes[0]) {
+        return Some(Tree::Leaf(lanes));
     }
     let Op::Binary(op, first, second) = ir[lanes[0]].op else { return None };
     let (width, depth) = (ir[lanes[0]].width, depth.checked_sub(1)?);
@@ -50,14 +49,13 @@ fn match_lanes(ir: &Ir, lanes: &[Value], depth: usize) -> Option<Tree> {
         _ => None,
     };
     let (left, right): (Vec<_>, Vec<_>) = lanes.iter().map(operands).collect::<Option<_>>()?;
-    let operands = [match_lanes(ir, &left, depth)?, match_lanes(ir, &right, depth)?];
+    let operands = [match_lanes(ir, left, depth)?, match_lanes(ir, right, depth)?];
     Some(Tree::Binary(op, width, operands.into()))
 }
 
 fn build(tree: Tree, ir: &mut Ir) -> Value {
     match tree {
-        Tree::Shared(value) => value,
-        Tree::Constants(constants) => ir.lane_constants(constants),
+        Tree::Leaf(lanes) => ir.gather(lanes.into_iter().map(|lane| (lane, 0))),
         Tree::Binary(op, width, operands) => {
             let [a, b] = operands.map(|operand| build(operand, ir));
             ir.binary(op, a, b, width)

@@ -16,41 +16,31 @@ mod uniform_state;
 use crate::ir::Ir;
 use crate::passes::{Pass, Passes};
 
-/// A pass, and the function that runs it and returns whether it changed the IR.
-type Stage = (Pass, fn(&mut Ir) -> bool);
-
-const FIRST: &[Stage] = &[(Pass::DeadCode, dead_code::run)];
-/// Each of these uncovers work for the others, so they repeat until none finds any.
-const REPEATED: &[Stage] = &[
-    (Pass::UniformState, uniform_state::run),
-    (Pass::NarrowRegisters, narrow_registers::run),
-    (Pass::ConstantRegisters, constant_registers::run),
-    (Pass::MergeRegisters, merge_registers::run),
-    (Pass::Decoders, decoders::run),
-];
-/// The passes above cannot see into a ring buffer, so those are made last.
-const LAST: &[Stage] = &[(Pass::RingBuffers, ring_buffers::run), (Pass::DeadCode, dead_code::run)];
-
 /// A round gets one stage further along a pipeline. This bounds the time that the longest takes.
 const MOST_ROUNDS: usize = 24;
 
 pub(crate) fn optimize(ir: &mut Ir, passes: &Passes) {
-    run_stages(ir, passes, FIRST);
+    // Each pass returns whether it changed the IR.
+    let mut run = |pass, function: fn(&mut Ir) -> bool| {
+        let changed = passes.is_enabled(pass) && function(ir);
+        if changed {
+            passes.dump_and_verify(pass, ir);
+        }
+        changed
+    };
+    run(Pass::DeadCode, dead_code::run);
+    // Each of these uncovers work for the others, so they repeat until none finds any.
     for _ in 0..MOST_ROUNDS {
-        if !run_stages(ir, passes, REPEATED) {
+        let changed = run(Pass::UniformState, uniform_state::run)
+            | run(Pass::NarrowRegisters, narrow_registers::run)
+            | run(Pass::ConstantRegisters, constant_registers::run)
+            | run(Pass::MergeRegisters, merge_registers::run)
+            | run(Pass::Decoders, decoders::run);
+        if !changed {
             break;
         }
     }
-    run_stages(ir, passes, LAST);
-}
-
-fn run_stages(ir: &mut Ir, passes: &Passes, stages: &[Stage]) -> bool {
-    let mut changed = false;
-    for &(pass, run) in stages {
-        if passes.is_enabled(pass) && run(ir) {
-            passes.dump_and_verify(pass, ir);
-            changed = true;
-        }
-    }
-    changed
+    // The passes above cannot see into a ring buffer, so those are made last.
+    run(Pass::RingBuffers, ring_buffers::run);
+    run(Pass::DeadCode, dead_code::run);
 }

@@ -24,19 +24,11 @@ pub(super) fn run(ir: &mut Ir) -> bool {
         }
         let pointer =
             *pointers.entry((when, depth)).or_insert_with(|| add_pointer(ir, when, depth));
-        let port =
-            WritePort { when, address: ir.load(pointer), data, mask: ir.constant(mask(width)) };
-        let (contents, writes) = ([Vec::new()].into(), vec![port]);
-        let ring = ir.add_memory(Memory {
-            width,
-            lanes,
-            depth,
-            contents,
-            is_loaded: false,
-            group,
-            writes,
-        });
-        taps.extend(line.into_iter().zip(1..).map(|(stage, age)| (stage, (ring, pointer, age))));
+        let (address, mask) = (ir.load(pointer), ir.constant(mask(width)));
+        let writes = vec![WritePort { when, address, data, mask }];
+        let (contents, is_loaded) = ([Vec::new()].into(), false);
+        let id = ir.add_memory(Memory { width, lanes, depth, contents, is_loaded, group, writes });
+        taps.extend(line.into_iter().zip(1..).map(|(stage, age)| (stage, (id, pointer, age))));
     }
     ir.replace_registers(taps, |ir, (ring, pointer, age)| {
         let depth = ir[ring].depth;

@@ -254,7 +254,7 @@ fn the_passes_repeat_until_twin_pipelines_are_one() {
          v1: i8 = mul r3, 2
          signals r4, r5",
     );
-    optimize(&mut ir, &Passes::verifying());
+    optimize(&mut ir, &Passes::default());
     assert_snapshot!(ir, @r"
     r0: i4 = input
     r1: i4 = register next=r0
@@ -262,5 +262,7 @@ fn the_passes_repeat_until_twin_pipelines_are_one() {
     v0: i6 = mul r1, 2
     signals r2, r2
     ");
-    assert!(!run_stages(&mut ir, &Passes::verifying(), REPEATED));
+    let optimised = ir.to_string();
+    optimize(&mut ir, &Passes::default());
+    assert_eq!(ir.to_string(), optimised);
 }

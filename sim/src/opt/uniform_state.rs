@@ -4,7 +4,7 @@
 //! unequal or are loaded by the host. All that no such source reaches is uniform, by induction
 //! from power-up. The analysis is optimistic, so it sees through feedback, as in a counter.
 
-use crate::ir::{Ir, Op, WritePort};
+use crate::ir::{Ir, Op, WritePort, reachable};
 
 pub(super) fn run(ir: &mut Ir) -> bool {
     // A graph over the values, the registers and the memories, numbered in that order.
@@ -31,12 +31,7 @@ pub(super) fn run(ir: &mut Ir) -> bool {
         pending.extend((memory.contents.len() > 1 || memory.is_loaded).then_some(index));
     }
 
-    let mut diverges = vec![false; users.len()];
-    while let Some(index) = pending.pop() {
-        if !std::mem::replace(&mut diverges[index], true) {
-            pending.extend(&users[index]);
-        }
-    }
+    let diverges = reachable(users.len(), pending, |index| users[index].iter().copied());
     let registers = ir.registers.iter_mut().map(|register| &mut register.lanes);
     let state = registers.chain(ir.memories.iter_mut().map(|memory| &mut memory.lanes));
     let mut changed = false;

@@ -7,7 +7,6 @@ mod verify;
 pub(crate) use parse::parse;
 
 use crate::ir::{Binary, Ir, Op, Value};
-use crate::passes::Passes;
 
 const EVERY_CONSTRUCT: &str = "\
 r0: i1 = input
@@ -96,13 +95,4 @@ fn inference_and_folding_keep_the_value_of_every_small_expression() {
         }
     }
     assert_eq!(ir.verify(), Ok(()));
-}
-
-impl Passes {
-    /// All passes, with the verifier after each, whatever the environment says.
-    pub(crate) fn verifying() -> Self {
-        let mut passes = Self::default();
-        passes.verifies = true;
-        passes
-    }
 }

@@ -138,5 +138,5 @@ fn faults_that_the_text_cannot_express_are_found() {
 #[test]
 #[should_panic(expected = "malformed after the pass `decoders`: r0: its next value 2 is i2")]
 fn the_pass_that_breaks_a_rule_is_named() {
-    Passes::verifying().dump_and_verify(Pass::Decoders, &parse("r0: i1 = register next=2"));
+    Passes::default().dump_and_verify(Pass::Decoders, &parse("r0: i1 = register next=2"));
 }
