@@ -5,12 +5,15 @@
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;
 
+#[cfg(feature = "accel")]
+pub use cyclane_accel as accel;
+#[cfg(feature = "designs")]
+pub use cyclane_designs as designs;
 #[cfg(feature = "synth")]
 #[doc(inline)]
 pub use cyclane_export::synth;
 pub use {
-    cyclane_designs as designs, cyclane_ip as ip, cyclane_sim as sim,
-    cyclane_testbench as testbench, cyclane_waves as waves,
+    cyclane_ip as ip, cyclane_sim as sim, cyclane_testbench as testbench, cyclane_waves as waves,
 };
 
 /// Describe hardware, import it from Verilog, and export it.

@@ -7,8 +7,8 @@ use std::error::Error;
 use std::fs::File;
 use std::path::Path;
 
+use cyclane_accel::data::npy;
 use cyclane_designs::channel::{Panel, Pattern, Scenario};
-use cyclane_designs::npy;
 use ndarray::{Array1, Axis};
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod accelerator;
 mod cdl;
 mod control;
 mod datapath;

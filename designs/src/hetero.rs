@@ -28,6 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod accelerator;
 mod argument;
 pub mod black_scholes;
 mod error;

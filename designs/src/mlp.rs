@@ -22,6 +22,7 @@
 //! # Ok::<(), mlp::Error>(())
 //! ```
 
+pub(crate) mod accelerator;
 mod agreement;
 mod curve;
 mod deployment;

@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod accelerator;
 mod driver;
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;

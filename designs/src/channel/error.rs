@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use num_complex::Complex64;
 
 use super::{MAX_DELAY, MAX_ELEMENTS, Model, Size};
-use crate::npy;
+use cyclane_accel::data::npy;
 
 /// Data or settings that make no workload, or a run that failed. Each message gives the cause and the mend.
 #[derive(Debug, thiserror::Error)]

@@ -12,7 +12,7 @@ pub const MAX_DELAY: usize = 65_535;
 /// The most samples in a slot.
 pub const MAX_SAMPLES: usize = 1 << 22;
 /// The most elements in the input, in the coefficients and in the output: 34 published slots.
-pub const MAX_ELEMENTS: usize = crate::npy::MAX_ELEMENTS;
+pub const MAX_ELEMENTS: usize = cyclane_accel::data::npy::MAX_ELEMENTS;
 
 /// What a kernel must have room for to run a workload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha512};
 
 use super::{Error, MAX_ANTENNAS, MAX_ELEMENTS};
-use crate::npy::Dtype;
+use cyclane_accel::data::npy::Dtype;
 
 /// The most bytes of metadata.
 const MOST_METADATA: u64 = 1 << 28;

@@ -9,7 +9,7 @@ use num_complex::Complex64;
 use super::rays::Tap;
 use super::shape::Shape;
 use super::{Error, MAX_DELAY, Needs};
-use crate::npy::Reader;
+use cyclane_accel::data::npy::Reader;
 
 /// The samples to send and the channel to send them through.
 ///

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cyclane_hdl::BusError;
 
-use crate::npy;
+use cyclane_accel::data::npy;
 
 const MIB: f64 = (1 << 20) as f64;
 

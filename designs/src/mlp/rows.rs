@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use super::Error;
 use super::error::reject;
 use super::model::{contents, extension};
-use crate::npy;
+use cyclane_accel::data::npy;
 
 /// `rows` × `inputs` numbers from −1 to 1.
 pub fn seeded_rows(rows: usize, inputs: usize, seed: u64) -> Result<Array2<f32>, Error> {

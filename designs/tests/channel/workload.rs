@@ -2,8 +2,8 @@
 
 use std::fs::{self, File};
 
+use cyclane_accel::data::npy;
 use cyclane_designs::channel::{Error, Workload};
-use cyclane_designs::npy;
 use insta::assert_snapshot;
 use ndarray::{Array2, Array4, ShapeBuilder, array};
 use num_complex::Complex64;

@@ -2,9 +2,9 @@
 
 use std::io::Cursor;
 
+use cyclane_accel::data::npy;
 use cyclane_designs::mlp::Activation::{self, Linear, Relu, Tanh};
 use cyclane_designs::mlp::{self, Architecture, BatchNorm, Model};
-use cyclane_designs::npy;
 use ndarray::{arr0, array};
 use serde_json::{Value, json};
 use zip::ZipWriter;

@@ -153,5 +153,7 @@ impl JobControl {
 
 #[track_caller]
 fn raise(cause: Wire<Cause>, condition: Signal, detail: Signal) {
-    when(condition, || cause.set(Cause { applies: true.into(), detail: detail.widen(DETAIL_BITS) }));
+    when(condition, || {
+        cause.set(Cause { applies: true.into(), detail: detail.widen(DETAIL_BITS) })
+    });
 }

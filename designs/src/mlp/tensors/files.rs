@@ -11,7 +11,7 @@ use zip::ZipArchive;
 use crate::mlp::element::Element;
 use crate::mlp::error::reject;
 use crate::mlp::{Error, MAX_PARAMETERS};
-use crate::npy;
+use cyclane_accel::data::npy;
 
 /// Named tensors, and no graph.
 #[derive(Default)]

@@ -35,7 +35,7 @@ pub struct DramSettings {
 impl Default for DramSettings {
     fn default() -> Self {
         Self {
-            latency: 60,
+            latency: Self::LATENCY,
             reorder: 0,
             outstanding: 64,
             bandwidth: f64::INFINITY,
@@ -50,6 +50,9 @@ impl Default for DramSettings {
 }
 
 impl DramSettings {
+    /// The default of [`latency`](Self#structfield.latency).
+    pub const LATENCY: u32 = 60;
+
     pub(super) fn check(&self) -> Result<(), String> {
         let positive = [
             ("latency", self.latency.into()),

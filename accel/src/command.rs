@@ -1,0 +1,49 @@
+//! The commands that work on any accelerator.
+
+pub mod bench;
+mod checkpoints;
+pub mod export;
+pub mod run;
+pub mod synth;
+mod trace;
+
+use anyhow::Result;
+use clap::ArgMatches;
+use cyclane_hdl::Netlist;
+use cyclane_sim::{Engine, Simulator};
+
+use crate::accelerator::{Accelerator, top_name};
+use crate::block::Block;
+use crate::report::Report;
+
+/// The flags of a command.
+pub trait Command: clap::Args {
+    const NAME: &str;
+    const ABOUT: &str;
+
+    /// `given` is the command line, from which these flags and those of the `design` were read.
+    fn execute<A: Accelerator>(&self, design: &A::Flags, given: &ArgMatches) -> Result<Report>;
+}
+
+/// A command that works on blocks too.
+pub trait BlockCommand: Command {
+    fn execute_block<B: Block>(&self, block: &B) -> Result<Report>;
+}
+
+/// The simulators of `job`: the first, and those for the other `threads`.
+fn simulators<A: Accelerator>(
+    job: &A,
+    threads: u8,
+    engine: Engine,
+) -> Result<(Simulator, Vec<Simulator>)> {
+    let shares = job.shares(&top_name(A::NAME), threads.into())?;
+    let sims = shares.iter().map(|share| Simulator::new(share, engine));
+    let mut sims = sims.collect::<Result<Vec<_>, _>>()?;
+    Ok((sims.remove(0), sims))
+}
+
+/// The tops that `export` and `synth` work on: one for each board.
+fn boards(job: &impl Accelerator, top: &str) -> Result<Vec<Netlist>> {
+    let netlist = job.exported(top)?;
+    Ok(if job.has_boards() { netlist.parts() } else { vec![netlist] })
+}

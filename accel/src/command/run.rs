@@ -1,0 +1,195 @@
+//! The command `run`.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::ArgMatches;
+use cyclane_sim::{Engine, Simulator};
+use cyclane_testbench::CheckpointError;
+use cyclane_testbench::axi::Checkpoints;
+use serde_json::json;
+
+use super::{Command, checkpoints, simulators, trace};
+use crate::accelerator::{Accelerator, Fault};
+use crate::files::{self, Destination, Pending};
+use crate::host::Host;
+use crate::plot::Encoding;
+use crate::report::{self, FORMAT_VERSION, Report, count, table};
+use crate::signals::{self, Interrupted};
+
+const PROGRESS_STEPS: u64 = 10_000;
+/// The cycles between two looks for a signal, and between two updates of the progress bar.
+const CYCLES_BETWEEN_LOOKS: u64 = 1 << 8;
+const CYCLES_BETWEEN_UPDATES: u64 = 1 << 12;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// How to evaluate the design
+    #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
+    engine: EngineFlag,
+    /// Share the boards out among this many threads; a trace then holds those of the first
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    threads: u8,
+    /// Write what the hardware made
+    #[arg(long, value_name = "FILE")]
+    output: Option<Destination>,
+    /// Draw the result, for a design that has a plot, as .svg or .png
+    #[arg(long, value_name = "FILE")]
+    plot: Option<Destination>,
+    #[command(flatten)]
+    trace: trace::Flags,
+    #[command(flatten)]
+    checkpoints: checkpoints::Flags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum EngineFlag {
+    /// Compiled, or interpreted if rustc does not work
+    Auto,
+    /// Native code, built by rustc and cached
+    Compiled,
+    /// Slower, but needs no compiler
+    Interpreted,
+}
+
+impl Command for Flags {
+    const NAME: &str = "run";
+    const ABOUT: &str = "Simulate a design, and check the result against its software reference";
+
+    fn execute<A: Accelerator>(&self, design: &A::Flags, given: &ArgMatches) -> Result<Report> {
+        run::<A>(design, self, given)
+    }
+}
+
+fn run<A: Accelerator>(design: &A::Flags, flags: &Flags, given: &ArgMatches) -> Result<Report> {
+    ensure!(A::HAS_PLOT || flags.plot.is_none(), "--plot: `{}` has no plot", A::NAME);
+    let encoding = flags.plot.as_deref().map(Encoding::of).transpose().context("--plot")?;
+    let pending = |flag, path: &Option<Destination>| {
+        path.as_deref().map(|path| Pending::create(flag, path)).transpose()
+    };
+    let (output_file, plot_file) =
+        (pending("--output", &flags.output)?, pending("--plot", &flags.plot)?);
+    let mut trace_file = flags.trace.file()?;
+    let mut checkpoints = flags.checkpoints.checkpoints::<A>()?;
+
+    let started = Instant::now();
+    let resumed = flags.checkpoints.read()?;
+    let saved_cycle = resumed.as_ref().map_or(0, |checkpoint| checkpoint.snapshot().cycles());
+    let job = A::new(design)?;
+    if let Some(path) = flags.output.as_deref() {
+        files::check_extension(path, job.extensions()).context("--output")?;
+        job.companion(path).map(|path| Pending::create("--output", &path)).transpose()?;
+    }
+    let engine = match flags.engine {
+        EngineFlag::Auto => Engine::Auto,
+        EngineFlag::Compiled => Engine::Compiled,
+        EngineFlag::Interpreted => Engine::Interpreted,
+    };
+    let (mut sim, threads) = simulators::<A>(&job, flags.threads, engine)?;
+    let first_cycle = match &mut checkpoints {
+        Some(own) => checkpoints::start(own, design, given, &job, &sim, resumed)?,
+        None => 0,
+    };
+    if let Some(file) = &mut trace_file {
+        file.start(&mut sim, &flags.trace.selection(saved_cycle))?;
+    }
+    let build_seconds = started.elapsed().as_secs_f64();
+
+    let (started, bar) = (Instant::now(), report::progress(PROGRESS_STEPS));
+    let step = &mut |sim: &mut Simulator, progress: f64| {
+        sim.step();
+        if sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
+            // A design that has checkpoints stops at the next one.
+            ensure!(A::HAS_CHECKPOINTS || !signals::is_stopped(), "a signal has stopped the run");
+            if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
+                bar.set_position((progress * PROGRESS_STEPS as f64) as u64);
+                bar.set_message(format!("cycle {}", count(sim.cycles() as f64)));
+            }
+        }
+        Ok(())
+    };
+    let (output, cause, run_seconds, traced) = signals::defer(|| {
+        let output = job.simulate(Host {
+            checkpoints: checkpoints.as_mut(),
+            threads,
+            ..Host::new(&mut sim, step)
+        });
+        let run_seconds = started.elapsed().as_secs_f64();
+        bar.finish_and_clear();
+        // When the hardware fails, its trace is wanted most. But a refusal leaves an earlier one.
+        let cause = checkpoints.as_ref().and_then(Checkpoints::cause);
+        let is_refused = matches!(cause, Some(CheckpointError::OtherJob(_)))
+            || output.is_err() && sim.cycles() == 0 && cause.is_none();
+        let traced =
+            trace_file.take_if(|_| !is_refused).map_or(Ok(()), |file| file.finish(&mut sim));
+        (output, cause, run_seconds, traced)
+    });
+    let (cycles, speed) =
+        (sim.cycles(), sim.cycles().saturating_sub(first_cycle) as f64 / run_seconds);
+    let mut json = json!({
+        "format_version": FORMAT_VERSION,
+        "design": A::NAME,
+        "engine": sim.engine().to_string(),
+        "cycles": cycles,
+        "matches_reference": null,
+        "cycles_per_second": speed,
+        "build_seconds": build_seconds,
+        "run_seconds": run_seconds,
+    });
+    if let Some(cause) = cause {
+        let CheckpointError::Paused { file, .. } = &cause else { bail!(cause) };
+        let text = format!("{cause}; to go on, run it with --resume {}", file.display());
+        traced.with_context(|| format!("{text}; but its trace is lost"))?;
+        ensure!(!signals::is_stopped(), Interrupted(text));
+        json["checkpoint"] = file.to_string_lossy().into();
+        return Ok(Report { text: text + "\n", json, passed: true });
+    }
+    if let Ok(output) = &output {
+        save(&job, output, output_file, plot_file.zip(encoding))?;
+    }
+    traced?;
+    if signals::is_stopped() {
+        let left = if output.is_ok() { "its result is not checked" } else { "has no result" };
+        bail!(Interrupted(format!("the run has stopped in cycle {cycles}, and {left}")));
+    }
+    let output = output?;
+    if let Some(violation) = sim.take_violations().first() {
+        bail!(Fault(violation.to_string()));
+    }
+
+    let verdict = job.judge(&output, cycles);
+    let result = match verdict.matches_reference {
+        Some(true) => "matches the reference",
+        Some(false) => "DOES NOT MATCH the reference",
+        None => "not checked, as there is no reference",
+    };
+    let mut rows = vec![(A::NAME, job.describe()), ("cycles", count(cycles as f64).to_string())];
+    rows.extend(verdict.rows);
+    rows.extend([
+        ("result", result.to_owned()),
+        ("speed", format!("{} cycles/s, {}", count(speed), sim.engine())),
+        ("time", format!("{build_seconds:.2} s to the first cycle, {run_seconds:.2} s to run")),
+    ]);
+    json["matches_reference"] = verdict.matches_reference.into();
+    for (key, value) in verdict.json.as_object().into_iter().flatten() {
+        json[key] = value.clone();
+    }
+    Ok(Report { text: table(&rows), json, passed: verdict.matches_reference != Some(false) })
+}
+
+/// Writes the files of `--output` and `--plot`.
+fn save<A: Accelerator>(
+    job: &A,
+    output: &A::Output,
+    file: Option<Pending>,
+    plot: Option<(Pending, Encoding)>,
+) -> Result<()> {
+    if let Some(file) = file {
+        job.save(output, file)?;
+    }
+    let Some((file, encoding)) = plot else { return Ok(()) };
+    let figure = job.plot(output).context("--plot: this run has nothing to draw")?;
+    let picture = figure.render(encoding).context("--plot")?;
+    file.fill(|out| Ok(out.write_all(&picture)?))
+}

@@ -1,0 +1,3 @@
+//! The readers and writers of users' data files.
+
+pub mod npy;

@@ -1,0 +1,75 @@
+//! What a command gives an accelerator to run on.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use anyhow::Result;
+use cyclane_sim::Simulator;
+use cyclane_testbench::Error;
+use cyclane_testbench::axi::{Checkpoints, Stepper};
+
+/// Runs one cycle of the main clock. It is told the share of the job that is done, from 0 to 1.
+pub type Step<'a> = &'a mut dyn FnMut(&mut Simulator, f64) -> Result<()>;
+
+/// A simulator, and the command's way to step it.
+///
+/// Give it to [`Board::new`](cyclane_testbench::axi::Board::new). That is all it takes for the
+/// command to trace, record, time, save and resume the run. A design without a board calls
+/// [`step`](Self::step) itself.
+pub struct Host<'a> {
+    /// The simulator of the accelerator's netlist, or of its first [share](crate::Accelerator::shares).
+    pub sim: &'a mut Simulator,
+    /// Only this may make the main clock rise.
+    pub step: Step<'a>,
+    /// When the run is saved, and what it resumes.
+    pub checkpoints: Option<&'a mut Checkpoints>,
+    /// The simulators of the other shares.
+    pub threads: Vec<Simulator>,
+    /// For the progress bar. Clone it before a board takes the host.
+    pub progress: Progress,
+}
+
+/// The share of a job that is done. All clones stand for the same one.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Rc<Cell<f64>>);
+
+impl Progress {
+    /// Reports a `share` from 0 to 1.
+    pub fn set(&self, share: f64) {
+        self.0.set(share);
+    }
+}
+
+impl<'a> Host<'a> {
+    /// A host of one simulator, without checkpoints.
+    pub fn new(sim: &'a mut Simulator, step: Step<'a>) -> Self {
+        Self { sim, step, checkpoints: None, threads: Vec::new(), progress: Progress::default() }
+    }
+
+    /// Lends the simulator, for one of several runs in a row. These have no checkpoints.
+    pub fn reborrow(&mut self) -> Host<'_> {
+        Host::new(self.sim, self.step)
+    }
+}
+
+impl Stepper for Host<'_> {
+    #[inline]
+    fn sim(&mut self) -> &mut Simulator {
+        self.sim
+    }
+
+    #[inline]
+    fn step(&mut self) -> Result<(), Error> {
+        (self.step)(self.sim, self.progress.0.get()).map_err(|error| Error::Stopped(error.into()))
+    }
+
+    fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
+        self.checkpoints.as_deref_mut()
+    }
+}
+
+/// The [`Step`] that does nothing else.
+pub(crate) fn plain_step(sim: &mut Simulator, _progress: f64) -> Result<()> {
+    sim.step();
+    Ok(())
+}

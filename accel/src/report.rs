@@ -1,0 +1,61 @@
+//! What a command tells the user.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use serde_json::Value;
+
+/// The version of the JSON that commands print. Within it, keys are only ever added.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A command's result, for people and for scripts.
+pub struct Report {
+    /// What is printed without `--json`.
+    pub text: String,
+    /// What is printed with it.
+    pub json: Value,
+    /// Whether its checks held.
+    pub passed: bool,
+}
+
+/// Labelled lines, with the values in one column.
+pub fn table(rows: &[(&str, String)]) -> String {
+    let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    rows.iter().map(|(label, value)| format!("{label:width$}  {value}\n")).collect()
+}
+
+/// A count, or a rate to the nearest whole number, with its thousands marked.
+pub fn count(value: f64) -> HumanCount {
+    HumanCount(value.round() as u64)
+}
+
+/// A bar of `steps` steps on standard error, if that is a terminal.
+pub fn progress(steps: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left");
+    ProgressBar::new(steps).with_style(style.expect("the template is valid"))
+}
+
+/// An error with its causes, less those that its message already gives.
+pub(crate) fn explain(error: &anyhow::Error) -> String {
+    error.chain().skip(1).map(ToString::to_string).fold(error.to_string(), |text, cause| {
+        if text.contains(&cause) { text } else { format!("{text}: {cause}") }
+    })
+}
+
+/// Prints a line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn tell(line: impl fmt::Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// [Tells](crate::report::tell) the user of something that may be wrong, in the format of `format!`.
+#[macro_export]
+macro_rules! warn {
+    ($($format:tt)*) => { $crate::report::tell(format_args!("warning: {}", format_args!($($format)*))) };
+}
+
+/// [Tells](crate::report::tell) the user of a choice that was made for them.
+#[macro_export]
+macro_rules! note {
+    ($($format:tt)*) => { $crate::report::tell(format_args!("note: {}", format_args!($($format)*))) };
+}

@@ -1,0 +1,368 @@
+//! The flags of a generated channel, and the TOML file that holds the same.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::channel::{Correlation, Model, Panel, Pattern, Scenario};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Args, FromArgMatches};
+use toml::de::{DeTable, DeValue};
+
+use super::quantity::{self, Grid, Numbers};
+
+/// The most bytes in a file, which is room for two matrices of 1,024 antennas.
+const MOST_BYTES: u64 = 1 << 26;
+
+/// Changes to a [`Scenario`].
+#[derive(clap::Args, Default, PartialEq)]
+#[group(skip)]
+pub struct Flags {
+    /// The channel model of TR 38.901: cdl-a to cdl-e, or tdl-a to tdl-e [default: cdl-b]
+    #[arg(long)]
+    model: Option<Model>,
+    /// Receive antennas [default: 2]
+    #[arg(long, value_name = "N")]
+    rx: Option<usize>,
+    /// Transmit antennas [default: 32]
+    #[arg(long, value_name = "N")]
+    tx: Option<usize>,
+    /// Samples in a slot [default: 122880]
+    #[arg(long, value_name = "N")]
+    samples: Option<usize>,
+    /// Slots, one after the other [default: 1]
+    #[arg(long, value_name = "N")]
+    slots: Option<usize>,
+    /// Knots in a slot, between which the gains are interpolated [default: enough to follow the Doppler shift]
+    #[arg(long, value_name = "N")]
+    knots: Option<usize>,
+    /// Taps [default: one for each cluster of the model]
+    #[arg(long, value_name = "N")]
+    taps: Option<usize>,
+    /// Keep fractional delays, through a sinc filter of N taps [default: round them; N: 16]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "16")]
+    sinc: Option<usize>,
+    /// The RMS delay spread; a bare number is in seconds [default: 300ns]
+    #[arg(long, value_name = "TIME", value_parser = quantity::seconds)]
+    delay_spread: Option<f64>,
+    /// The receiver's speed; a bare number is in m/s [default: 30km/h]
+    #[arg(long, value_parser = quantity::metres_a_second)]
+    speed: Option<f64>,
+    /// The carrier frequency; a bare number is in Hz [default: the recording's, or 3.5GHz]
+    #[arg(long, value_name = "FREQUENCY", value_parser = quantity::hertz)]
+    carrier: Option<f64>,
+    /// The sample rate; a bare number is in Hz [default: the recording's, or 122.88MS/s]
+    #[arg(long, value_name = "RATE", value_parser = quantity::samples_a_second)]
+    sample_rate: Option<f64>,
+    /// The seed of the channel and the waveform [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// CDL: the azimuth toward which the receiver moves [default: 0]
+    #[arg(long, value_name = "DEGREES", help_heading = "Antennas")]
+    heading: Option<f64>,
+    /// CDL: the receive array's rows, columns and polarisations, such as 1x2x2 [default: square, of pairs]
+    #[arg(long, value_name = "RxCxP", value_parser = quantity::grid, help_heading = "Antennas")]
+    rx_array: Option<Grid>,
+    /// CDL: the same for the transmit array
+    #[arg(long, value_name = "RxCxP", value_parser = quantity::grid, help_heading = "Antennas")]
+    tx_array: Option<Grid>,
+    /// CDL: each receive polarisation's tilt from the vertical [default: 0,90, or 0 for one]
+    #[arg(long, value_name = "DEGREES", value_parser = quantity::numbers, allow_hyphen_values = true, help_heading = "Antennas")]
+    rx_slants: Option<Numbers>,
+    /// CDL: the same for the transmit array [default: 45,-45, or 0 for one]
+    #[arg(long, value_name = "DEGREES", value_parser = quantity::numbers, allow_hyphen_values = true, help_heading = "Antennas")]
+    tx_slants: Option<Numbers>,
+    /// CDL: the wavelengths between the receive array's columns, and between its rows [default: 0.5]
+    #[arg(long, value_name = "H[,V]", value_parser = quantity::numbers, help_heading = "Antennas")]
+    rx_spacing: Option<Numbers>,
+    /// CDL: the same for the transmit array
+    #[arg(long, value_name = "H[,V]", value_parser = quantity::numbers, help_heading = "Antennas")]
+    tx_spacing: Option<Numbers>,
+    /// CDL: the azimuth that the receive array faces [default: 0]
+    #[arg(long, value_name = "DEGREES", help_heading = "Antennas")]
+    rx_bearing: Option<f64>,
+    /// CDL: the same for the transmit array
+    #[arg(long, value_name = "DEGREES", help_heading = "Antennas")]
+    tx_bearing: Option<f64>,
+    /// CDL: the pattern of each receive antenna [default: isotropic]
+    #[arg(long, value_name = "PATTERN", ignore_case = true, help_heading = "Antennas")]
+    rx_pattern: Option<PatternFlag>,
+    /// CDL: the same for the transmit antennas
+    #[arg(long, value_name = "PATTERN", ignore_case = true, help_heading = "Antennas")]
+    tx_pattern: Option<PatternFlag>,
+    /// TDL: the correlation at both ends, as in TS 38.101-4 [default: low]
+    #[arg(long, value_name = "LEVEL", ignore_case = true, help_heading = "Antennas")]
+    correlation: Option<Level>,
+    /// TDL: that of the outermost receive antennas, or a matrix such as "1,0.3;0.3,1"
+    #[arg(long, value_name = "RHO", value_parser = quantity::correlation, help_heading = "Antennas")]
+    rx_correlation: Option<Correlation>,
+    /// TDL: the same for the transmit antennas
+    #[arg(long, value_name = "RHO", value_parser = quantity::correlation, help_heading = "Antennas")]
+    tx_correlation: Option<Correlation>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum PatternFlag {
+    Isotropic,
+    Sector,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Level {
+    Low,
+    Medium,
+    MediumA,
+    High,
+}
+
+impl Level {
+    /// At the terminal, and at the base station.
+    fn correlations(self) -> [Correlation; 2] {
+        let ends = match self {
+            Self::Low => [0.0, 0.0],
+            Self::Medium => [0.9, 0.3],
+            Self::MediumA => [0.3874, 0.3],
+            Self::High => [0.9, 0.9],
+        };
+        ends.map(Correlation::Linear)
+    }
+}
+
+/// The flags of one end of the link.
+struct End<'a> {
+    name: &'static str,
+    antennas: Option<usize>,
+    grid: Option<Grid>,
+    slants: &'a Option<Numbers>,
+    spacing: &'a Option<Numbers>,
+    bearing: Option<f64>,
+    pattern: Option<PatternFlag>,
+}
+
+fn change<T: Clone>(setting: &mut T, value: &Option<T>) {
+    if let Some(value) = value {
+        setting.clone_from(value);
+    }
+}
+
+impl Flags {
+    pub fn apply(&self, scenario: &mut Scenario) -> Result<()> {
+        change(&mut scenario.model, &self.model);
+        change(&mut scenario.samples, &self.samples);
+        change(&mut scenario.slots, &self.slots);
+        change(&mut scenario.knots, &self.knots);
+        change(&mut scenario.taps, &self.taps.map(Some));
+        change(&mut scenario.sinc, &self.sinc.map(Some));
+        change(&mut scenario.delay_spread, &self.delay_spread);
+        change(&mut scenario.speed, &self.speed);
+        change(&mut scenario.carrier, &self.carrier);
+        change(&mut scenario.sample_rate, &self.sample_rate);
+        change(&mut scenario.seed, &self.seed);
+        change(&mut scenario.heading, &self.heading);
+        if let Some(level) = self.correlation {
+            [scenario.rx_correlation, scenario.tx_correlation] = level.correlations();
+        }
+        change(&mut scenario.rx_correlation, &self.rx_correlation);
+        change(&mut scenario.tx_correlation, &self.tx_correlation);
+
+        let receiver = End {
+            name: "rx",
+            antennas: self.rx,
+            grid: self.rx_array,
+            slants: &self.rx_slants,
+            spacing: &self.rx_spacing,
+            bearing: self.rx_bearing,
+            pattern: self.rx_pattern,
+        };
+        let transmitter = End {
+            name: "tx",
+            antennas: self.tx,
+            grid: self.tx_array,
+            slants: &self.tx_slants,
+            spacing: &self.tx_spacing,
+            bearing: self.tx_bearing,
+            pattern: self.tx_pattern,
+        };
+        receiver.apply(&mut scenario.rx, &mut scenario.rx_panel, Panel::terminal())?;
+        transmitter.apply(&mut scenario.tx, &mut scenario.tx_panel, Panel::base_station())
+    }
+
+    pub fn has_knots(&self) -> bool {
+        self.knots.is_some()
+    }
+
+    /// The slots, where the user's own channel leaves nothing else to choose.
+    pub fn slots_alone(&self) -> Result<usize> {
+        ensure!(
+            *self == Self { slots: self.slots, ..Self::default() },
+            "--coefficients and --delays are the whole channel; leave out --model, --rx, --tx, \
+             --samples and the other flags of a model, all but --slots"
+        );
+        Ok(self.slots.unwrap_or(1))
+    }
+
+    /// The flags that describe the input, where these win over those of `file`.
+    pub fn input_over(&self, file: Option<&Self>) -> Self {
+        let file = file.unwrap_or(self);
+        let end = if self.tx.is_some() || self.tx_array.is_some() { self } else { file };
+        let (samples, sample_rate) =
+            (self.samples.or(file.samples), self.sample_rate.or(file.sample_rate));
+        Self { tx: end.tx, tx_array: end.tx_array, samples, sample_rate, ..Self::default() }
+    }
+
+    /// Refuses flags that contradict the user's input, of `slots` slots.
+    pub fn check_input(
+        &self,
+        (rows, length): (usize, usize),
+        slots: usize,
+        rate: Option<f64>,
+    ) -> Result<()> {
+        for (flag, tx) in [("--tx", self.tx), ("--tx-array", self.tx_array.map(Grid::antennas))] {
+            let tx = tx.unwrap_or(rows);
+            ensure!(tx == rows, "it has {rows} antennas, but {flag} gives {tx}; make them equal");
+        }
+        if let Some(samples) =
+            self.samples.filter(|samples| samples.saturating_mul(slots) != length)
+        {
+            bail!(
+                "it has {length} samples, but --slots and --samples give {slots} × {samples}; make them equal"
+            );
+        }
+        if let Some((given, own)) =
+            self.sample_rate.zip(rate).filter(|(a, b)| (a / b - 1.0).abs() > 1e-9)
+        {
+            bail!(
+                "its sample rate is {own} Hz, but --sample-rate gives {given}; nothing is resampled"
+            );
+        }
+        Ok(())
+    }
+
+    /// Reads a TOML file whose keys are the flags' names.
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || {
+            let mut bytes = Vec::new();
+            File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+            ensure!(
+                bytes.len() as u64 <= MOST_BYTES,
+                "it is larger than the limit of {MOST_BYTES} bytes"
+            );
+            Self::parse(&encoding_rs::UTF_8.decode(&bytes).0)
+        };
+        read().with_context(|| format!("--scenario {}", path.display()))
+    }
+
+    /// Each key goes through its flag's own parser, so the two cannot drift apart.
+    fn parse(text: &str) -> Result<Self> {
+        let mut command =
+            Self::augment_args(clap::Command::new("").no_binary_name(true).disable_help_flag(true));
+        let mut arguments: Vec<String> = Vec::new();
+        let line_at =
+            |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        let table = DeTable::parse(text).map_err(|error| {
+            anyhow!("line {}: {}", line_at(error.span().unwrap_or_default().start), error.message())
+        })?;
+        for (key, value) in table.get_ref() {
+            let place = || format!("line {}: {}", line_at(key.span().start), key.get_ref());
+            let flag = format!("--{}", key.get_ref().replace('_', "-").to_lowercase());
+            arguments.push(match value.get_ref() {
+                DeValue::Boolean(false) if flag == "--sinc" => continue,
+                DeValue::Boolean(true) if flag == "--sinc" => flag,
+                value => format!("{flag}={}", as_typed(value, 0).with_context(place)?),
+            });
+            command.try_get_matches_from_mut(&arguments).map_err(explain).with_context(place)?;
+        }
+        Ok(Self::from_arg_matches(&command.try_get_matches_from_mut(&arguments)?)?)
+    }
+}
+
+/// `value`, within `depth` arrays, as it would be typed after a flag.
+fn as_typed(value: &DeValue, depth: usize) -> Result<String> {
+    Ok(match value {
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(number) => {
+            i128::from_str_radix(number.as_str(), number.radix())?.to_string()
+        }
+        DeValue::Float(number) => number.as_str().parse::<f64>()?.to_string(),
+        DeValue::Array(items) if depth < 2 => {
+            let is_matrix = items.iter().any(|item| item.get_ref().is_array());
+            let items = items.iter().map(|item| as_typed(item.get_ref(), depth + 1));
+            items.collect::<Result<Vec<_>>>()?.join(if is_matrix { ";" } else { "," })
+        }
+        DeValue::Table(_) => {
+            bail!("the file has no tables; write each key at the top, as its flag is named")
+        }
+        _ => bail!("it must be a number, a string, a list or a matrix"),
+    })
+}
+
+/// What clap found wrong with a key, without its advice on the command line.
+fn explain(error: clap::Error) -> anyhow::Error {
+    let context = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    match (error.kind(), std::error::Error::source(&error)) {
+        (ErrorKind::UnknownArgument, _) => {
+            match context(ContextKind::SuggestedArg).strip_prefix("--") {
+                Some(near) => anyhow!("there is no such key; the nearest is {near}"),
+                None => anyhow!(
+                    "there is no such key; the keys are the flags of the model and its antennas"
+                ),
+            }
+        }
+        (ErrorKind::ArgumentConflict, _) => anyhow!("it is given twice"),
+        (_, Some(cause)) => anyhow!("{:?} is refused: {cause}", context(ContextKind::InvalidValue)),
+        _ => anyhow!(
+            "{:?} is none of {}",
+            context(ContextKind::InvalidValue),
+            context(ContextKind::ValidValue)
+        ),
+    }
+}
+
+impl End<'_> {
+    fn apply(self, antennas: &mut usize, panel: &mut Panel, usual: Panel) -> Result<()> {
+        let name = self.name;
+        change(antennas, &self.antennas);
+        change(&mut panel.slants, &self.slants.clone().map(|slants| slants.0));
+        if let Some(grid) = self.grid {
+            let (count, polarisations) = (grid.antennas(), grid.polarisations);
+            ensure!(
+                self.antennas.is_none_or(|antennas| antennas == count),
+                "--{name}-array has {count} antennas, but --{name} is {antennas}; leave that out"
+            );
+            if panel.slants.len() != polarisations {
+                ensure!(
+                    self.slants.is_none(),
+                    "--{name}-slants needs an angle for each of the {polarisations} polarisations of --{name}-array"
+                );
+                panel.slants = if polarisations == 1 { vec![0.0] } else { usual.slants };
+            }
+            (*antennas, panel.columns) = (count, Some(grid.columns));
+        }
+        if let Some(Numbers(spacing)) = self.spacing {
+            panel.spacing = [spacing[0], spacing[spacing.len() - 1]];
+        }
+        change(&mut panel.bearing, &self.bearing);
+        let pattern = self.pattern.map(|pattern| match pattern {
+            PatternFlag::Isotropic => Pattern::Isotropic,
+            PatternFlag::Sector => Pattern::Sector,
+        });
+        change(&mut panel.pattern, &pattern);
+        Ok(())
+    }
+}
+
+/// The physical settings with their units, so that a bare number that was meant otherwise shows.
+pub fn describe(scenario: &Scenario) -> String {
+    let short = |value: f64| (value * 1e3).round() / 1e3;
+    format!(
+        "{} ns of spread, {} km/h at {} GHz ({:.0} Hz of Doppler, {} knots), {} MS/s",
+        short(scenario.delay_spread * 1e9),
+        short(scenario.speed * 3.6),
+        short(scenario.carrier / 1e9),
+        scenario.max_doppler(),
+        scenario.knots,
+        short(scenario.sample_rate / 1e6),
+    )
+}

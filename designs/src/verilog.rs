@@ -1,0 +1,238 @@
+//! A user's own Verilog.
+
+mod flags;
+mod image;
+mod original;
+mod probe;
+mod resets;
+
+use std::cell::OnceCell;
+use std::io::Write;
+
+use anyhow::{Context, Result, bail, ensure};
+use cyclane_accel::prelude::*;
+use cyclane_sim::Input;
+use cyclane_testbench::Stimulus;
+use indexmap::IndexMap;
+use serde_json::json;
+
+pub use self::flags::Flags;
+use cyclane_accel::Baseline;
+use cyclane_accel::files;
+
+/// The cycles between two looks at the checkpoints.
+const CYCLES_BETWEEN_LOOKS: u64 = 1 << 12;
+
+/// The flags and, once the design has been read, each reset with its active level.
+pub struct Run(Flags, OnceCell<Vec<(String, bool)>>);
+
+impl Run {
+    /// The design once for each copy, with that copy's memories loaded.
+    fn copies(&self, top: &str) -> Result<Vec<Netlist>> {
+        let flags = &self.0;
+        let imported = flags.import().named(top).read().map_err(plain)?;
+        imported.files.iter().try_for_each(|file| files::reads("--source", file))?;
+        let load = |copy: u64| {
+            flags.load.iter().try_fold(imported.netlist.clone(), |netlist, (path, file)| {
+                let (width, first) =
+                    (netlist.memory(path).map_err(plain)?.width, imported.first_address(path));
+                let file = file.replace("{}", &copy.to_string());
+                files::reads("--load", file.as_ref())?;
+                let runs =
+                    image::read(file.as_ref(), width, first).with_context(|| file.clone())?;
+                runs.into_iter().try_fold(netlist, |netlist, (start, words)| {
+                    netlist
+                        .with_contents(path, start, &words)
+                        .map_err(plain)
+                        .with_context(|| file.clone())
+                })
+            })
+        };
+        (0..flags.batch).map(|copy| load(copy).context("--load")).collect()
+    }
+
+    fn resets(&self) -> &[(String, bool)] {
+        self.1.get().map_or(&[], Vec::as_slice)
+    }
+
+    fn find_resets(&self, netlist: &Netlist) -> Result<()> {
+        let Flags { reset, set, .. } = &self.0;
+        let with_level = |(name, level): &(String, Option<bool>)| {
+            Ok((name.clone(), level.map_or_else(|| resets::level(netlist, name), Ok)?))
+        };
+        let levels = reset.iter().map(with_level).collect::<Result<_>>()?;
+        self.1.get_or_init(|| levels);
+        let named = || reset.iter().map(|(name, _)| name).chain(set.iter().map(|(name, _)| name));
+        resets::warn_of_undriven(netlist, |input| named().any(|name| name == input));
+        Ok(())
+    }
+
+    /// What `find` gives for each copy.
+    fn each<T>(
+        &self,
+        sim: &mut Simulator,
+        mut find: impl FnMut(&mut Simulator) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let found = (0..self.0.batch as usize).map(|copy| {
+            sim.focus((self.0.batch > 1).then_some(copy));
+            find(sim)
+        });
+        let found = found.collect();
+        sim.focus(None);
+        found
+    }
+
+    /// Sets the clocks and the tied inputs, and returns each reset with its active level.
+    fn wire(&self, sim: &mut Simulator) -> Result<Vec<(Input<bool>, bool)>> {
+        for (name, frequency) in &self.0.clock {
+            sim.set_clock(name, frequency.map_or(Clock::default(), Clock::mhz))
+                .context("--clock")?;
+        }
+        for (name, value) in &self.0.set {
+            let set = |sim: &mut Simulator| {
+                if *value < 0 {
+                    let input =
+                        sim.input(name).context("a negative number needs a signed input")?;
+                    return Ok(sim.defer(input, value, 0)?);
+                }
+                let input = sim.input::<Bits>(name)?;
+                Ok(sim.defer(input, &Bits::new(64, [*value as u64]), 0)?)
+            };
+            self.each(sim, set).context("--set")?;
+        }
+        sim.commit();
+        let mut resets = Vec::new();
+        for (name, level) in self.resets() {
+            resets.extend(self.each(sim, |sim| Ok((sim.input(name)?, *level))).context("--reset")?);
+        }
+        Ok(resets)
+    }
+}
+
+/// Sets all resets together, as each single write would apply those of the whole batch.
+fn drive(sim: &mut Simulator, resets: &[(Input<bool>, bool)], is_active: bool) -> Result<()> {
+    resets.iter().try_for_each(|&(pin, level)| sim.defer(pin, &(level == is_active), 0))?;
+    sim.commit();
+    Ok(())
+}
+
+/// The import makes an assertion only of what a run cannot go past, such as a `$finish`.
+fn refuse_to_go_past_the_end(sim: &mut Simulator) -> Result<()> {
+    match sim.take_violations().first() {
+        Some(end) => bail!(
+            "{} in cycle {}; end the run before it, with --cycles or --until",
+            end.message,
+            end.cycle
+        ),
+        None => Ok(()),
+    }
+}
+
+/// An error of the import without the Rust line, which is none of the user's.
+fn plain(error: cyclane_hdl::Error) -> anyhow::Error {
+    anyhow::anyhow!("{}", error.message())
+}
+
+impl Accelerator for Run {
+    const NAME: &str = "verilog";
+    const ABOUT: &str = "Your own Verilog, read through Yosys";
+    type Flags = Flags;
+    /// The outputs at the end, in hexadecimal.
+    type Output = IndexMap<String, String>;
+
+    fn new(flags: &Flags) -> Result<Self> {
+        Ok(Run(flags.clone(), OnceCell::new()))
+    }
+
+    fn describe(&self) -> String {
+        let Flags { module, batch, reset_cycles, .. } = &self.0;
+        let copies = if *batch > 1 { format!("{batch} copies of ") } else { String::new() };
+        let held = |(name, level): &(String, bool)| {
+            format!(", `{name}` {} for {reset_cycles} cycles", if *level { "high" } else { "low" })
+        };
+        format!("{copies}`{module}`{}", String::from_iter(self.resets().iter().map(held)))
+    }
+
+    fn netlist(&self, top: &str) -> Result<Netlist> {
+        let name = if self.0.batch > 1 { &self.0.module } else { top };
+        let mut copies = self.copies(name)?;
+        for warning in copies[0].warnings() {
+            cyclane_accel::warn!(
+                "{}",
+                warning.replace(&format!("`{name}`"), &format!("`{}`", self.0.module))
+            );
+        }
+        self.find_resets(&copies[0])?;
+        if copies.len() > 1 {
+            Netlist::batch(top, copies).map_err(plain)
+        } else {
+            Ok(copies.remove(0))
+        }
+    }
+
+    fn simulate(&self, Host { sim, step, mut checkpoints, .. }: Host<'_>) -> Result<Self::Output> {
+        let Flags { cycles: flags::Cycles(cycles), reset_cycles, ref until, .. } = self.0;
+        let resets = self.wire(sim)?;
+        let settings = json!([self.0.set, self.0.clock, self.resets(), reset_cycles]).to_string();
+        let end = |name: &String| self.each(sim, |sim| Ok(sim.output::<bool>(name)?));
+        let ends = until.as_ref().map(end).transpose().context("--until")?;
+        drive(sim, &resets, true)?;
+        loop {
+            if sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
+                refuse_to_go_past_the_end(sim)?;
+                checkpoints.as_mut().map(|own| own.serve(sim, &settings)).transpose()?;
+            }
+            let cycle = sim.cycles();
+            ensure!(cycle <= cycles, "--resume: the checkpoint is of cycle {cycle}, past --cycles");
+            if cycle == reset_cycles {
+                drive(sim, &resets, false)?;
+            }
+            let has_ended =
+                |ends: &Vec<_>| cycle >= reset_cycles && ends.iter().all(|&end| sim.get(end));
+            if ends.as_ref().is_some_and(has_ended) {
+                break;
+            } else if cycle >= cycles {
+                refuse_to_go_past_the_end(sim)?;
+                let name = until.as_deref().unwrap_or_default();
+                let late =
+                    format!("`{name}` is not high after {cycles} cycles; --cycles gives it more");
+                ensure!(ends.is_none(), cyclane_accel::Fault(late));
+                break;
+            }
+            step(sim, cycle as f64 / cycles as f64)?;
+        }
+        refuse_to_go_past_the_end(sim)?;
+        let names =
+            Vec::from_iter(sim.netlist().top().outputs.iter().map(|port| port.name.clone()));
+        let value = |name: String| {
+            let output = sim.output::<Bits>(&name)?;
+            Ok((name, format!("{:x}", sim.get(output))))
+        };
+        names.into_iter().map(value).collect()
+    }
+
+    fn baseline(
+        &self,
+        _: &Netlist,
+        stimulus: &mut Stimulus,
+        flags: &[String],
+    ) -> Result<Baseline<'_>> {
+        let copies = self.copies("cyclane_bench")?;
+        original::baseline(&self.0, stimulus.split(copies.len()), copies, flags)
+    }
+
+    fn judge(&self, outputs: &Self::Output, _: u64) -> Verdict {
+        let lines = outputs.iter().map(|(name, value)| ("output", format!("{name} = {value}")));
+        let values = outputs.iter().map(|(name, value)| (name.clone(), json!(value)));
+        let json = json!({ "outputs": serde_json::Map::from_iter(values) });
+        Verdict { matches_reference: None, rows: lines.collect(), json }
+    }
+
+    fn extensions(&self) -> &[&str] {
+        cyclane_accel::TEXT
+    }
+
+    fn write(&self, outputs: &Self::Output, out: &mut dyn Write) -> Result<()> {
+        Ok(outputs.iter().try_for_each(|(name, value)| writeln!(out, "{name} {value}"))?)
+    }
+}

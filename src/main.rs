@@ -1,0 +1,5 @@
+//! The `cyclane` program.
+
+fn main() -> std::process::ExitCode {
+    cyclane::designs::program().main()
+}
