@@ -7,7 +7,6 @@ use cyclane_sim::Simulator;
 use super::partition::AnyPartition;
 use super::{Board, Stepper};
 use crate::Error;
-
 use crate::axi::{Dram, Master, Ticket};
 
 /// The cycles that a register may take to answer.

@@ -4,16 +4,14 @@
 //! that it gives. To resume, the driver runs again from its start and gets those answers at once,
 //! and where they end, the simulation takes over from the checkpoint.
 
-use cyclane_sim::Snapshot;
-use serde::de::IgnoredAny;
 use serde_bytes::ByteBuf;
 
 use super::host::Request;
 use super::partition::Card;
 use super::rerun::OTHER_HOST;
 use super::{Board, Checkpoints, Stepper};
-use crate::axi::{Dram, Traffic};
-use crate::{Checkpoint, CheckpointError, Error, Line};
+use crate::Error;
+use crate::axi::Traffic;
 
 /// The hash of a request, its answer, and the counts of each FPGA after it.
 pub(super) type Entry = (u64, ByteBuf, Vec<Counts>);
@@ -87,100 +85,5 @@ impl<S: Stepper> Board<S> {
     fn counts(&mut self) -> Vec<Counts> {
         let of = |card: &Card| (card.cycles, card.dram.traffic());
         (0..self.fpgas.len()).map(|fpga| of(self.card(fpga))).collect()
-    }
-
-    fn save(&mut self) -> Result<Checkpoint, CheckpointError> {
-        let mut checkpoint = Checkpoint::new(self.sim());
-        checkpoint.insert("threads", &(1 + self.others.len()));
-        for number in 0..=self.others.len() {
-            let (partition, name) =
-                (self.partition(number), |part: &str| format!("thread{number}.{part}"));
-            for (index, own) in partition.models.iter_mut().enumerate() {
-                let name = name(&format!("model{index}"));
-                (own.persistence()?.save)(&mut *own.model, &mut checkpoint, &name);
-            }
-            if number > 0 {
-                checkpoint.insert(&name("simulator"), &partition.stepper.sim().snapshot());
-            }
-            partition.cables.save(&mut checkpoint, &name("cables"));
-            for (index, inlet) in partition.inlets.iter_mut().enumerate() {
-                inlet.save(&mut checkpoint, &name(&format!("cable{index}")));
-            }
-        }
-        for fpga in 0..self.fpgas.len() {
-            let (card, name) = (self.card(fpga), |part: &str| format!("fpga{fpga}.{part}"));
-            checkpoint.insert(&name("dram"), &card.dram);
-            checkpoint.insert(&name("control"), &card.control);
-            checkpoint.insert(&name("reset"), &card.reset_left);
-        }
-        Ok(checkpoint)
-    }
-
-    /// Refuses a checkpoint of a board with other threads, clocks, cables or memories.
-    fn check_surroundings(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
-        if checkpoint.get::<usize>("threads")? != 1 + self.others.len() {
-            return Err(CheckpointError::OtherJob("it had another number of threads"));
-        }
-        for number in 0..=self.others.len() {
-            let (partition, name) =
-                (self.partition(number), |part: &str| format!("thread{number}.{part}"));
-            let other = (number > 0).then(|| checkpoint.get(&name("simulator"))).transpose()?;
-            if !other
-                .as_ref()
-                .unwrap_or(checkpoint.snapshot())
-                .has_clocks_of(partition.stepper.sim())
-            {
-                return Err(CheckpointError::OtherJob("its clocks differ"));
-            }
-            let mut saved: Vec<Line> = checkpoint.get(&name("cables"))?;
-            for index in 0..partition.inlets.len() {
-                let (line, _): (_, IgnoredAny) = checkpoint.get(&name(&format!("cable{index}")))?;
-                saved.push(line);
-            }
-            let own = partition
-                .cables
-                .lines()
-                .chain(partition.inlets.iter_mut().map(|end| &mut end.line));
-            if !own.map(|line| line.settings()).eq(saved.iter().map(Line::settings)) {
-                return Err(CheckpointError::OtherJob("its cables differ"));
-            }
-        }
-        for fpga in 0..self.fpgas.len() {
-            let saved: Dram = checkpoint.get(&format!("fpga{fpga}.dram"))?;
-            if saved.settings() != self.card(fpga).dram.settings() {
-                return Err(CheckpointError::OtherJob("its DRAM had other settings"));
-            }
-        }
-        Ok(())
-    }
-
-    fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
-        self.check_surroundings(checkpoint)?;
-        self.sim().restore(checkpoint.snapshot())?;
-        for number in 0..=self.others.len() {
-            let (partition, name) =
-                (self.partition(number), |part: &str| format!("thread{number}.{part}"));
-            if number > 0 {
-                partition
-                    .stepper
-                    .sim()
-                    .restore(&checkpoint.get::<Snapshot>(&name("simulator"))?)?;
-            }
-            for (index, own) in partition.models.iter_mut().enumerate() {
-                let name = name(&format!("model{index}"));
-                (own.persistence()?.restore)(&mut *own.model, checkpoint, &name)?;
-            }
-            partition.cables.restore(checkpoint, &name("cables"))?;
-            for (index, inlet) in partition.inlets.iter_mut().enumerate() {
-                inlet.restore(checkpoint, &name(&format!("cable{index}")))?;
-            }
-        }
-        for fpga in 0..self.fpgas.len() {
-            let (card, name) = (self.card(fpga), |part: &str| format!("fpga{fpga}.{part}"));
-            card.dram = checkpoint.get(&name("dram"))?;
-            card.control = checkpoint.get(&name("control"))?;
-            card.reset_left = checkpoint.get(&name("reset"))?;
-        }
-        Ok(())
     }
 }

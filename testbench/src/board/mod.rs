@@ -127,12 +127,7 @@ impl<S: Stepper> Board<S> {
 
     /// Both directions of all cables, to disturb them or to count their errors.
     pub fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
-        let others =
-            self.others.iter_mut().map(|partition| (&mut partition.cables, &mut partition.inlets));
-        let all = [(&mut self.first.cables, &mut self.first.inlets)].into_iter().chain(others);
-        all.flat_map(|(cables, inlets)| {
-            cables.lines().chain(inlets.iter_mut().map(|end| &mut end.line))
-        })
+        self.partitions().flat_map(AnyPartition::lines)
     }
 
     /// The first simulator, for traces, probes and pins of the design's own.
@@ -169,7 +164,7 @@ impl<S: Stepper> Board<S> {
     /// Resets every FPGA, with the buses and the attached models. The DRAM keeps its contents.
     pub fn reset(&mut self) -> Result<(), Error> {
         let reset = |board: &mut Self| {
-            (0..=board.others.len()).for_each(|number| board.partition(number).begin_reset());
+            board.partitions().for_each(AnyPartition::begin_reset);
             while (0..board.fpgas.len()).any(|fpga| board.card(fpga).reset_left > 0) {
                 board.simulate(0, |partition, card| partition.step(card))?;
             }
@@ -197,6 +192,11 @@ impl<S: Stepper> Board<S> {
     #[track_caller]
     fn place(&self, fpga: usize) -> (usize, usize) {
         *self.fpgas.get(fpga).unwrap_or_else(|| panic!("the board has no FPGA {fpga}"))
+    }
+
+    fn partitions(&mut self) -> impl Iterator<Item = &mut AnyPartition<'_>> {
+        let others = self.others.iter_mut().map(|other| other as &mut AnyPartition);
+        [&mut self.first as &mut AnyPartition].into_iter().chain(others)
     }
 
     fn partition(&mut self, number: usize) -> &mut AnyPartition<'_> {

@@ -5,12 +5,11 @@ use cyclane_sim::{Input, Output, Simulator};
 
 use super::Stepper;
 use super::threads::TimeSync;
-
 use crate::axi::{Dram, DramSettings, Master};
 use crate::cable::{Inlet, Outlet};
 use crate::domain::{chosen_edge, own_edge};
 use crate::reset::{InnerReset, causes_at};
-use crate::{Cables, Error, Model};
+use crate::{Cables, Error, Line, Model};
 
 /// The cycles for which a reset is held.
 const RESET_CYCLES: u32 = 16;
@@ -108,6 +107,11 @@ impl AnyPartition<'_> {
             persistence: None,
         });
         Ok(self.models.len() - 1)
+    }
+
+    /// Each direction of a cable that ends here.
+    pub fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
+        self.cables.lines().chain(self.inlets.iter_mut().map(|inlet| &mut inlet.line))
     }
 
     pub fn begin_reset(&mut self) {

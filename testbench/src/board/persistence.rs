@@ -1,28 +1,36 @@
-//! Attached models that a board saves in its checkpoints.
+//! What a board puts into a checkpoint, and takes out of one.
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::host::Request;
 use super::models::downcast;
-use super::partition::AttachedModel;
 use super::{Board, Slot, Stepper};
+use crate::axi::Dram;
 use crate::checkpoint::encode;
-use crate::{Checkpoint, CheckpointError, Error, Model};
+use crate::{Checkpoint, CheckpointError, Error, Line, Model};
 
-/// How a model of one type goes into a checkpoint under a name, and comes out again.
-#[derive(Clone, Copy)]
-pub(super) struct Persistence {
-    pub save: fn(&mut dyn Model, &mut Checkpoint, &str),
-    pub restore: fn(&mut dyn Model, &Checkpoint, &str) -> Result<(), CheckpointError>,
+/// A checkpoint that is being written or read, so that one list of the models serves both ways.
+pub(super) enum Archive<'a> {
+    Saving(&'a mut Checkpoint),
+    Restoring(&'a Checkpoint),
 }
 
-impl AttachedModel {
-    pub fn persistence(&self) -> Result<Persistence, CheckpointError> {
-        let unsaved = "a model was put on the board by `attach`, and not by `attach_saved`";
-        self.persistence.ok_or(CheckpointError::Impossible(unsaved))
+impl Archive<'_> {
+    pub fn transfer<T>(&mut self, name: &str, model: &mut T) -> Result<(), CheckpointError>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        match self {
+            Self::Saving(checkpoint) => checkpoint.insert(name, model),
+            Self::Restoring(checkpoint) => *model = checkpoint.get(name)?,
+        }
+        Ok(())
     }
 }
+
+/// [`Archive::transfer`] for one type of attached model.
+pub(super) type Persistence = fn(&mut Archive, &str, &mut dyn Model) -> Result<(), CheckpointError>;
 
 impl<S: Stepper> Board<S> {
     /// As [`attach`](Self::attach), for a model that is saved in the board's checkpoints. The host must
@@ -34,12 +42,8 @@ impl<S: Stepper> Board<S> {
         M: Model + Serialize + DeserializeOwned,
     {
         let slot = self.attach(fpga, model);
-        self.partition(self.fpgas[fpga].0).models[slot.index].persistence = Some(Persistence {
-            save: |model, checkpoint, name| checkpoint.insert(name, downcast::<M>(model)),
-            restore: |model, checkpoint, name| {
-                checkpoint.get(name).map(|saved| *downcast::<M>(model) = saved)
-            },
-        });
+        self.partition(self.fpgas[fpga].0).models[slot.index].persistence =
+            Some(|archive, name, model| archive.transfer(name, downcast::<M>(model)));
         slot
     }
 
@@ -54,4 +58,78 @@ impl<S: Stepper> Board<S> {
         let other = |_| CheckpointError::OtherJob("its models differ").into();
         ciborium::from_reader(&answer[..]).map_err(other)
     }
+
+    pub(super) fn save(&mut self) -> Result<Checkpoint, CheckpointError> {
+        let mut checkpoint = Checkpoint::new(self.sim());
+        checkpoint.insert("threads", &(1 + self.others.len()));
+        for (number, partition) in self.partitions().enumerate() {
+            if number > 0 {
+                checkpoint.insert(&key(number, "simulator"), &partition.stepper.sim().snapshot());
+            }
+            partition.cables.save(&mut checkpoint, &key(number, "cables"));
+            for (index, inlet) in partition.inlets.iter_mut().enumerate() {
+                inlet.save(&mut checkpoint, &key(number, &format!("cable{index}")));
+            }
+        }
+        self.transfer_models(Archive::Saving(&mut checkpoint)).map(|()| checkpoint)
+    }
+
+    pub(super) fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
+        self.check_surroundings(checkpoint)?;
+        self.sim().restore(checkpoint.snapshot())?;
+        for (number, partition) in self.partitions().enumerate() {
+            if number > 0 {
+                partition.stepper.sim().restore(&checkpoint.get(&key(number, "simulator"))?)?;
+            }
+            partition.cables.restore(checkpoint, &key(number, "cables"))?;
+            for (index, inlet) in partition.inlets.iter_mut().enumerate() {
+                inlet.restore(checkpoint, &key(number, &format!("cable{index}")))?;
+            }
+        }
+        Ok(self.transfer_models(Archive::Restoring(checkpoint))?)
+    }
+
+    /// Refuses a checkpoint of a board with other threads, clocks, cables or memories.
+    pub(super) fn check_surroundings(&mut self, saved: &Checkpoint) -> Result<(), CheckpointError> {
+        let require = |holds: bool, why| holds.then_some(()).ok_or(CheckpointError::OtherJob(why));
+        let threads: usize = saved.get("threads")?;
+        require(threads == 1 + self.others.len(), "it had another number of threads")?;
+        for (number, partition) in self.partitions().enumerate() {
+            let other = (number > 0).then(|| saved.get(&key(number, "simulator"))).transpose()?;
+            let snapshot = other.as_ref().unwrap_or(saved.snapshot());
+            require(snapshot.has_clocks_of(partition.stepper.sim()), "its clocks differ")?;
+            let mut lines: Vec<Line> = saved.get(&key(number, "cables"))?;
+            for index in 0..partition.inlets.len() {
+                let (line, IgnoredAny) = saved.get(&key(number, &format!("cable{index}")))?;
+                lines.push(line);
+            }
+            let own = partition.lines().map(|line| line.settings());
+            require(own.eq(lines.iter().map(Line::settings)), "its cables differ")?;
+        }
+        (0..self.fpgas.len()).try_for_each(|fpga| {
+            let settings = saved.get::<Dram>(&format!("fpga{fpga}.dram"))?.settings();
+            require(settings == self.card(fpga).dram.settings(), "its DRAM had other settings")
+        })
+    }
+
+    fn transfer_models(&mut self, mut archive: Archive) -> Result<(), CheckpointError> {
+        let unsaved = "a model was put on the board by `attach`, and not by `attach_saved`";
+        for (number, partition) in self.partitions().enumerate() {
+            for (index, own) in partition.models.iter_mut().enumerate() {
+                let transfer = own.persistence.ok_or(CheckpointError::Impossible(unsaved))?;
+                transfer(&mut archive, &key(number, &format!("model{index}")), &mut *own.model)?;
+            }
+        }
+        (0..self.fpgas.len()).try_for_each(|fpga| {
+            let card = self.card(fpga);
+            archive.transfer(&format!("fpga{fpga}.dram"), &mut card.dram)?;
+            archive.transfer(&format!("fpga{fpga}.control"), &mut card.control)?;
+            archive.transfer(&format!("fpga{fpga}.reset"), &mut card.reset_left)
+        })
+    }
+}
+
+/// The name in a checkpoint of a `part` of the partition `number`.
+fn key(number: usize, part: &str) -> String {
+    format!("thread{number}.{part}")
 }
