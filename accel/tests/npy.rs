@@ -4,7 +4,8 @@ use std::fs;
 
 use cyclane_accel::data::npy::{self, Error, Reader};
 use insta::assert_snapshot;
-use ndarray::{Array2, Dimension, Ix1, Ix2, array};
+use ndarray::{Array2, ArrayD, Dimension, Ix1, Ix2, Slice, array};
+use ndarray_npy::WriteNpyExt;
 use num_complex::Complex64;
 
 fn with_header(text: &str, data: &[u8]) -> Vec<u8> {
@@ -155,4 +156,26 @@ fn a_file_cut_anywhere_is_refused() {
     for length in 0..bytes.len() {
         assert!(refusal(&bytes[..length]).starts_with("x.npy: "));
     }
+}
+
+#[test]
+fn written_files_equal_those_of_another_writer() {
+    fn check<T: npy::Element + ndarray_npy::WritableElement>(value: fn(u8) -> T) {
+        for shape in [&[][..], &[0], &[3], &[2, 3], &[2, 1, 4], &[1; 17], &[1; 20]] {
+            let mut count = 0..;
+            let array = ArrayD::from_shape_simple_fn(shape, || value(count.next().unwrap()));
+            let backwards = array.slice_each_axis(|_| Slice::new(0, None, -1));
+            for view in [array.view(), array.t(), backwards] {
+                let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+                npy::write(&mut ours, view.view()).unwrap();
+                view.write_npy(&mut theirs).unwrap();
+                assert_eq!(ours, theirs, "{} of {shape:?}", T::DESCRIPTOR);
+            }
+        }
+    }
+    macro_rules! check_each {
+        ($($type:ty)*) => { $(check(|count| count as $type);)* };
+    }
+    check_each!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
+    check(|count| Complex64::new(count.into(), -0.5));
 }

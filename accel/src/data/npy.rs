@@ -26,16 +26,12 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use ndarray::{Array, ArrayView, Dimension, ShapeBuilder};
-use ndarray_npy::{WritableElement, WriteNpyError, WriteNpyExt};
 use num_complex::Complex64;
 
-pub use dtype::Dtype;
+pub use dtype::{Dtype, Element};
 use error::Cause;
-pub use error::Error;
-use header::Header;
-
-/// The most elements that a file may hold: 2 GiB of complex numbers.
-pub const MAX_ELEMENTS: usize = 1 << 27;
+pub use error::{Error, MAX_ELEMENTS};
+use header::{Header, read_up_to};
 
 /// The elements read at a time. Memory grows with the data that arrives, whatever a header claims.
 const BLOCK: usize = 1 << 12;
@@ -122,15 +118,12 @@ impl<D: Dimension, R: Read> Reader<D, R> {
 }
 
 /// Writes `array` in its own element type: `Complex64` becomes NumPy's `complex128`.
-pub fn write<T: WritableElement, D: Dimension>(
-    out: impl Write,
-    array: ArrayView<T, D>,
-) -> io::Result<()> {
+pub fn write<T: Element, D: Dimension>(out: impl Write, array: ArrayView<T, D>) -> io::Result<()> {
     let mut out = BufWriter::new(out);
-    array.write_npy(&mut out).map_err(|error| match error {
-        WriteNpyError::Io(error) => error,
-        other => io::Error::other(other),
-    })?;
+    let fortran_order = !array.is_standard_layout() && array.t().is_standard_layout();
+    out.write_all(&header::encode(T::DESCRIPTOR, fortran_order, array.shape()))?;
+    let in_order = if fortran_order { array.reversed_axes() } else { array };
+    in_order.iter().try_for_each(|element| out.write_all(element.bytes().as_ref()))?;
     out.flush()
 }
 
@@ -143,11 +136,4 @@ fn integer(value: Complex64) -> Result<i64, Cause> {
         Complex64 { re, im: 0.0 } => Err(Cause::NotWhole(format!("{re:?}"))),
         _ => Err(Cause::NotWhole(value.to_string())),
     }
-}
-
-/// The next `count` bytes, or as many as are left.
-fn read_up_to(input: impl Read, count: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(count);
-    input.take(count as u64).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::MAX_ELEMENTS;
+/// The most elements that a file may hold: 2 GiB of complex numbers.
+pub const MAX_ELEMENTS: usize = 1 << 27;
 
 /// A file that cannot be read. The message names the file, the cause and the mend.
 #[derive(Debug, thiserror::Error)]
@@ -15,8 +16,7 @@ pub struct Error {
 
 impl Error {
     pub(super) fn new(path: &Path, cause: Cause) -> Self {
-        let path = path.into();
-        Self { path, cause }
+        Self { path: path.into(), cause }
     }
 }
 
@@ -32,7 +32,7 @@ pub(super) enum Cause {
     DamagedHeader,
     #[error("the array holds records; save one field of it, as a plain array")]
     Records,
-    #[error("the dtype {0} is not supported; convert it with astype(float) or astype(complex)")]
+    #[error("the dtype '{0}' is not supported; convert it with astype(float) or astype(complex)")]
     Dtype(String),
     #[error("the shape {shape:?} has rank {}; reshape the array to rank {expected}", shape.len())]
     Rank { shape: Vec<usize>, expected: usize },

@@ -3,13 +3,24 @@
 use std::io::Read;
 
 use ndarray::{Dimension, IxDyn};
-use ndarray_npy::npy::header::Header as RawHeader;
+use serde_json::Value;
 
 use super::dtype::Dtype;
-use super::{Cause, MAX_ELEMENTS, read_up_to};
+use super::error::{Cause, MAX_ELEMENTS};
 
+const MAGIC: &[u8] = b"\x93NUMPY";
 /// The longest header text, which is NumPy's own limit.
 const MAX_TEXT: usize = 10_000;
+/// What turns the header's Python literal into JSON, once it has no spaces.
+const TO_JSON: [(&str, &str); 7] = [
+    ("'", "\""),
+    ("(", "["),
+    (")", "]"),
+    (",]", "]"),
+    (",}", "}"),
+    ("True", "true"),
+    ("False", "false"),
+];
 
 #[derive(Debug)]
 pub(super) struct Header<D> {
@@ -21,47 +32,55 @@ pub(super) struct Header<D> {
 impl<D: Dimension> Header<D> {
     /// Reads the header, and leaves `input` at the first element.
     pub fn read(input: &mut impl Read) -> Result<Self, Cause> {
-        let raw = read_raw(input)?;
-        let descriptor = &raw.type_descriptor;
-        let dtype = descriptor.as_string().and_then(|text| Dtype::parse(text));
-        let dtype = dtype.ok_or_else(|| Cause::Dtype(descriptor.to_string()))?;
+        let length_bytes = match read_up_to(&mut *input, 8)?.split_at_checked(MAGIC.len()) {
+            Some((MAGIC, [1, _])) => 2,
+            Some((MAGIC, _)) => 4,
+            Some(([b'P', b'K', 3, 4, ..], _)) => return Err(Cause::Npz),
+            _ => return Err(Cause::NotNpy),
+        };
+        let length = read_up_to(&mut *input, length_bytes)?;
+        let length = length.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte));
+        let text = read_up_to(input, length.min(MAX_TEXT))?;
+        let fields = parse(&text).filter(|_| text.len() == length);
+        let (descriptor, fortran_order, shape) = fields.ok_or(Cause::DamagedHeader)?;
+        let descriptor = descriptor.as_str().ok_or(Cause::Records)?;
+        let dtype = Dtype::parse(descriptor).ok_or_else(|| Cause::Dtype(descriptor.into()))?;
 
         // An empty axis must not hide absurd ones beside it.
-        let mut axes = raw.shape.iter().filter(|&&length| length > 0);
+        let mut axes = shape.iter().filter(|&&length| length > 0);
         let size = axes.try_fold(1_usize, |size, &length| size.checked_mul(length));
         if size.is_none_or(|size| size > MAX_ELEMENTS) {
-            return Err(Cause::TooLarge(raw.shape));
+            return Err(Cause::TooLarge(shape));
         }
-        let shape = D::from_dimension(&IxDyn(&raw.shape))
-            .ok_or(Cause::Rank { shape: raw.shape, expected: D::NDIM.unwrap_or_default() })?;
-        let fortran_order = raw.layout.is_fortran();
+        let shape = D::from_dimension(&IxDyn(&shape))
+            .ok_or(Cause::Rank { shape, expected: D::NDIM.unwrap_or_default() })?;
         Ok(Self { dtype, shape, fortran_order })
     }
 }
 
-/// Hands the header to `ndarray_npy` once it is known to be short and flat. That parser allocates
-/// whatever length a file claims, and takes exponential time over nested brackets.
-fn read_raw(input: &mut impl Read) -> Result<RawHeader, Cause> {
-    let magic = read_up_to(&mut *input, 8)?;
-    let length_bytes = match magic[..] {
-        [0x93, b'N', b'U', b'M', b'P', b'Y', 1, _] => 2,
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => 4,
-        [b'P', b'K', 3, 4, ..] => return Err(Cause::Npz),
-        _ => return Err(Cause::NotNpy),
-    };
-    let length = read_up_to(&mut *input, length_bytes)?;
-    let text_bytes = length.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte));
-    if text_bytes > MAX_TEXT {
-        return Err(Cause::DamagedHeader);
-    }
-    let text = read_up_to(input, text_bytes)?;
-    if text.windows(2).any(|pair| pair == b"[(") {
-        return Err(Cause::Records);
-    }
-    // The dictionary, the shape, and the unit of a dtype such as `M8[ns]`.
-    if text.iter().filter(|byte| b"{([".contains(byte)).count() > 3 {
-        return Err(Cause::DamagedHeader);
-    }
-    let bytes = [magic, length, text].concat();
-    RawHeader::from_reader(&mut &bytes[..]).map_err(|_| Cause::DamagedHeader)
+fn parse(text: &[u8]) -> Option<(Value, bool, Vec<usize>)> {
+    let text = String::from_iter(text.iter().map(|&byte| char::from(byte)).filter(|&c| c != ' '));
+    let json = TO_JSON.iter().fold(text, |text, (python, json)| text.replace(python, json));
+    let fields: Value = serde_json::from_str(&json).ok()?;
+    let shape = serde_json::from_value(fields["shape"].clone()).ok()?;
+    Some((fields.get("descr")?.clone(), fields["fortran_order"].as_bool()?, shape))
+}
+
+/// The header of version 1.0, after which the data is aligned to 64 bytes.
+pub(super) fn encode(descriptor: &str, fortran_order: bool, shape: &[usize]) -> Vec<u8> {
+    let order = if fortran_order { "True" } else { "False" };
+    let axes = format!("{shape:?}")
+        .replace('[', "(")
+        .replace(']', if shape.len() == 1 { ",)" } else { ")" });
+    let text = format!("{{'descr': '{descriptor}', 'fortran_order': {order}, 'shape': {axes}}}");
+    let length = (text.len() + 12).next_multiple_of(64) - 10;
+    let text = format!("{text:0$}\n", length - 1);
+    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), text.as_bytes()].concat()
+}
+
+/// The next `count` bytes, or as many as are left.
+pub(super) fn read_up_to(input: impl Read, count: usize) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(count);
+    input.take(count as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
