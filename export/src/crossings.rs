@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use cyclane_hdl::netlist::{Module, NodeId, Op};
+use cyclane_hdl::netlist::{Module, NodeId, Occurrence, Op};
 use cyclane_hdl::verilog::quoted;
 use indexmap::IndexSet;
 
 use super::cones::span;
-use super::walk::{End, Place, TOP, Through, Walker};
+use super::walk::{End, Through, Walker};
 
 /// Paths that share one constraint.
 pub(super) struct Crossing {
@@ -72,32 +72,32 @@ pub(super) fn find(walker: &mut Walker<'_>) -> Vec<Crossing> {
     for module in walker.netlist.modules() {
         let is_marked = module.nodes.iter().any(|node| matches!(node.op, Op::Crossing(..)));
         // An asynchronous read may be sampled in another module, so one clock is enough.
-        let own = is_marked || (!module.memories.is_empty() && walker.module(TOP).clocks.len() > 1);
+        let own =
+            is_marked || (!module.memories.is_empty() && walker.netlist.top().clocks.len() > 1);
         let below = module.instances.iter().any(|child| may_cross[child.module]);
         may_cross.push(module.primitive.is_none() && (own || below));
     }
 
-    let (mut found, mut pending) = (Vec::new(), vec![TOP]);
+    let (mut found, mut pending) = (Vec::new(), vec![Occurrence::TOP]);
     while let Some(place) = pending.pop() {
-        if may_cross[walker.definition(place)] {
+        if may_cross[walker.tree.definition(place)] {
             add_own(walker, place, &mut found);
-            let children = (0..walker.module(place).instances.len()).rev();
-            pending.extend(children.map(|child| walker.child(place, child)));
+            let children = (0..walker.tree.module(place).instances.len()).rev();
+            pending.extend(children.map(|child| walker.tree.child(place, child)));
         }
     }
     found
 }
 
-fn add_own(walker: &mut Walker<'_>, place: Place, found: &mut Vec<Crossing>) {
-    let module = walker.module(place);
+fn add_own(walker: &mut Walker<'_>, place: Occurrence, found: &mut Vec<Crossing>) {
+    let module = walker.tree.module(place);
     let writing = |memory: usize| {
         let ports = module.memories[memory].ports.iter().filter(|port| port.write.is_some());
         IndexSet::from_iter(ports.map(|port| End::Memory(place, memory, port.edge)))
     };
     let writers = Vec::from_iter((0..module.memories.len()).map(writing));
-    for (index, node) in module.nodes.iter().enumerate() {
+    for (id, node) in module.indexed_nodes() {
         const MEMORY: &str = "a memory that is written on one clock and read on another";
-        let id = NodeId::new(index);
         let (reason, from, to) = match node.op {
             Op::Crossing(_, ref reason) => {
                 let from = walker.sources(place, id, Through::All);
@@ -159,9 +159,7 @@ fn add_paths(
     }
     if launchers.is_empty() && from.contains(&End::Pin) {
         let is_synchronizer = |end: &End| match *end {
-            End::State(place, node, _) => {
-                walker.module(place)[node].attributes.iter().any(|(name, _)| name == "ASYNC_REG")
-            }
+            End::State(place, node, _) => walker.tree.module(place)[node].is_synchronizer(),
             _ => false,
         };
         add(Start::Pins, sampled.into_iter().filter(is_synchronizer).collect());
@@ -181,10 +179,10 @@ fn cells(walker: &Walker<'_>, ends: &[End]) -> Vec<Cell> {
 }
 
 fn cell(walker: &Walker<'_>, end: End) -> Option<Cell> {
-    let names = |place| walker.verilog.names(walker.definition(place));
+    let names = |place| walker.verilog.names(walker.tree.definition(place));
     let (mut place, name, mut form) = match end {
         End::State(place, id, _) | End::Reset(place, id, ..) => {
-            let node = &walker.module(place)[id];
+            let node = &walker.tree.module(place)[id];
             let form = match node.op {
                 Op::PortData { .. } => Form::ReadWord,
                 _ if node.shape == cyclane_hdl::Shape::BIT => Form::Bit,
@@ -199,17 +197,17 @@ fn cell(walker: &Walker<'_>, end: End) -> Option<Cell> {
     };
     let mut path = vec![name];
     loop {
-        if walker.module(place).primitive.is_some() {
+        if walker.tree.module(place).primitive.is_some() {
             (path, form) = (vec![names(place).helper("u_primitive").to_owned()], Form::Primitive);
         }
-        let Some((parent, instance)) = walker.parent(place) else { break };
+        let Some((parent, instance)) = walker.tree.parent(place) else { break };
         path.push(names(parent).instances[instance].clone());
         place = parent;
     }
     path.reverse();
     let register = match (end, form) {
         (End::State(place, id, _) | End::Reset(place, id, ..), Form::Bit | Form::Vector) => {
-            Some((walker.definition(place), id))
+            Some((walker.tree.definition(place), id))
         }
         _ => None,
     };

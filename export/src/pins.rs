@@ -1,9 +1,9 @@
 //! The ports of the exported top, with the clocks that they belong to.
 
-use cyclane_hdl::netlist::Reset;
+use cyclane_hdl::netlist::{Occurrence, Reset};
 use cyclane_hdl::{Netlist, Verilog};
 
-use super::walk::{End, TOP, Through, Walker};
+use super::walk::{End, Through, Walker};
 
 /// A port of the top, as the Verilog has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +40,8 @@ pub fn pins(netlist: &Netlist) -> Vec<Pin> {
 }
 
 pub(super) fn of(walker: &mut Walker<'_>) -> Vec<Pin> {
-    let (top, names) = (walker.module(TOP), walker.verilog.names(walker.definition(TOP)));
+    let (top, names) =
+        (walker.netlist.top(), walker.verilog.names(walker.tree.definition(Occurrence::TOP)));
     let pin = |name: &String, width, direction, clock| Pin {
         name: name.clone(),
         width,
@@ -54,17 +55,19 @@ pub(super) fn of(walker: &mut Walker<'_>) -> Vec<Pin> {
     for (index, (port, name)) in top.inputs.iter().zip(&names.inputs).enumerate() {
         let is_tristate = names.pads.inputs.contains(&index);
         let direction = if is_tristate { Direction::Inout } else { Direction::Input };
-        let clock = walker.sink_clocks(TOP, port.node).map(|[first, _]| first);
+        let clock = walker.sink_clocks(Occurrence::TOP, port.node).map(|[first, _]| first);
         let reset =
-            walker.sinks(TOP, port.node, Through::Wires).into_iter().find_map(|end| match end {
-                End::Reset(.., kind) => Some(kind),
-                _ => None,
+            walker.sinks(Occurrence::TOP, port.node, Through::Wires).into_iter().find_map(|end| {
+                match end {
+                    End::Reset(.., kind) => Some(kind),
+                    _ => None,
+                }
             });
         pins.push(Pin { reset, ..pin(name, top[port.node].shape.width, direction, clock) });
     }
     for (index, (port, name)) in top.outputs.iter().zip(&names.outputs).enumerate() {
         if !names.pads.halves.contains(&index) {
-            let clock = walker.source_clocks(TOP, port.node).map(|[first, _]| first);
+            let clock = walker.source_clocks(Occurrence::TOP, port.node).map(|[first, _]| first);
             pins.push(pin(name, top[port.node].shape.width, Direction::Output, clock));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use cyclane_hdl::constraint::{Constraint, Setting};
+use cyclane_hdl::netlist::constraint::{Constraint, Setting};
 use cyclane_hdl::names::listed;
 use cyclane_hdl::{Netlist, Verilog};
 use indexmap::IndexMap;

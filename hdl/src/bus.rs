@@ -2,7 +2,7 @@
 
 use crate::axi::Resp;
 
-/// A host's way to an accelerator: its registers, its board's memory and its interrupt.
+/// A host's access to an accelerator: its registers, its board's memory and its interrupt.
 ///
 /// Drivers are written against this, and so run on a simulated board and on a real one alike.
 pub trait Bus {
@@ -83,7 +83,7 @@ pub enum BusError {
         /// What is wrong.
         fault: &'static str,
     },
-    /// A fault of the board or of the way to it. In simulation, a failed assertion or a broken rule.
+    /// A fault of the board or of the link to it. In simulation, a failed assertion or a broken rule.
     #[error(transparent)]
     Board(Box<dyn std::error::Error + Send + Sync>),
 }

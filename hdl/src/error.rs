@@ -1,7 +1,4 @@
-//! Errors in a description.
-//!
-//! `a + b` cannot return a `Result`, so a fault unwinds to [`Netlist::build`](crate::Netlist::build),
-//! which returns it. That is no panic: nothing is printed, and no panic hook runs.
+//! The error of a description.
 
 use std::fmt;
 use std::panic::Location;
@@ -24,7 +21,7 @@ impl Error {
         Self { message: message.into(), site, modules: Vec::new() }
     }
 
-    /// The fault and its mend, without locations.
+    /// The fault and how to fix it, without locations.
     pub fn message(&self) -> &str {
         &self.message
     }
@@ -68,21 +65,3 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// Ends the build with an [`Error`]. Generators call it to refuse their settings.
-///
-/// # Panics
-///
-/// Outside [`Netlist::build`](crate::Netlist::build), where there is no one to return the error to.
-#[track_caller]
-pub fn refuse(message: impl Into<String>) -> ! {
-    refuse_at(Location::caller(), message)
-}
-
-pub(crate) fn refuse_at(site: Site, message: impl Into<String>) -> ! {
-    let error = Error::new(site, message);
-    if cfg!(panic = "unwind") && crate::builder::context::is_building() {
-        std::panic::resume_unwind(Box::new(error));
-    }
-    panic!("{error}");
-}

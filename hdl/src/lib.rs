@@ -22,13 +22,9 @@
 extern crate self as cyclane_hdl;
 
 pub mod axi;
-mod bits;
 mod builder;
 mod bus;
 mod check;
-pub mod constraint;
-mod contents;
-mod edit;
 mod error;
 pub mod limits;
 #[doc(hidden)]
@@ -36,41 +32,23 @@ pub mod macro_support;
 pub mod names;
 pub mod netlist;
 pub mod registers;
-mod reset_names;
 mod stream;
-mod system;
 pub mod tool;
 mod vectors;
 pub mod verilog;
 
-pub use bits::Bits;
-pub use builder::black_box::{BlackBox, Parameter};
-pub use builder::bundle::{Bundle, Hardware, Like, Visitor};
-pub use builder::checks::{Assertion, assert, assume, cover};
-pub use builder::choice::{Arms, When, mux, when};
-pub use builder::constant::{bit, constant, signed, unsigned, width_for};
-pub use builder::domain::Domain;
-pub use builder::frontend;
-pub use builder::fsm::{Fsm, State};
-pub use builder::link::Linked;
-pub use builder::memory::Memory;
-pub use builder::operators::ShiftAmount;
-pub use builder::pipeline::{Pipeline, Staged};
-pub use builder::ports::{inout, input, output, output_clock};
-pub use builder::signal::{Signal, cat};
-pub use builder::variable::{Reg, Wire};
+pub use builder::*;
 pub use bus::{Bus, BusError};
-pub use error::{Error, refuse};
-pub use netlist::{Meaning, Netlist, ReadDuringWrite, Reset, Shape};
+pub use error::Error;
+pub use netlist::{Bits, Meaning, Netlist, Part, ReadDuringWrite, Reset, Shape, width_for};
 pub use stream::{Beat, Stream};
-pub use system::Part;
 pub use vectors::{VectorStep, Vectors};
 pub use verilog::{Verilog, VerilogFile};
 
 /// Makes a struct of hardware values a [`Bundle`](trait@Bundle).
 ///
 /// `#[bundle(flip)]` marks a [`Wire`] that runs against the bundle's direction, and
-/// `#[bundle(skip)]` a field that is no hardware.
+/// `#[bundle(skip)]` a field that is not hardware.
 pub use cyclane_hdl_macros::Bundle;
 /// Makes an enum the states of an [`Fsm`].
 pub use cyclane_hdl_macros::State;

@@ -22,5 +22,5 @@ pub const VERILOG_BYTES: usize = 1 << 27;
 pub const MACRO_DEPTH: usize = 200;
 /// Levels of statements, and of brackets, in imported Verilog. A chain of `else if` is one level.
 pub const VERILOG_DEPTH: usize = 1_000;
-/// Rounds of the loops in one imported `#[hdl_gen]` body.
+/// Iterations of the loops in one imported `#[hdl_gen]` body.
 pub const LOOP_ROUNDS: usize = 1 << 20;

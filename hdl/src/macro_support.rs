@@ -1,64 +1,53 @@
 //! What the macros expand to. Not public API.
 //!
-//! `(&&Probe(&value)).method()` finds the method on `&Probe<T>` if `T` is hardware, and otherwise
-//! the one on `Probe<T>`, which does nothing.
+//! The macros cannot see types, so they use autoref specialization:
+//! `(&&Autoref(&value)).method()` finds the method on `&Autoref<T>` if `T` is hardware, and otherwise
+//! the one on `Autoref<T>`, which does nothing.
 
+use crate::builder::bundle::name_bundle;
 pub use crate::builder::hierarchy::instantiate;
-use crate::builder::naming::name_bundle;
-pub use crate::builder::naming::{Mark, mark};
-use crate::{Bundle, Fsm, Memory, Reg, Wire};
+pub use crate::builder::naming::{LetMark, mark};
+use crate::builder::{Bundle, Fsm, Hardware, Memory};
 
-pub struct Probe<'a, T>(pub &'a T);
+pub struct Autoref<'a, T>(pub &'a T);
 
 pub trait Nameable {
-    fn give_name(&self, name: &str, mark: Mark);
+    fn give_name(&self, name: &str, mark: LetMark);
 }
 
-impl<T: Bundle> Nameable for T {
-    fn give_name(&self, name: &str, mark: Mark) {
-        name_bundle(self, name, mark);
-    }
-}
-
-impl<T: Bundle> Nameable for Reg<T> {
-    fn give_name(&self, name: &str, mark: Mark) {
-        self.0.give_name(name, mark);
-    }
-}
-
-impl<T: Bundle> Nameable for Wire<T> {
-    fn give_name(&self, name: &str, mark: Mark) {
-        self.0.give_name(name, mark);
+impl<H: Hardware> Nameable for H {
+    fn give_name(&self, name: &str, mark: LetMark) {
+        name_bundle(&self.value_of(), name, mark);
     }
 }
 
 impl<S> Nameable for Fsm<S> {
-    fn give_name(&self, name: &str, mark: Mark) {
+    fn give_name(&self, name: &str, mark: LetMark) {
         self.register.give_name(name, mark);
     }
 }
 
 impl<T: Bundle> Nameable for Memory<T> {
-    fn give_name(&self, name: &str, _: Mark) {
+    fn give_name(&self, name: &str, _: LetMark) {
         let _ = self.clone().named(name);
     }
 }
 
 pub trait Named {
-    fn name(&self, name: &str, mark: Mark);
+    fn name(&self, name: &str, mark: LetMark);
 }
 
-impl<T: Nameable> Named for &Probe<'_, T> {
-    fn name(&self, name: &str, mark: Mark) {
+impl<T: Nameable> Named for &Autoref<'_, T> {
+    fn name(&self, name: &str, mark: LetMark) {
         self.0.give_name(name, mark);
     }
 }
 
 pub trait Unnamed {
-    fn name(&self, _: &str, _: Mark) {}
+    fn name(&self, _: &str, _: LetMark) {}
 }
 
-impl<T> Unnamed for Probe<'_, T> {}
+impl<T> Unnamed for Autoref<'_, T> {}
 
 pub struct PortKind;
 
@@ -82,7 +71,7 @@ pub trait IsHardware {
     }
 }
 
-impl<T: Bundle> IsHardware for &Probe<'_, T> {}
+impl<T: Bundle> IsHardware for &Autoref<'_, T> {}
 
 pub trait IsSoftware {
     fn kind(&self) -> SettingKind {
@@ -90,4 +79,4 @@ pub trait IsSoftware {
     }
 }
 
-impl<T> IsSoftware for Probe<'_, T> {}
+impl<T> IsSoftware for Autoref<'_, T> {}

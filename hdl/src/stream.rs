@@ -9,6 +9,15 @@ use crate::{Bundle, Hardware, Signal, Wire, bit, unsigned};
 /// but `ready` may wait for `valid`.
 ///
 /// The consumer must drive `ready`, so a stream that is dropped or consumed twice is an error.
+///
+/// ```
+/// # use cyclane_hdl::prelude::*;
+/// let netlist = Netlist::build("increment", || {
+///     output("y", input("x", Stream::of(unsigned(8))).map(|item| item + 1));
+/// })?;
+/// assert!(Verilog::new(&netlist).to_string().contains("assign x_ready = y_ready;"));
+/// # Ok::<(), cyclane_hdl::Error>(())
+/// ```
 #[derive(Bundle, Clone, Copy, Debug)]
 #[must_use = "a stream needs a consumer to drive its `ready`"]
 pub struct Stream<T> {
@@ -28,7 +37,7 @@ impl<T: Bundle> Stream<T> {
         Self { valid: valid.value_of(), ready: Wire::new(bit()), data: data.value_of() }
     }
 
-    /// The type of a stream of `like`, for [`input`](crate::input). It is no hardware itself.
+    /// The type of a stream of `like`, for [`input`](crate::input). It is not hardware itself.
     pub fn of(like: T) -> Self {
         Self { valid: bit(), ready: Wire(bit()), data: like }
     }

@@ -30,7 +30,7 @@ pub fn module(mut function: ItemFn, name: Option<Expr>) -> Result<TokenStream> {
         };
         let (label, mutability) = (ident.unraw().to_string(), mutability.take());
         ports.push(quote! {
-            let #mutability #ident = (&&#support::Probe(&#ident)).kind().port(#label, #ident);
+            let #mutability #ident = (&&#support::Autoref(&#ident)).kind().port(#label, #ident);
         });
     }
     let own_name = function.sig.ident.unraw().to_string();
@@ -79,7 +79,7 @@ impl VisitMut for Namer {
             block.stmts.push(statement);
             block.stmts.push(parse_quote!({
                 use #support::{Named as _, Unnamed as _};
-                #((&&#support::Probe(&#idents)).name(#labels, #mark);)*
+                #((&&#support::Autoref(&#idents)).name(#labels, #mark);)*
             };));
         }
     }

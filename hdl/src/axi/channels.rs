@@ -49,7 +49,7 @@ impl<T: Bundle> Reply<T> {
         visitor.prefixed(channel, |visitor| Self {
             valid: visitor.flipped("valid", &self.valid),
             ready: visitor.field("ready", &self.ready),
-            data: visitor.flipped_fields(&self.data),
+            data: Wire(visitor.reversed(|visitor| self.data.0.map_signals(visitor))),
         })
     }
 }
@@ -87,7 +87,7 @@ pub struct ReadPort<A = Address, R = ReadData> {
 /// All five channels: an [`Axi4`] or an [`Axi4Lite`].
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a bus needs a slave"]
-pub struct Port<A, W, B, R> {
+pub struct AxiBus<A, W, B, R> {
     /// AW, W and B.
     pub write: WritePort<A, W, B>,
     /// AR and R.
@@ -95,10 +95,10 @@ pub struct Port<A, W, B, R> {
 }
 
 /// An AXI4 bus.
-pub type Axi4 = Port<Address, WriteData, Response, ReadData>;
+pub type Axi4 = AxiBus<Address, WriteData, Response, ReadData>;
 
 /// An AXI4-Lite bus.
-pub type Axi4Lite = Port<LiteAddress, WriteWord, LiteResponse, LiteReadData>;
+pub type Axi4Lite = AxiBus<LiteAddress, WriteWord, LiteResponse, LiteReadData>;
 
 impl<A: Bundle, W: Bundle, B: Bundle> Bundle for WritePort<A, W, B> {
     fn map_signals(&self, visitor: &mut Visitor<'_>) -> Self {
@@ -116,14 +116,14 @@ impl<A: Bundle, R: Bundle> Bundle for ReadPort<A, R> {
     }
 }
 
-impl<A: Bundle, W: Bundle, B: Bundle, R: Bundle> Bundle for Port<A, W, B, R> {
+impl<A: Bundle, W: Bundle, B: Bundle, R: Bundle> Bundle for AxiBus<A, W, B, R> {
     fn map_signals(&self, visitor: &mut Visitor<'_>) -> Self {
         Self { write: self.write.map_signals(visitor), read: self.read.map_signals(visitor) }
     }
 }
 
 impl WritePort {
-    /// The type of such a bus, for [`input`](crate::input). It is no hardware itself.
+    /// The type of such a bus, for [`input`](crate::input). It is not hardware itself.
     #[track_caller]
     pub fn of(widths: Widths) -> Self {
         Self {
@@ -140,7 +140,7 @@ impl WritePort {
 }
 
 impl ReadPort {
-    /// The type of such a bus, for [`input`](crate::input). It is no hardware itself.
+    /// The type of such a bus, for [`input`](crate::input). It is not hardware itself.
     #[track_caller]
     pub fn of(widths: Widths) -> Self {
         Self { ar: Stream::of(Address::of(widths)), r: Reply::of(ReadData::of(widths)) }
@@ -157,7 +157,7 @@ fn widths(address: Address, data: Signal) -> Widths {
 }
 
 impl Axi4 {
-    /// The type of such a bus, for [`input`](crate::input). It is no hardware itself.
+    /// The type of such a bus, for [`input`](crate::input). It is not hardware itself.
     #[track_caller]
     pub fn of(widths: Widths) -> Self {
         Self { write: WritePort::of(widths), read: ReadPort::of(widths) }
@@ -172,7 +172,7 @@ impl Axi4 {
 
 impl Axi4Lite {
     /// The type of a bus with 32 bits of data and `address` bits of address, for
-    /// [`input`](crate::input). It is no hardware itself.
+    /// [`input`](crate::input). It is not hardware itself.
     #[track_caller]
     pub fn of(address: usize) -> Self {
         if !(3..=64).contains(&address) {

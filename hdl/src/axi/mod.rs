@@ -18,7 +18,7 @@ mod channels;
 mod payload;
 mod stream;
 
-pub use channels::{Axi4, Axi4Lite, Port, ReadPort, Reply, WritePort};
+pub use channels::{Axi4, Axi4Lite, AxiBus, ReadPort, Reply, WritePort};
 pub use payload::{
     Address, Burst, LiteAddress, LiteReadData, LiteResponse, ReadData, Resp, Response, Widths,
     WriteData, WriteWord,

@@ -47,7 +47,7 @@ impl<T: Bundle> AxiStream<T> {
         Self { stream, is_bare }
     }
 
-    /// The type of a stream of `like`, for [`input`](crate::input). It is no hardware itself.
+    /// The type of a stream of `like`, for [`input`](crate::input). It is not hardware itself.
     #[track_caller]
     pub fn of(like: T) -> Self {
         Self::new(Stream::of(like))

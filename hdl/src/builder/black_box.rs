@@ -1,10 +1,12 @@
 //! Vendor primitives, with models.
 
+use std::panic::Location;
+
 use super::context::with;
 use super::domain::Domain;
-use crate::netlist::Primitive;
+use crate::error::Error;
+use crate::netlist::{Bits, Module, Netlist, Primitive};
 use crate::verilog::{is_identifier, literal, quoted};
-use crate::{Bits, Error, Netlist, refuse};
 
 /// A module that the vendor's tools supply. The export instantiates it, and the simulator runs a model.
 ///
@@ -88,48 +90,47 @@ impl BlackBox {
     ///
     /// # Errors
     ///
-    /// Those of [`Netlist::build`], a name that is no plain identifier, a number that is not finite,
-    /// a clock that was not declared, or a pin that is bidirectional or passes a clock on.
+    /// Those of [`Netlist::build`], a name that is not a plain identifier, a number that is not finite,
+    /// a clock that was not declared, or a bidirectional pin or a forwarded clock.
     #[track_caller]
     pub fn model(self, describe: impl FnOnce()) -> Result<Netlist, Error> {
         let mut netlist = Netlist::build(&format!("{}_box", self.name), || {
             let domains: Vec<Domain> = self.clocks.iter().map(|pin| Domain::new(pin)).collect();
-            let clocks = domains.iter().map(|domain| domain.edge().clock);
+            let clocks = domains.iter().map(|domain| domain.edge.clock);
             with(|context, _| context.scope().kept_clocks.extend(clocks));
             domains.first().copied().unwrap_or(Domain::current()).without_reset().run(describe);
         })?;
         let top = netlist.modules.last_mut().expect("a netlist has a top");
-        // Only a build can return what is refused.
-        Netlist::build(&self.name, || {
-            let name = &self.name;
-            let pins = top.inputs.iter().chain(&top.outputs).map(|port| &port.name);
-            let settings = self.parameters.iter().map(|(name, _)| name);
-            let mut names = pins.chain(&top.clocks).chain(settings).chain([name]);
-            if let Some(odd) = names.find(|name| !is_identifier(name)) {
-                refuse(format!(
-                    "a black box's names must be plain identifiers, which {odd:?} is not"
-                ));
-            }
-            if let Some(clock) = top.clocks.iter().find(|clock| !self.clocks.contains(clock)) {
-                refuse(format!(
-                    "the model of `{name}` uses the clock `{clock}`; name its pin with `clock`"
-                ));
-            }
-            if !top.tristates.is_empty() || !top.clock_outputs.is_empty() {
-                refuse(format!(
-                    "`{name}` has a bidirectional pin or a clock output, which no black box may have"
-                ));
-            }
-            let literal = |(setting, value): &(String, Parameter)| match &value.0 {
-                Some(literal) => (setting.clone(), literal.clone()),
-                None => refuse(format!("the parameter `{setting}` of `{name}` is not finite")),
-            };
-            top.primitive = Some(Primitive {
-                name: name.clone(),
-                parameters: self.parameters.iter().map(literal).collect(),
-                inverts: vec![false; top.clocks.len()],
-            });
-        })?;
-        Ok(netlist)
+        let site = Location::caller();
+        top.primitive = Some(self.primitive(top).map_err(|message| Error::new(site, message))?);
+        netlist.verify().map(|()| netlist)
+    }
+
+    fn primitive(&self, model: &Module) -> Result<Primitive, String> {
+        let name = &self.name;
+        let pins = model.inputs.iter().chain(&model.outputs).map(|port| &port.name);
+        let settings = self.parameters.iter().map(|(name, _)| name);
+        let mut names = pins.chain(&model.clocks).chain(settings).chain([name]);
+        if let Some(odd) = names.find(|name| !is_identifier(name)) {
+            return Err(format!(
+                "a black box's names must be plain identifiers, which {odd:?} is not"
+            ));
+        }
+        if let Some(clock) = model.clocks.iter().find(|clock| !self.clocks.contains(clock)) {
+            return Err(format!(
+                "the model of `{name}` uses the clock `{clock}`; name its pin with `clock`"
+            ));
+        }
+        if model.has_pads() {
+            return Err(format!(
+                "`{name}` has a bidirectional pin or a clock output, which no black box may have"
+            ));
+        }
+        let literal = |(setting, value): &(String, Parameter)| match &value.0 {
+            Some(literal) => Ok((setting.clone(), literal.clone())),
+            None => Err(format!("the parameter `{setting}` of `{name}` is not finite")),
+        };
+        let parameters = self.parameters.iter().map(literal).collect::<Result<_, _>>()?;
+        Ok(Primitive { name: name.clone(), parameters, inverts: vec![false; model.clocks.len()] })
     }
 }

@@ -2,9 +2,12 @@
 
 use std::fmt::{Display, Write};
 
-use super::signal::{Signal, concatenate};
-use super::variable::Wire;
-use crate::{Meaning, refuse};
+use super::context::with;
+use super::naming::LetMark;
+use super::refuse::{IS_BUILDING, refuse};
+use super::signal::Signal;
+use super::slicing::concatenate;
+use crate::netlist::Meaning;
 
 /// A Rust value made of signals. Ports, registers, memories, multiplexers and pipelines take any
 /// bundle where they take a signal.
@@ -51,7 +54,7 @@ pub trait Bundle: Clone {
 
     /// Names its signals, for names that no `let` in a [`hardware`](crate::hardware) function gives.
     fn named(self, name: &str) -> Self {
-        super::naming::name_bundle(&self, name, super::naming::Mark::START);
+        name_bundle(&self, name, LetMark::START);
         self
     }
 }
@@ -96,14 +99,6 @@ impl Visitor<'_> {
         bits.map_signals(self).meaning(meaning)
     }
 
-    /// Visits the field `name`, which the bundle's receiver drives.
-    pub fn flipped<T: Bundle>(&mut self, name: impl Display, wire: &Wire<T>) -> Wire<T> {
-        let outer = std::mem::replace(&mut self.flipped, true);
-        let mapped = self.field(name, &wire.0);
-        self.flipped = outer;
-        Wire(mapped)
-    }
-
     /// Puts `prefix` directly before the name of each field that `visit` visits, as in `awaddr`.
     pub(crate) fn prefixed<R>(&mut self, prefix: &str, visit: impl FnOnce(&mut Self) -> R) -> R {
         let (length, outer) = (self.path.len(), self.prefix_end);
@@ -115,17 +110,17 @@ impl Visitor<'_> {
         result
     }
 
-    /// Visits the fields of `wire`, which the bundle's receiver drives, as if they were its own.
-    pub(crate) fn flipped_fields<T: Bundle>(&mut self, wire: &Wire<T>) -> Wire<T> {
+    /// Marks the signals that `visit` visits as driven by the bundle's receiver.
+    pub(crate) fn reversed<R>(&mut self, visit: impl FnOnce(&mut Self) -> R) -> R {
         let outer = std::mem::replace(&mut self.flipped, true);
-        let mapped = wire.0.map_signals(self);
+        let result = visit(self);
         self.flipped = outer;
-        Wire(mapped)
+        result
     }
 }
 
-/// A bundle of any type. The builder works on these, so that users' crates compile only a thin
-/// layer of it for each of their types.
+/// A type-erased bundle. The builder works on these, so that little of it is monomorphized for each of
+/// a user's types.
 pub(crate) trait AnyBundle {
     fn show(&self, visitor: &mut Visitor<'_>);
     fn change(&mut self, visitor: &mut Visitor<'_>);
@@ -162,6 +157,33 @@ pub(crate) fn replace_each(
     bundle.change(&mut visitor(name, &mut replace));
 }
 
+/// Names each signal of `bundle` by its path below `name`.
+pub(crate) fn name_bundle(bundle: &dyn AnyBundle, name: &str, mark: LetMark) {
+    if !IS_BUILDING.get() {
+        return;
+    }
+    for_each(bundle, name, |leaf| {
+        with(|context, _| {
+            let scope = context.scope();
+            if leaf.signal.scope == scope.id {
+                scope.name_node(leaf.signal.node, leaf.path, name, mark);
+            }
+        });
+    });
+}
+
+impl Signal {
+    /// Names this like `sibling`, with `own` in place of its `ending`, until a `let` names it.
+    pub(crate) fn named_after(self, sibling: Self, ending: &str, own: &str) -> Self {
+        let name = with(|context, site| {
+            let node = context.node(sibling, site);
+            context.module()[node].name.clone()
+        });
+        let stem = name.as_deref().and_then(|name| name.strip_suffix(ending));
+        self.named(&format!("{}{own}", stem.unwrap_or_default()))
+    }
+}
+
 fn zeros(like: &dyn AnyBundle) -> Vec<Signal> {
     let mut zeros = Vec::new();
     for_each(like, "", |leaf| zeros.push(Signal::from_fn(leaf.signal.shape, |_| false)));
@@ -196,7 +218,7 @@ pub(crate) fn signals(bundle: &dyn AnyBundle) -> Vec<Signal> {
     });
     if let Some(path) = flipped {
         refuse(format!(
-            "`{path}` runs against its bundle, which so cannot be stored, chosen or delayed; use the other fields"
+            "`{path}` runs against its bundle, which therefore cannot be stored, chosen or delayed; use the other fields"
         ));
     }
     signals
@@ -221,37 +243,6 @@ pub(crate) fn rebuild<T: Bundle>(like: &T, signals: Vec<Signal>) -> T {
     let mut bundle = like.clone();
     fill(&mut bundle, signals);
     bundle
-}
-
-/// A bundle, or a [`Reg`](crate::Reg) or [`Wire`] that holds one.
-pub trait Hardware {
-    /// The bundle.
-    type Value: Bundle;
-
-    /// The present value.
-    #[doc(hidden)]
-    fn value_of(&self) -> Self::Value;
-}
-
-impl<T: Bundle> Hardware for T {
-    type Value = T;
-
-    fn value_of(&self) -> T {
-        self.clone()
-    }
-}
-
-/// What can stand beside a `T`: hardware of that type or, beside a signal, an integer or a `bool`.
-pub trait Like<T> {
-    /// This value as a `T`. A literal takes the shape of `other`.
-    #[track_caller]
-    fn like(self, other: &T) -> T;
-}
-
-impl<H: Hardware> Like<H::Value> for H {
-    fn like(self, _: &H::Value) -> H::Value {
-        self.value_of()
-    }
 }
 
 impl Bundle for Signal {

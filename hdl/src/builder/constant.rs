@@ -4,12 +4,10 @@ use std::cell::RefCell;
 
 use indexmap::IndexSet;
 
-use super::bundle::Like;
-use super::pipeline::Timing;
-use super::scope::ScopeId;
-use super::signal::Signal;
-use crate::netlist::{NodeId, Shape};
-use crate::{Bits, limits, refuse};
+use super::refuse::refuse;
+use super::signal::{ScopeId, Signal, Timing};
+use crate::limits;
+use crate::netlist::{Bits, NodeId, Shape};
 
 thread_local! {
     static CONSTANTS: RefCell<IndexSet<Bits>> = RefCell::default();
@@ -25,7 +23,7 @@ pub fn unsigned(width: usize) -> Signal {
 /// A signed zero of `width` bits.
 #[track_caller]
 pub fn signed(width: usize) -> Signal {
-    unsigned(width).as_signed()
+    Signal { shape: Shape { width, signed: true }, ..unsigned(width) }
 }
 
 /// A zero of one bit.
@@ -41,11 +39,6 @@ pub fn constant(value: Bits) -> Signal {
     Signal::new(ScopeId::CONSTANTS, NodeId::new(index), shape, Timing::Static)
 }
 
-/// The number of bits that hold every unsigned value up to `largest`; at least one.
-pub const fn width_for(largest: usize) -> usize {
-    (usize::BITS - (largest | 1).leading_zeros()) as usize
-}
-
 #[track_caller]
 pub(crate) fn checked_width(width: usize) -> usize {
     if !(1..=limits::WIDTH).contains(&width) {
@@ -55,52 +48,20 @@ pub(crate) fn checked_width(width: usize) -> usize {
 }
 
 impl Signal {
-    /// A constant of this signal's shape. A `value` that does not fit is an error.
-    #[track_caller]
-    pub fn literal(self, value: impl Like<Self>) -> Self {
-        value.like(&self)
-    }
-
     /// The bits of a constant, or `None` for any other signal.
     pub fn value(self) -> Option<Bits> {
         let look_up = || CONSTANTS.with_borrow(|constants| constants[self.node.index()].clone());
         (self.scope == ScopeId::CONSTANTS).then(look_up)
     }
 
+    /// Whether it is a constant with every bit set.
+    pub(crate) fn is_ones(self) -> bool {
+        self.value().is_some_and(|value| value == Bits::ones(self.width()))
+    }
+
     /// The constant of `shape` whose bits `bit` gives.
     pub(crate) fn from_fn(shape: Shape, bit: impl Fn(usize) -> bool) -> Self {
         Self { shape, ..constant(Bits::from_fn(shape.width, bit)) }
-    }
-}
-
-/// The integer whose low 128 bits are `bits`, in `shape`.
-#[track_caller]
-fn integer(bits: u128, negative: bool, shape: Shape) -> Signal {
-    let redundant = if negative { bits.leading_ones() } else { bits.leading_zeros() };
-    let needed = (128 - redundant) as usize + usize::from(shape.signed);
-    if needed > shape.width || (negative && !shape.signed) {
-        let value = if negative { (bits as i128).to_string() } else { bits.to_string() };
-        refuse(format!("{value} does not fit in {shape}; widen the signal first"));
-    }
-    Signal::from_fn(shape, |index| if index < 128 { bits >> index & 1 == 1 } else { negative })
-}
-
-macro_rules! integers {
-    ($($type:ty),*) => {$(
-        impl Like<Signal> for $type {
-            fn like(self, other: &Signal) -> Signal {
-                let negative = i128::try_from(self).is_ok_and(i128::is_negative);
-                integer(self as u128, negative, other.shape)
-            }
-        }
-    )*};
-}
-
-integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
-
-impl Like<Signal> for bool {
-    fn like(self, _: &Signal) -> Signal {
-        Signal::from(self)
     }
 }
 

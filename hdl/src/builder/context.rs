@@ -1,28 +1,27 @@
 //! The design under construction. It is thread-local, so that `a + b` needs no builder argument.
 
 use std::cell::RefCell;
-use std::io::{self, Write};
-use std::panic::{self, AssertUnwindSafe, Location};
+use std::panic::Location;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::domain::Domain;
-use super::finish::Finished;
-use super::pipeline::{PipelineState, Timing};
-use super::scope::{Scope, ScopeId};
-use super::signal::Signal;
-use crate::check::{self, Origins};
-use crate::error::{Error, Site, refuse_at};
-use crate::names::Namespace;
-use crate::netlist::{Module, Netlist, NodeId, Op, Shape};
+use super::domain::{Domain, DomainReset};
+use super::refuse::refuse_at;
+use super::scope::{InputDriver, Scope};
+use super::signal::{ScopeId, Signal, Timing};
+use crate::check::Origins;
+use crate::error::Site;
+use crate::netlist::{Module, NodeId, Op, Reset, Shape};
 
 thread_local! {
-    static CONTEXT: RefCell<Option<Context>> = const { RefCell::new(None) };
+    pub(super) static CONTEXT: RefCell<Option<Context>> = const { RefCell::new(None) };
 }
 
+#[derive(Default)]
 pub(crate) struct Context {
     /// The modules being described, from the top down to the present one.
     pub scopes: Vec<Scope>,
+    /// The finished modules. Equal ones are stored once.
     pub definitions: IndexSet<Module>,
     pub origins: Origins,
     /// The design's clocks. Until a module is finished, its edges index these.
@@ -35,6 +34,15 @@ pub(crate) struct Context {
     pub warnings: IndexSet<String>,
     /// A warning for each line and clock at which a block or a pipeline lacks its reset.
     pub missing_resets: IndexMap<(Site, usize), String>,
+}
+
+/// What all the stages of a pipeline share.
+#[derive(Clone, Copy)]
+pub(crate) struct PipelineState {
+    /// The module that made it.
+    pub owner: ScopeId,
+    pub domain: Domain,
+    pub enable: Signal,
 }
 
 /// Runs `action` on the design under construction, with the line that asked for it.
@@ -50,77 +58,15 @@ pub(crate) fn with_site<R>(site: Site, action: impl FnOnce(&mut Context, Site) -
     })
 }
 
-pub(crate) fn is_building() -> bool {
-    CONTEXT.with(|context| context.try_borrow().map_or(true, |context| context.is_some()))
-}
-
-impl Netlist {
-    /// Runs `describe`, and returns the hardware that it described as the top module `name`.
-    ///
-    /// The default clock domain has the clock `clk` and the synchronous, active-high reset `rst`.
-    /// Each becomes a pin only if something uses it.
-    ///
-    /// What is legal but most likely wrong goes to standard error and into [`warnings`](Self::warnings).
-    ///
-    /// # Errors
-    ///
-    /// The first fault: a mismatch of shapes or pipelines, an undriven or doubly driven signal, a
-    /// combinational loop, an unsynchronized clock crossing, a register without the reset that it
-    /// asks for, or a size past the [limits](crate::limits).
-    #[track_caller]
-    pub fn build(name: &str, describe: impl FnOnce()) -> Result<Self, Error> {
-        let site = Location::caller();
-        let domain = Domain::initial();
-        let outer = CONTEXT.replace(Some(Context {
-            scopes: vec![Scope::new(name.to_owned(), site, domain)],
-            definitions: IndexSet::new(),
-            origins: Origins::new(),
-            clocks: IndexSet::from(["clk".to_owned()]),
-            pipelines: Vec::new(),
-            domain,
-            default_reset: None,
-            warnings: IndexSet::new(),
-            missing_resets: IndexMap::new(),
-        }));
-        let result = panic::catch_unwind(AssertUnwindSafe(|| {
-            describe();
-            with_site(site, |context, _| context.finish())
-        }));
-        let context = CONTEXT.replace(outer).expect("this build installed a context");
-        match result.map_err(|payload| payload.downcast::<Error>()) {
-            Ok(top) => Ok(Self::assemble(context, top)),
-            Err(Ok(mut error)) => {
-                let scopes = context.scopes.into_iter().skip(1).rev();
-                error.modules = scopes.map(|scope| (scope.name, scope.site)).collect();
-                Err(*error)
-            }
-            Err(Err(payload)) => panic::resume_unwind(payload),
-        }
-    }
-
-    fn assemble(mut context: Context, finished: Finished) -> Self {
-        let Finished { module: top, clocks, summary, origin } = finished;
-        context.origins.extend(origin.map(|origin| (context.definitions.len(), origin)));
-        let mut names = Namespace::default();
-        names.claim(&top.name);
-        let renamed = |module: Module| Module { name: names.claim(&module.name), ..module };
-        let modules = context.definitions.into_iter().map(renamed).chain([top]).collect();
-        let netlist = Self { modules, warnings: Vec::new(), constraints: Vec::new() };
-
-        let found = check::warnings(&netlist, &context.origins, &summary, &clocks);
-        for warning in context.missing_resets.into_values().chain(found) {
-            // Not `eprintln!`, which a passing test hides, and which panics if nobody listens.
-            let _ = writeln!(io::stderr(), "warning: {warning}");
-            context.warnings.insert(warning);
-        }
-        Self { warnings: context.warnings.into_iter().collect(), ..netlist }
-    }
-}
-
 impl Context {
     /// The module being described.
     pub fn scope(&mut self) -> &mut Scope {
         self.scopes.last_mut().expect("the top is never left")
+    }
+
+    /// Its definition so far.
+    pub fn module(&mut self) -> &mut Module {
+        &mut self.scope().module
     }
 
     /// Adds a node to the present module.
@@ -134,19 +80,62 @@ impl Context {
             return self.scope().constant(signal, site);
         }
         if signal.scope != self.scope().id {
-            let signal = self.describe(signal);
-            refuse_at(
-                site,
-                format!("{signal} belongs to another module; pass it as an argument or a result"),
-            );
+            let fault = format!("{} belongs to another module", self.describe(signal));
+            refuse_at(site, format!("{fault}; pass it as an argument or a result"));
         }
         signal.node
+    }
+
+    /// The node of `signal`, which serves as `role` and so must not be pipelined.
+    pub fn plain_node(&mut self, role: &str, signal: Signal, site: Site) -> NodeId {
+        if let Some(stage) = signal.timing.stage() {
+            let fault = format!("{} is at stage {stage} of a pipeline", self.describe(signal));
+            refuse_at(
+                site,
+                format!("{role} must be a plain signal, but {fault}; use `leave` or `plain`"),
+            );
+        }
+        self.node(signal, site)
+    }
+
+    /// Brings `signal` of an enclosing module into the present one, through an implicit input `name`
+    /// at each level.
+    pub fn inherit(&mut self, mut signal: Signal, name: &str, site: Site) -> Signal {
+        let Some(owner) = self.scopes.iter().position(|scope| scope.id == signal.scope) else {
+            return signal;
+        };
+        for scope in &mut self.scopes[owner + 1..] {
+            let key = (signal.scope, signal.node);
+            let known = scope.inherited.get(&key).copied();
+            signal = known.unwrap_or_else(|| {
+                scope.add_implicit_input(name, signal, InputDriver::Parent(signal), site)
+            });
+            scope.inherited.insert(key, signal);
+        }
+        signal
+    }
+
+    /// The reset of `domain` as a node of the present module.
+    pub fn reset_of(&mut self, domain: Domain, site: Site) -> Option<(NodeId, Reset)> {
+        let (signal, kind) = match domain.reset {
+            DomainReset::Missing | DomainReset::None => return None,
+            DomainReset::Signal(signal, kind) => (signal, kind),
+            DomainReset::Default => {
+                let like = Signal { timing: Timing::Plain, ..false.into() };
+                let pin =
+                    || self.scopes[0].add_implicit_input("rst", like, InputDriver::Pin(0), site);
+                (*self.default_reset.get_or_insert_with(pin), Reset::SyncHigh)
+            }
+        };
+        let name = if kind.is_active_low() { "rst_n" } else { "rst" };
+        let signal = self.inherit(signal, name, site);
+        Some((self.plain_node("a reset", signal, site), kind))
     }
 
     /// A node of the present module as a plain signal.
     pub fn signal(&mut self, node: NodeId) -> Signal {
         let scope = self.scope();
-        Signal::new(scope.id, node, scope.nodes[node.index()].shape, Timing::Plain)
+        Signal::new(scope.id, node, scope.module[node].shape, Timing::Plain)
     }
 
     /// How an error refers to `signal`.
@@ -165,32 +154,20 @@ impl Context {
         if a.shape == b.shape {
             return;
         }
-        let mend = if a.width() == b.width() {
+        let fix = if a.width() == b.width() {
             "use `as_signed` or `as_unsigned`"
         } else {
             "use `widen` or `low`"
         };
-        let (left, right) = (self.describe(a), self.describe(b));
-        refuse_at(
-            site,
-            format!(
-                "{place} needs equal shapes, but {left} is {} and {right} is {}; {mend}",
-                a.shape, b.shape
-            ),
-        );
+        let [a, b] = [a, b].map(|signal| format!("{} is {}", self.describe(signal), signal.shape));
+        refuse_at(site, format!("{place} needs equal shapes, but {a} and {b}; {fix}"));
     }
 
     /// Refuses a signal that is not one unsigned bit, and serves as `role`.
     pub fn require_bit(&self, role: &str, signal: Signal, site: Site) {
         if signal.shape != Shape::BIT {
-            let name = self.describe(signal);
-            refuse_at(
-                site,
-                format!(
-                    "{role} must be u1, but {name} is {}; use `any` or a comparison",
-                    signal.shape
-                ),
-            );
+            let fault = format!("{} is {}", self.describe(signal), signal.shape);
+            refuse_at(site, format!("{role} must be u1, but {fault}; use `any` or a comparison"));
         }
     }
 }

@@ -1,18 +1,20 @@
 //! Turns a described module into a checked definition.
 
+use std::mem::take;
+
 use indexmap::IndexSet;
 
 use super::context::Context;
-use super::scope::{DraftTristate, Scope};
-use crate::check::{self, Origin, Summary};
-use crate::error::Site;
-use crate::netlist::{Edge, Module, NodeId, Op, Port, Tristate};
+use super::refuse::refuse_at;
+use super::scope::{InputDriver, Scope};
+use crate::check::{self, InstanceClocks, Origin, PortSummary};
+use crate::netlist::{Module, NodeId, Op, Port};
 
 pub(crate) struct Finished {
     pub module: Module,
     /// For each clock of the module, the design's clock that this call connects to it.
     pub clocks: Vec<usize>,
-    pub summary: Summary,
+    pub summary: PortSummary,
     /// An imported module has none.
     pub origin: Option<Origin>,
 }
@@ -20,49 +22,116 @@ pub(crate) struct Finished {
 impl Context {
     /// Finishes the present module, which stays open so that errors can name it.
     pub(crate) fn finish(&mut self) -> Finished {
-        self.scope().resolve_assignments();
         let is_top = self.scopes.len() == 1;
-        let scope = self.scopes.last_mut().expect("the top is never left");
+        let scope = self.scope();
+        scope.resolve_assignments();
         if !is_top {
-            scope.take_inputs_late(&scope.count_uses());
+            scope.retime_inputs(&scope.count_uses());
         }
         let mut uses = scope.count_uses();
-        scope.inputs.retain(|input| !input.implicit || uses[input.signal.node.index()] > 0);
-        scope.inputs.sort_by_key(|input| !input.implicit);
-        for (index, input) in scope.inputs.iter().enumerate() {
-            scope.nodes[input.signal.node.index()].op = Op::Input(index);
-            uses[input.signal.node.index()] += 1;
-        }
-
-        let mut order = check::combinational_order(scope);
+        scope.number_inputs(&mut uses);
+        let mut order = check::topological_order(&scope.module, &scope.children)
+            .unwrap_or_else(|nodes| scope.refuse_loop(nodes));
         order.retain(|node| uses[node.index()] > 0);
-        let (summary, warnings) = check::summarize(scope, &order, &self.clocks, is_top);
-        self.warnings.extend(warnings);
 
         let clocks = scope.clocks(&order, is_top);
-        let clock_names = self.settle_names(&order, &clocks);
+        let is_anonymous =
+            scope.module.nodes.iter().map(|node| node.name.is_none() && !scope.is_imported);
+        scope.origin.is_anonymous = is_anonymous.collect();
+        self.make_names_unique(&order, &clocks);
         self.report_missing_resets(&uses);
-        let (module, sites) = self.scope().extract(&order, &clocks, clock_names);
-        let Scope { is_imported, is_shipped, .. } = *self.scope();
-        let origin = (!is_imported).then_some(Origin { sites, is_shipped });
-        Finished { module, clocks, summary, origin }
+
+        let (module, origin) = self.scope().extract(&order, &clocks);
+        let summary = self.check_crossings(&module, &origin, &clocks);
+        Finished { module, clocks, summary, origin: (!self.scope().is_imported).then_some(origin) }
+    }
+
+    /// Refuses an unmarked clock crossing in `module`, or warns of each if it is imported.
+    fn check_crossings(
+        &mut self,
+        module: &Module,
+        origin: &Origin,
+        clocks: &[usize],
+    ) -> PortSummary {
+        let scope = self.scopes.last().expect("the top is never left");
+        let pins = Vec::from_iter(scope.inputs.iter().filter_map(|input| match input.driver {
+            InputDriver::Pin(clock) if !scope.is_imported => Some(clock),
+            _ => None,
+        }));
+        let clocking = InstanceClocks {
+            names: &self.clocks,
+            clocks,
+            pins: &pins,
+            is_top: self.scopes.len() == 1,
+        };
+        let (summary, crossings) = check::summarize(module, &scope.children, origin, &clocking);
+        for (site, crossing) in crossings {
+            if !scope.is_imported {
+                let fix = "use `synchronize` for a bit, a two-clock memory for data, or `crossing` \
+                           with the reason why it is safe";
+                refuse_at(site, format!("{crossing}; {fix}"));
+            }
+            self.warnings.insert(format!("in `{}`, {crossing}", module.name));
+        }
+        summary
     }
 }
 
 impl Scope {
+    /// The use counts for dead-code elimination, from all that stays whether or not it is read.
+    fn count_uses(&self) -> Vec<usize> {
+        let mut roots = self.kept_nodes.clone();
+        roots.extend(self.outputs.iter().map(|output| output.node));
+        roots.extend(self.module.sinks().into_iter().map(|(node, _)| node));
+        for (id, node) in self.module.indexed_nodes() {
+            let is_port = matches!(node.op, Op::PortData { .. } | Op::InstanceOutput { .. });
+            roots.extend((is_port || !node.attributes.is_empty()).then_some(id));
+        }
+        self.module.use_counts(roots)
+    }
+
+    /// Drops the implicit inputs that have no uses, puts the others first, and keeps all that remain.
+    fn number_inputs(&mut self, uses: &mut [usize]) {
+        self.inputs.retain(|input| !input.implicit || uses[input.signal.node.index()] > 0);
+        self.inputs.sort_by_key(|input| !input.implicit);
+        for (index, input) in self.inputs.iter().enumerate() {
+            self.module[input.signal.node].op = Op::Input(index);
+            uses[input.signal.node.index()] += 1;
+        }
+        for pin in &mut self.module.tristates {
+            if let Op::Mux(.., outside) = self.module.nodes[pin.level.index()].op
+                && let Op::Input(index) = self.module.nodes[outside.index()].op
+            {
+                pin.input = index;
+            }
+        }
+    }
+
+    fn refuse_loop(&self, mut nodes: Vec<NodeId>) -> ! {
+        if nodes.iter().any(|&node| self.module[node].name.is_some()) {
+            nodes.retain(|&node| self.module[node].name.is_some());
+        } else {
+            nodes.drain(..nodes.len() - 1);
+        }
+        let start = nodes[nodes.len() - 1];
+        let names =
+            Vec::from_iter([start].into_iter().chain(nodes).map(|node| self.describe(node)));
+        let message =
+            format!("combinational loop: {}; break it with a register", names.join(" -> "));
+        refuse_at(self.origin.site(start), message)
+    }
+
     /// The design's clocks that this module uses. The top lists them as they were declared, and a
     /// child as it met them, which does not depend on where it is instantiated.
     fn clocks(&self, nodes: &[NodeId], is_top: bool) -> Vec<usize> {
-        let mut clocks = IndexSet::new();
-        for node in nodes {
-            if let Op::Register(register) = &self.nodes[node.index()].op {
-                clocks.insert(register.edge.clock);
-            }
-        }
-        let ports = self.memories.iter().flat_map(|draft| &draft.memory.ports);
+        let module = &self.module;
+        let registers = nodes.iter().filter_map(|&node| module.register(node));
+        let mut clocks =
+            IndexSet::<usize>::from_iter(registers.map(|register| register.edge.clock));
+        let ports = module.memories.iter().flat_map(|memory| &memory.ports);
         clocks.extend(ports.map(|port| port.edge.clock));
-        clocks.extend(self.children.iter().flat_map(|child| &child.instance.clocks));
-        clocks.extend(self.checks.iter().flat_map(|check| &check.edges).map(|edge| edge.clock));
+        clocks.extend(module.instances.iter().flat_map(|instance| &instance.clocks));
+        clocks.extend(module.checks.iter().flat_map(|check| &check.edges).map(|edge| edge.clock));
         clocks.extend(&self.kept_clocks);
         if is_top {
             clocks.sort();
@@ -70,96 +139,44 @@ impl Scope {
         clocks.into_iter().collect()
     }
 
-    /// The definition that holds the nodes of `order`, renumbered, less aliases that say nothing.
-    /// With it comes the line of each of its nodes.
-    fn extract(
-        &mut self,
-        order: &[NodeId],
-        clocks: &[usize],
-        clock_names: Vec<String>,
-    ) -> (Module, Vec<Site>) {
-        let mut new_ids = vec![NodeId::new(0); self.nodes.len()];
-        let (mut nodes, mut sites) = (Vec::new(), Vec::new());
+    /// Takes out the definition with the nodes of `order`, less redundant aliases, and renumbers its
+    /// nodes and its `clocks`.
+    fn extract(&mut self, order: &[NodeId], clocks: &[usize]) -> (Module, Origin) {
+        let mut module = take(&mut self.module);
+        self.module.name.clone_from(&module.name);
+        let port = |name: &String, node, stage| Port { name: name.clone(), node, stage };
+        module.inputs = (self.inputs.iter())
+            .map(|input| port(&input.name, input.signal.node, input.signal.timing.stage()))
+            .collect();
+        module.outputs = (self.outputs.iter())
+            .map(|output| port(&output.name, output.node, output.timing.stage()))
+            .collect();
+
+        let (mut new_ids, mut kept) = (vec![NodeId::new(0); module.nodes.len()], Vec::new());
         for &id in order {
-            let node = &self.nodes[id.index()];
+            let node = &module[id];
+            let is_bare = node.name.is_none() && node.attributes.is_empty();
             new_ids[id.index()] = match node.op {
-                Op::Alias(source)
-                    if node.name.is_none()
-                        && node.attributes.is_empty()
-                        && node.shape == self.nodes[source.index()].shape =>
-                {
+                Op::Alias(source) if is_bare && node.shape == module[source].shape => {
                     new_ids[source.index()]
                 }
                 _ => {
-                    nodes.push(node.clone());
-                    sites.push(self.sites[id.index()]);
-                    NodeId::new(nodes.len() - 1)
+                    kept.push(id.index());
+                    NodeId::new(kept.len() - 1)
                 }
             };
         }
-        let renumber = |id: &mut NodeId| *id = new_ids[id.index()];
-        let own_clock = |clock: &mut usize| {
+        module.nodes = kept.iter().map(|&index| module.nodes[index].clone()).collect();
+        module.node_ids_mut().into_iter().for_each(|id| *id = new_ids[id.index()]);
+
+        let renumber = |clock: &mut usize| {
             *clock = clocks.iter().position(|used| used == clock).expect("every clock is listed");
         };
-        let own_edge = |edge: &mut Edge| own_clock(&mut edge.clock);
+        module.edges_mut().for_each(|edge| renumber(&mut edge.clock));
+        module.instances.iter_mut().flat_map(|instance| &mut instance.clocks).for_each(renumber);
 
-        for node in &mut nodes {
-            node.op.references_mut().into_iter().for_each(renumber);
-            if let Op::Register(register) = &mut node.op {
-                own_edge(&mut register.edge);
-            }
-        }
-        let mut memories: Vec<_> = self.memories.drain(..).map(|draft| draft.memory).collect();
-        for port in memories.iter_mut().flat_map(|memory| &mut memory.ports) {
-            own_edge(&mut port.edge);
-            let write = port.write.iter_mut().flat_map(|write| [&mut write.data, &mut write.mask]);
-            let read = port.read.iter_mut().map(|(data, _)| data);
-            (write.chain(read).chain(&mut port.enable).chain([&mut port.address]))
-                .for_each(renumber);
-        }
-        let mut instances: Vec<_> = self.children.drain(..).map(|child| child.instance).collect();
-        for instance in &mut instances {
-            instance.clocks.iter_mut().for_each(own_clock);
-            instance.inputs.iter_mut().chain(&mut instance.outputs).for_each(renumber);
-        }
-        let mut checks = std::mem::take(&mut self.checks);
-        for check in &mut checks {
-            check.edges.iter_mut().for_each(own_edge);
-            check.inputs_mut().for_each(renumber);
-        }
-        let clock_output = |(name, mut edge, _)| {
-            own_edge(&mut edge);
-            (name, edge)
-        };
-        let clock_outputs = self.clock_outputs.drain(..).map(clock_output).collect();
-        let tristate = |draft: &DraftTristate| {
-            let Op::Input(input) = self.nodes[draft.input.index()].op else {
-                unreachable!("a pin")
-            };
-            Tristate { input, level: new_ids[draft.tristate.level.index()], ..draft.tristate }
-        };
-        let port = |name: &String, node: NodeId, stage| Port {
-            name: name.clone(),
-            node: new_ids[node.index()],
-            stage,
-        };
-        let module = Module {
-            name: self.name.clone(),
-            clocks: clock_names,
-            inputs: (self.inputs.iter())
-                .map(|input| port(&input.name, input.signal.node, input.signal.timing.stage()))
-                .collect(),
-            outputs: (self.outputs.iter())
-                .map(|output| port(&output.name, output.node, output.timing.stage()))
-                .collect(),
-            nodes,
-            memories,
-            instances,
-            checks,
-            tristates: self.tristates.iter().map(tristate).collect(),
-            clock_outputs,
-            primitive: None,
-        };
-        (module, sites)
+        let nodes = kept.iter().map(|&index| self.origin.nodes[index]).collect();
+        let is_anonymous = kept.iter().map(|&index| self.origin.is_anonymous[index]).collect();
+        (module, Origin { nodes, is_anonymous, ports: take(&mut self.origin.ports), ..self.origin })
     }
 }

@@ -7,9 +7,8 @@ use std::collections::HashMap;
 
 use super::context::with;
 use super::domain::Domain;
-use super::pipeline::Timing;
-use super::scope::Source;
-use super::signal::Signal;
+use super::scope::InputDriver;
+use super::signal::{Signal, Timing};
 use crate::netlist::{Module, Netlist, NodeId, Op, Statement};
 
 /// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
@@ -25,7 +24,7 @@ pub fn warn(warning: String) {
 
 /// The name of the present module.
 pub fn module_name() -> String {
-    with(|context, _| context.scope().name.clone())
+    with(|context, _| context.module().name.clone())
 }
 
 /// The names of the design's clocks so far.
@@ -36,7 +35,7 @@ pub fn clock_names() -> Vec<String> {
 /// Makes the clock `name` a pin of the top, even if nothing uses it.
 pub fn clock_pin(name: &str) -> Domain {
     let domain = Domain::new(name);
-    with(|context, _| context.scope().kept_clocks.push(domain.edge().clock));
+    with(|context, _| context.scope().kept_clocks.push(domain.edge.clock));
     domain
 }
 
@@ -48,11 +47,11 @@ pub fn node(signal: Signal) -> NodeId {
 /// Names `signal`, or an alias if it is a constant or has a name, and keeps that even if nothing
 /// reads it.
 pub fn keep_as(signal: Signal, name: &str) -> Signal {
-    let is_unnamed = signal.value().is_none()
-        && with(|context, _| context.scope().nodes[signal.node.index()].name.is_none());
+    let is_unnamed =
+        signal.value().is_none() && with(|context, _| context.module()[signal.node].name.is_none());
     let named = if is_unnamed { signal } else { signal.derive(signal.shape, Op::Alias) };
     with(|context, _| {
-        context.scope().nodes[named.node.index()].name = Some(name.to_owned());
+        context.module()[named.node].name = Some(name.to_owned());
         context.scope().kept_nodes.push(named.node);
     });
     named
@@ -76,7 +75,7 @@ pub fn open_module(name: String) {
 /// Adds an input to the present child, which its parent drives with `source`.
 pub fn add_input(name: &str, source: Signal) -> Signal {
     let like = Signal { timing: Timing::Plain, ..source };
-    with(|context, site| context.scope().add_input(name, like, Source::Parent(source), site))
+    with(|context, site| context.scope().add_input(name, like, InputDriver::Parent(source), site))
 }
 
 /// Adds an output to the present child.
@@ -88,8 +87,8 @@ pub fn add_output(name: &str, signal: Signal) {
 pub fn close_module(name: &str) -> Vec<Signal> {
     with(|context, site| {
         let (outputs, _) = context.close_module(site);
-        let child = context.scope().children.last_mut().expect("it was just closed");
-        child.instance.name = name.to_owned();
+        let child = context.module().instances.last_mut().expect("it was just closed");
+        child.name = name.to_owned();
         outputs
     })
 }
@@ -110,8 +109,8 @@ impl SharedDefinitions {
             let first = *self.0.entry(nameless).or_insert(index);
             if first != index {
                 context.definitions.pop();
-                let child = context.scope().children.last_mut().expect("it was just closed");
-                child.instance.module = first;
+                let child = context.module().instances.last_mut().expect("it was just closed");
+                child.module = first;
             }
         });
         outputs
@@ -120,6 +119,6 @@ impl SharedDefinitions {
 
 /// Makes `netlist` the instance `name`, and returns its outputs. All lists are in its top's order.
 pub fn link(netlist: &Netlist, name: &str, clocks: &[Domain], inputs: &[Signal]) -> Vec<Signal> {
-    let edges = Vec::from_iter(clocks.iter().map(|domain| domain.edge()));
+    let edges = Vec::from_iter(clocks.iter().map(|domain| domain.edge));
     with(|context, site| context.link(netlist, name, &edges, inputs, site))
 }

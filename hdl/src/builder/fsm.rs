@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 
 use super::choice::when;
-use super::constant::{unsigned, width_for};
+use super::constant::unsigned;
+use super::operand::Hardware;
 use super::signal::Signal;
 use super::variable::Reg;
-use crate::netlist::Meaning;
+use crate::netlist::{Meaning, width_for};
 
 /// The states of an [`Fsm`]. Derive it on an enum.
 pub trait State {
@@ -24,13 +25,14 @@ pub trait State {
 /// #[derive(State)]
 /// enum Door { Closed, Open }
 ///
-/// # Netlist::build("example", || {
-/// # let (push, timeout) = input("in", (bit(), bit()));
-/// let door = Fsm::new(Door::Closed);
-/// door.on(Door::Closed, || door.go_if(push, Door::Open));
-/// door.on(Door::Open, || door.go_if(timeout, Door::Closed));
-/// output("lamp", door.is(Door::Open));
-/// # }).unwrap();
+/// let netlist = Netlist::build("door", || {
+///     let door = Fsm::new(Door::Closed);
+///     door.on(Door::Closed, || door.go_if(input("push", bit()), Door::Open));
+///     door.on(Door::Open, || door.go_if(input("timeout", bit()), Door::Closed));
+///     output("lamp", door.is(Door::Open));
+/// })?;
+/// assert!(Verilog::new(&netlist).to_string().contains("if (push) r <= R_OPEN;"));
+/// # Ok::<(), cyclane_hdl::Error>(())
 /// ```
 pub struct Fsm<S> {
     pub(crate) register: Reg,
@@ -76,7 +78,7 @@ impl<S: State> Fsm<S> {
 
     /// Enters `state` in the next cycle if `condition` is 1.
     #[track_caller]
-    pub fn go_if(self, condition: impl super::bundle::Hardware<Value = Signal>, state: S) {
+    pub fn go_if(self, condition: impl Hardware<Value = Signal>, state: S) {
         when(condition, || self.go(state));
     }
 }

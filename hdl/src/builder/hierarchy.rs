@@ -5,12 +5,12 @@ use std::panic::Location;
 
 use super::bundle::{AnyBundle, Bundle, for_each, replace_each};
 use super::context::{Context, with, with_site};
-use super::pipeline::{PipelineId, Timing};
-use super::scope::{Child, Scope, Source};
-use super::signal::Signal;
-use crate::error::{Site, refuse_at};
+use super::refuse::refuse_at;
+use super::scope::{DraftOutput, InputDriver, Scope};
+use super::signal::{PipelineId, Signal, Timing};
+use crate::error::Site;
 use crate::limits;
-use crate::netlist::{Instance, NodeId, Op};
+use crate::netlist::{Instance, Op};
 
 /// Describes the module `name` by running `body`, and returns its outputs as the caller sees them.
 /// `rust_module` is the path of the Rust module in which it is written.
@@ -26,7 +26,7 @@ pub fn instantiate<R: Bundle>(name: String, rust_module: &str, body: impl FnOnce
 fn open(name: String, rust_module: &str) {
     with(|context, site| {
         context.open_module(name, site);
-        context.scope().is_shipped =
+        context.scope().origin.is_shipped =
             matches!(rust_module.split("::").next(), Some("cyclane_ip" | "cyclane_designs"));
     });
 }
@@ -56,7 +56,7 @@ pub fn argument<T: Bundle>(name: &str, argument: &T) -> T {
 fn make_ports(name: &str, argument: &mut dyn AnyBundle) {
     replace_each(argument, name, |leaf| {
         with(|context, _| {
-            let site = context.scope().site;
+            let site = context.scope().origin.call;
             if leaf.flipped {
                 return context.flipped_output(leaf.path, leaf.signal, Some(leaf.signal), site);
             }
@@ -65,7 +65,7 @@ fn make_ports(name: &str, argument: &mut dyn AnyBundle) {
                 timing => timing,
             };
             let like = Signal { timing, ..leaf.signal };
-            context.scope().add_input(leaf.path, like, Source::Parent(leaf.signal), site)
+            context.scope().add_input(leaf.path, like, InputDriver::Parent(leaf.signal), site)
         })
     })
 }
@@ -73,44 +73,56 @@ fn make_ports(name: &str, argument: &mut dyn AnyBundle) {
 impl Context {
     /// Starts a module inside the present one.
     pub(crate) fn open_module(&mut self, name: String, site: Site) {
-        if self.scopes.len() > limits::HIERARCHY_DEPTH {
-            refuse_at(site, format!("modules nest more than {} deep", limits::HIERARCHY_DEPTH));
-        }
-        self.scopes.push(Scope::new(name, site, self.domain));
+        self.require_depth(1, site);
+        self.scopes.push(Scope::new(name, site, self.domain.edge.clock));
     }
 
-    /// Brings `signal` of an enclosing module into the present one, through an input `name` at
-    /// each level.
-    pub(crate) fn import(&mut self, mut signal: Signal, name: &str, site: Site) -> Signal {
-        let Some(owner) = self.scopes.iter().position(|scope| scope.id == signal.scope) else {
-            return signal;
-        };
-        for scope in &mut self.scopes[owner + 1..] {
-            let key = (signal.scope, signal.node);
-            let known = scope.imports.get(&key).copied();
-            signal = known.unwrap_or_else(|| {
-                scope.add_implicit_input(name, signal, Source::Parent(signal), site)
-            });
-            scope.imports.insert(key, signal);
+    /// Refuses `levels` more levels of hierarchy if they pass the limit.
+    pub(crate) fn require_depth(&self, levels: usize, site: Site) {
+        if self.scopes.len() + levels > limits::HIERARCHY_DEPTH + 1 {
+            refuse_at(site, format!("modules nest more than {} deep", limits::HIERARCHY_DEPTH));
         }
-        signal
+    }
+
+    /// Adds an output. For a flipped argument, it `drives` a wire of the parent.
+    pub(crate) fn add_output(
+        &mut self,
+        name: &str,
+        signal: Signal,
+        drives: Option<Signal>,
+        site: Site,
+    ) {
+        let node = self.node(signal, site);
+        let output =
+            DraftOutput { name: name.to_owned(), node, timing: signal.timing, drives, site };
+        self.scope().outputs.push(output);
+        self.scope().output_nodes.insert(node);
+    }
+
+    /// A new wire that the module's code drives, and that leaves as the output `name`.
+    pub(crate) fn flipped_output(
+        &mut self,
+        name: &str,
+        like: Signal,
+        drives: Option<Signal>,
+        site: Site,
+    ) -> Signal {
+        let wire = self.wire(like.shape, None, site);
+        self.module()[wire.node].name = Some(name.to_owned());
+        self.add_output(name, wire, drives, site);
+        wire
     }
 
     fn add_result(&mut self, name: &str, signal: Signal, flipped: bool, site: Site) {
         if flipped {
-            let port = self.scope().add_input(name, signal, Source::Flipped, site);
+            let port = self.scope().add_input(name, signal, InputDriver::Flipped, site);
             return self.assign(signal, port, site);
         }
         if let Timing::Staged { pipeline, .. } = signal.timing
             && self.pipeline(pipeline).owner == self.scope().id
         {
-            let name = self.describe(signal);
-            refuse_at(
-                site,
-                format!(
-                    "{name} is returned from inside the module's own pipeline; `leave` it first"
-                ),
-            );
+            let fault = "is returned from inside the module's own pipeline; `leave` it first";
+            refuse_at(site, format!("{} {fault}", self.describe(signal)));
         }
         self.add_output(name, signal, None, site);
     }
@@ -125,11 +137,11 @@ impl Context {
             self.origins.entry(module).or_insert(origin);
         }
 
-        // Each pipeline enters as early as its latest argument allows.
+        // The child's stage 0 of each pipeline, in the parent: the earliest that no argument is late for.
         let mut starts: HashMap<PipelineId, usize> = HashMap::new();
         for input in &child.inputs {
-            if let (Source::Parent(outer), Timing::Staged { pipeline, stage }) =
-                (input.source, input.signal.timing)
+            if let (InputDriver::Parent(outer), Timing::Staged { pipeline, stage }) =
+                (input.driver, input.signal.timing)
             {
                 let start = starts.entry(pipeline).or_default();
                 *start = outer.timing.stage().unwrap_or(0).saturating_sub(stage).max(*start);
@@ -145,76 +157,38 @@ impl Context {
         let (mut inputs, mut wires) = (Vec::new(), Vec::new());
         for input in &child.inputs {
             let stage = outside(input.signal.timing).stage().unwrap_or(0);
-            let signal = match input.source {
-                Source::Parent(outer) => self.delay(outer, stage, site),
-                Source::Valid(pipeline) => self.valid_at(pipeline, stage, site),
-                Source::Flipped => {
+            let signal = match input.driver {
+                InputDriver::Parent(outer) => self.delay(outer, stage, site),
+                InputDriver::Valid(pipeline) => self.valid_at(pipeline, stage, site),
+                InputDriver::Flipped => {
                     wires.push(self.wire(input.signal.shape, None, site));
                     wires[wires.len() - 1]
                 }
-                Source::Pin(_) => unreachable!("only the top has pins"),
+                InputDriver::Pin(_) => unreachable!("only the top has pins"),
             };
             inputs.push(self.node(signal, site));
         }
 
-        let instance = self.scope().children.len();
+        let instance = self.module().instances.len();
         let (mut outputs, mut results) = (Vec::new(), Vec::new());
         for (port, output) in child.outputs.iter().enumerate() {
-            let shape = child.nodes[output.node.index()].shape;
-            let signal = self.add(
+            let definition = &self.definitions[module];
+            let (op, shape) = (
                 Op::InstanceOutput { instance, port },
-                shape,
-                outside(output.timing),
-                site,
+                definition[definition.outputs[port].node].shape,
             );
+            let signal = self.add(op, shape, outside(output.timing), site);
             match output.drives {
                 Some(wire) => self.assign(wire, signal, site),
                 None => results.push(signal),
             }
             outputs.push(signal.node);
         }
+        // The name stays empty until a `let` gives one.
         let instance =
             Instance { name: String::new(), module, clocks: finished.clocks, inputs, outputs };
-        self.scope().children.push(Child { instance, summary: finished.summary });
+        self.module().instances.push(instance);
+        self.scope().children.push(finished.summary);
         (results, wires)
-    }
-}
-
-impl Scope {
-    /// Moves a pipelined input to the stage that first needs it, so that the parent, which may
-    /// have that delay already, holds the registers.
-    ///
-    /// Only registers that balancing added are moved, and only while nothing else reads the stage
-    /// before them. Every port keeps its timing relative to the others.
-    pub(crate) fn take_inputs_late(&mut self, uses: &[usize]) {
-        for index in 0..self.inputs.len() {
-            while let Signal { node, timing: Timing::Staged { pipeline, stage }, .. } =
-                self.inputs[index].signal
-                && let Some(&next) = self.delayed.get(&(node, pipeline, stage))
-                && !self.delays[&next].explicit
-                && uses[node.index()] == 1
-                && uses[next.index()] > 0
-            {
-                self.delays.remove(&next);
-                self.nodes[next.index()].op = Op::Input(index);
-                self.nodes[next.index()].name = Some(self.inputs[index].name.clone());
-                let signal = &mut self.inputs[index].signal;
-                (signal.node, signal.timing) =
-                    (next, Timing::Staged { pipeline, stage: stage + 1 });
-            }
-        }
-    }
-
-    /// For each node, how many of the roots and the nodes that they need refer to it.
-    pub(crate) fn count_uses(&self) -> Vec<usize> {
-        let mut uses = vec![0; self.nodes.len()];
-        let mut pending: Vec<NodeId> = self.roots();
-        while let Some(node) = pending.pop() {
-            uses[node.index()] += 1;
-            if uses[node.index()] == 1 {
-                pending.extend(self.nodes[node.index()].op.references());
-            }
-        }
-        uses
     }
 }

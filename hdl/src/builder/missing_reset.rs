@@ -1,19 +1,18 @@
 //! Registers that ask for a reset in a domain that was given none.
 //!
-//! The author's own are refused. Those of a pipeline or a shipped block, which the author did not
-//! ask for and which work from their power-up values, give one warning for each call.
+//! A user's own register is an error. Those inside a pipeline or a library block work from their
+//! power-up values, and give one warning for each call.
 
 use super::context::Context;
-use crate::error::refuse_at;
-use crate::netlist::Op;
+use super::refuse::refuse_at;
 
 impl Context {
-    /// Judges those registers of the present module, which has its names, that have `uses`.
+    /// Reports each such register of the present module that has `uses`. Names must be final.
     pub(super) fn report_missing_resets(&mut self, uses: &[usize]) {
         let scope = self.scopes.last().expect("the top is never left");
-        let block = self.scopes.iter().rev().take_while(|scope| scope.is_shipped).last();
-        for &id in scope.lack_reset.iter().filter(|id| uses[id.index()] > 0) {
-            let Op::Register(register) = &scope.nodes[id.index()].op else { continue };
+        let block = self.scopes.iter().rev().take_while(|scope| scope.origin.is_shipped).last();
+        for &id in scope.missing_resets.iter().filter(|id| uses[id.index()] > 0) {
+            let Some(register) = scope.module.register(id) else { continue };
             let (name, clock) = (scope.describe(id), register.edge.clock);
             let message = |register: String| {
                 format!(
@@ -24,11 +23,11 @@ impl Context {
                 )
             };
             let (site, register) = match block {
-                Some(block) => (block.site, format!("{name} in `{}`", block.name)),
-                None if scope.delays.contains_key(&id) => {
-                    (scope.sites[id.index()], format!("the pipeline's valid bit {name}"))
+                Some(block) => (block.origin.call, format!("{name} in `{}`", block.module.name)),
+                None if scope.pipeline_registers.contains_key(&id) => {
+                    (scope.origin.site(id), format!("the pipeline's valid bit {name}"))
                 }
-                None => refuse_at(scope.sites[id.index()], message(name)),
+                None => refuse_at(scope.origin.site(id), message(name)),
             };
             let warning = || format!("{site}: {}", message(register));
             self.missing_resets.entry((site, clock)).or_insert_with(warning);

@@ -1,23 +1,54 @@
 //! The builder: Rust values that record hardware into the module under construction.
+//!
+//! The files form three layers, and each layer uses only those before it.
 
-pub(crate) mod black_box;
-pub(crate) mod bundle;
-pub(crate) mod checks;
-pub(crate) mod choice;
-pub(crate) mod constant;
-pub(crate) mod context;
-pub(crate) mod domain;
+// Handles: plain values that need no design.
+mod constant;
+mod domain;
+mod refuse;
+mod signal;
+
+// Elaboration: the design under construction, and how a module becomes a checked definition.
+mod assignments;
+mod balancing;
+mod build;
+mod context;
 mod finish;
-pub mod frontend;
-pub(crate) mod fsm;
-pub(crate) mod hierarchy;
-pub(crate) mod link;
-pub(crate) mod memory;
 mod missing_reset;
 pub(crate) mod naming;
-pub(crate) mod operators;
-pub(crate) mod pipeline;
-pub(crate) mod ports;
-pub(crate) mod scope;
-pub(crate) mod signal;
-pub(crate) mod variable;
+mod scope;
+
+// The language: what a description calls.
+mod assertions;
+mod black_box;
+pub(crate) mod bundle;
+mod choice;
+mod clocking;
+pub mod frontend;
+mod fsm;
+pub(crate) mod hierarchy;
+mod link;
+mod memory;
+mod operand;
+mod operators;
+mod pipeline;
+mod ports;
+mod slicing;
+mod variable;
+
+pub use assertions::{Assertion, assert, assume, cover};
+pub use black_box::{BlackBox, Parameter};
+pub use bundle::{Bundle, Visitor};
+pub use choice::{Arms, When, mux, when};
+pub use constant::{bit, constant, signed, unsigned};
+pub use domain::Domain;
+pub use fsm::{Fsm, State};
+pub use link::LinkedInstance;
+pub use memory::Memory;
+pub use operand::{Hardware, Like};
+pub use operators::{ShiftAmount, cat};
+pub use pipeline::{Pipeline, Staged};
+pub use ports::{inout, input, output, output_clock};
+pub use refuse::refuse;
+pub use signal::Signal;
+pub use variable::{Reg, Wire};

@@ -1,65 +1,38 @@
-//! The names of a module's parts: the author's where there are any, and distinct in the end.
+//! The names of a module's parts: those of `let` bindings, and generated ones for the rest.
 
 use std::collections::HashMap;
 
-use super::bundle::{AnyBundle, Bundle, for_each};
-use super::context::{Context, is_building, with};
+use super::context::{Context, with};
+use super::refuse::{IS_BUILDING, refuse_at};
 use super::scope::Scope;
-use super::signal::Signal;
-use crate::error::refuse_at;
 use crate::names::Namespace;
 use crate::netlist::{NodeId, Op};
 
-/// How much the present module held before a `let` statement ran.
+/// The number of nodes in the present module before a `let` statement ran.
 ///
-/// A `let` names what its own statement made, over any name from a helper that it called. What is
-/// older keeps its name, if it has one.
+/// A `let` names the nodes that its own statement made, and overrides any name that a function which
+/// it called gave them. Older nodes keep their names, if they have any.
 #[derive(Clone, Copy)]
-pub struct Mark {
+pub struct LetMark {
     nodes: usize,
 }
 
-impl Mark {
+impl LetMark {
     pub(crate) const START: Self = Self { nodes: 0 };
 }
 
 /// The mark for a statement that is about to run.
-pub fn mark() -> Mark {
-    if !is_building() {
-        return Mark::START;
+pub fn mark() -> LetMark {
+    if !IS_BUILDING.get() {
+        return LetMark::START;
     }
-    with(|context, _| Mark { nodes: context.scope().nodes.len() })
-}
-
-pub(crate) fn name_bundle(bundle: &dyn AnyBundle, name: &str, mark: Mark) {
-    if !is_building() {
-        return;
-    }
-    for_each(bundle, name, |leaf| {
-        with(|context, _| {
-            let scope = context.scope();
-            if leaf.signal.scope == scope.id {
-                scope.name_node(leaf.signal.node, leaf.path, name, mark);
-            }
-        });
-    });
-}
-
-impl Signal {
-    /// Names this like `sibling`, with `own` in place of its `ending`, until a `let` names it.
-    pub(crate) fn named_after(self, sibling: Self, ending: &str, own: &str) -> Self {
-        let name = with(|context, site| {
-            let node = context.node(sibling, site);
-            context.scope().nodes[node.index()].name.clone()
-        });
-        let stem = name.as_deref().and_then(|name| name.strip_suffix(ending));
-        self.named(&format!("{}{own}", stem.unwrap_or_default()))
-    }
+    with(|context, _| LetMark { nodes: context.module().nodes.len() })
 }
 
 impl Scope {
-    fn name_node(&mut self, id: NodeId, path: &str, binding: &str, mark: Mark) {
-        let node = &mut self.nodes[id.index()];
+    /// Calls a node `path`, and an instance that it comes from after `binding`.
+    pub(super) fn name_node(&mut self, id: NodeId, path: &str, binding: &str, mark: LetMark) {
+        let node = &mut self.module[id];
         let keeps_name = match node.op {
             Op::Input(_) | Op::Constant(_) => true,
             _ => node.name.is_some() && id.index() < mark.nodes,
@@ -69,24 +42,24 @@ impl Scope {
         }
         node.name = Some(path.to_owned());
         if let Op::InstanceOutput { instance, .. } = node.op {
-            self.children[instance].instance.name = format!("u_{binding}");
+            self.module.instances[instance].name = format!("u_{binding}");
         }
     }
 }
 
 impl Context {
-    /// Gives distinct names to the ports, instances and memories of the present module, and to
-    /// those of `nodes` that need one. Returns the names of the ports for `clocks`.
-    pub(crate) fn settle_names(&mut self, nodes: &[NodeId], clocks: &[usize]) -> Vec<String> {
+    /// Gives distinct names to the `clocks`, ports, instances and memories of the present module, and
+    /// to those of `nodes` that need one.
+    pub(crate) fn make_names_unique(&mut self, nodes: &[NodeId], clocks: &[usize]) {
         let is_top = self.scopes.len() == 1;
         let scope = self.scopes.last_mut().expect("the top is never left");
         let mut names = Namespace::default();
 
         // A child's own clock is `clk` whichever it is, so that one definition serves every domain.
-        let own = scope.domain.edge().clock;
+        let own = scope.clock;
         let wish =
             |&clock: &usize| if clock == own && !is_top { "clk" } else { &self.clocks[clock] };
-        let clocks = clocks.iter().map(wish).map(|name| names.claim(name)).collect();
+        scope.module.clocks = clocks.iter().map(wish).map(|name| names.claim(name)).collect();
 
         let mut claim_port = |name: &mut String, site| {
             if is_top && names.contains(name) {
@@ -96,42 +69,44 @@ impl Context {
         };
         let mut port_names: HashMap<NodeId, String> = HashMap::new();
         for input in &mut scope.inputs {
-            claim_port(&mut input.name, scope.sites[input.signal.node.index()]);
+            claim_port(&mut input.name, scope.origin.site(input.signal.node));
             port_names.insert(input.signal.node, input.name.clone());
         }
         for output in &mut scope.outputs {
             claim_port(&mut output.name, output.site);
-            let node = &scope.nodes[output.node.index()];
+            let node = &scope.module[output.node];
             let is_free = node.name.as_ref().is_none_or(|name| *name == output.name);
             if is_free && !matches!(node.op, Op::Constant(_)) {
                 port_names.entry(output.node).or_insert_with(|| output.name.clone());
             }
         }
 
-        for (name, _, site) in &mut scope.clock_outputs {
+        for ((name, _), site) in
+            scope.module.clock_outputs.iter_mut().zip(&scope.clock_output_sites)
+        {
             claim_port(name, site);
         }
 
-        let wishes: Vec<String> = (scope.children.iter().map(|child| &child.instance))
+        let wishes: Vec<String> = (scope.module.instances.iter())
             .map(|instance| match instance.name.as_str() {
                 "" => format!("u_{}", self.definitions[instance.module].name),
                 name => name.to_owned(),
             })
             .collect();
-        for (child, wish) in scope.children.iter_mut().zip(numbered(wishes)) {
-            child.instance.name = names.claim(&wish);
+        for (instance, wish) in scope.module.instances.iter_mut().zip(numbered(wishes)) {
+            instance.name = names.claim(&wish);
         }
-        for draft in &mut scope.memories {
-            draft.memory.name = names.claim(&draft.memory.name);
+        for memory in &mut scope.module.memories {
+            memory.name = names.claim(&memory.name);
         }
 
-        // A pipeline register is called after what it delays. That was made before it.
+        // A pipeline register is named after its source, which has a lower id and so is named first.
         let mut in_order = nodes.to_vec();
         in_order.sort();
         let mut stems: HashMap<NodeId, String> = HashMap::new();
         for id in in_order {
-            let node = &scope.nodes[id.index()];
-            let delay = scope.delays.get(&id);
+            let node = &scope.module[id];
+            let delay = scope.pipeline_registers.get(&id);
             let stem = node.name.clone().or_else(|| match node.op {
                 Op::Register(_) => Some(match delay {
                     Some(delay) if delay.is_valid => "valid".to_owned(),
@@ -141,10 +116,10 @@ impl Context {
                     None => "r".to_owned(),
                 }),
                 Op::PortData { memory, .. } => {
-                    Some(format!("{}_data", scope.memories[memory].memory.name))
+                    Some(format!("{}_data", scope.module.memories[memory].name))
                 }
                 Op::InstanceOutput { instance, port } => {
-                    let instance = &scope.children[instance].instance;
+                    let instance = &scope.module.instances[instance];
                     let port = &self.definitions[instance.module].outputs[port].name;
                     Some(format!("{}_{port}", instance.name.trim_start_matches("u_")))
                 }
@@ -160,9 +135,8 @@ impl Context {
                 })
             });
             stems.extend(stem.or(name.clone()).map(|stem| (id, stem)));
-            scope.nodes[id.index()].name = name;
+            scope.module[id].name = name;
         }
-        clocks
     }
 }
 

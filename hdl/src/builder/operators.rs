@@ -2,15 +2,16 @@
 
 use std::ops;
 
-use super::bundle::{Hardware, Like};
 use super::choice::mux;
-use super::constant::{unsigned, width_for};
+use super::constant::unsigned;
 use super::context::with;
+use super::operand::{Hardware, Like};
+use super::refuse::refuse;
 use super::signal::Signal;
+use super::slicing::concatenate;
 use super::variable::{Reg, Wire};
-use crate::error::refuse_at;
-use crate::netlist::{Binary, Op, Shape, Unary};
-use crate::{limits, refuse};
+use crate::limits;
+use crate::netlist::{Binary, Op, Shape, Unary, width_for};
 
 macro_rules! comparisons {
     ($($(#[$doc:meta])* $method:ident $op:ident,)*) => {$(
@@ -70,7 +71,7 @@ impl Signal {
         self.reduce(Unary::Parity)
     }
 
-    /// The number of zeros above the highest one; the width, if there is no one.
+    /// The number of zeros above the highest one; the width, if no bit is set.
     #[track_caller]
     pub fn leading_zeros(self) -> Self {
         let shape = Shape::unsigned(width_for(self.width()));
@@ -90,17 +91,12 @@ impl Signal {
     pub fn widening_mul(self, other: impl Like<Self>) -> Self {
         let other = other.like(&self);
         if self.shape.signed != other.shape.signed {
-            with(|context, site| {
-                let (a, b) = (context.describe(self), context.describe(other));
-                refuse_at(
-                    site,
-                    format!(
-                        "`widening_mul` needs one signedness, but {a} is {} and {b} is {}; \
-                     widen the unsigned one by a bit, and use `as_signed`",
-                        self.shape, other.shape
-                    ),
-                )
-            })
+            let (a, b) = (self.describe(), other.describe());
+            refuse(format!(
+                "`widening_mul` needs one signedness, but {a} is {} and {b} is {}; \
+                 widen the unsigned one by a bit, and use `as_signed`",
+                self.shape, other.shape
+            ));
         }
         self.binary(Binary::Mul, other, Shape { width: self.width() + other.width(), ..self.shape })
     }
@@ -127,30 +123,34 @@ impl Signal {
             let place = format!("`{}`", op.symbol());
             with(|context, site| context.require_same_shape(&place, self, other, site));
         }
-        foregone(op, self, other).unwrap_or(self.binary(op, other, result))
+        constant_comparison(op, self, other).unwrap_or(self.binary(op, other, result))
     }
 
     #[track_caller]
     fn binary(self, op: Binary, other: Self, shape: Shape) -> Self {
         if op == Binary::Mul && shape.width > limits::PRODUCT_WIDTH {
-            refuse(format!(
-                "a product has at most {} bits, not {}",
-                limits::PRODUCT_WIDTH,
-                shape.width
-            ));
+            let most = limits::PRODUCT_WIDTH;
+            refuse(format!("a product has at most {most} bits, not {}", shape.width));
         }
         with(|context, site| {
-            let mut operands = [self, other];
-            let timing = context.align(&mut operands, site);
-            let [a, b] = operands.map(|operand| context.node(operand, site));
-            context.add(Op::Binary(op, a, b), shape, timing, site)
+            context.add_aligned([self, other], shape, site, |[a, b]| Op::Binary(op, a, b))
         })
     }
 }
 
+/// The parts side by side, the first most significant, as in Verilog. The result is unsigned.
+#[track_caller]
+pub fn cat(parts: impl IntoIterator<Item: Hardware<Value = Signal>>) -> Signal {
+    let mut signals = Vec::new();
+    for part in parts {
+        signals.push(part.value_of());
+    }
+    concatenate(signals)
+}
+
 /// The result of an unsigned comparison that one constant side decides. Generic code meets these at
 /// the ends of its ranges, and linters object to them.
-fn foregone(op: Binary, a: Signal, b: Signal) -> Option<Signal> {
+fn constant_comparison(op: Binary, a: Signal, b: Signal) -> Option<Signal> {
     let (low, high, outcome) = match op {
         Binary::Lt => (a, b, false),
         Binary::Gt => (b, a, false),
@@ -158,8 +158,7 @@ fn foregone(op: Binary, a: Signal, b: Signal) -> Option<Signal> {
         Binary::Le => (b, a, true),
         _ => return None,
     };
-    let never_less = high.value().is_some_and(|value| value.is_zero())
-        || low.value().is_some_and(|value| value == crate::Bits::ones(value.width()));
+    let never_less = high.value().is_some_and(|value| value.is_zero()) || low.is_ones();
     (never_less && !a.shape.signed).then(|| outcome.into())
 }
 
@@ -175,16 +174,8 @@ impl<T: Hardware<Value = Signal>> ShiftAmount for T {
     fn amount(self, _: usize) -> Signal {
         let amount = self.value_of();
         if amount.shape.signed {
-            with(|context, site| {
-                let name = context.describe(amount);
-                refuse_at(
-                    site,
-                    format!(
-                        "a shift amount is unsigned, but {name} is {}; use `as_unsigned`",
-                        amount.shape
-                    ),
-                )
-            })
+            let (name, shape) = (amount.describe(), amount.shape);
+            refuse(format!("a shift amount is unsigned, but {name} is {shape}; use `as_unsigned`"));
         }
         amount
     }

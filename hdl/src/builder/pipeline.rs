@@ -1,44 +1,12 @@
 //! Pipelines that balance their own latencies.
 
-use super::bundle::{AnyBundle, Bundle, Hardware, rebuild, signals};
-use super::context::{Context, with};
-use super::domain::Domain;
-use super::scope::{Delay, ScopeId, Source};
-use super::signal::Signal;
-use crate::error::{Site, refuse_at};
-use crate::limits;
-use crate::netlist::{NodeId, Op, Statement};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct PipelineId(usize);
-
-/// Which cycle a signal's value belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Timing {
-    /// Any: a constant or a setting.
-    Static,
-    /// The present one.
-    Plain,
-    /// That of the item which is `stage` registers into a pipeline.
-    Staged { pipeline: PipelineId, stage: usize },
-}
-
-impl Timing {
-    pub fn stage(self) -> Option<usize> {
-        match self {
-            Self::Staged { stage, .. } => Some(stage),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct PipelineState {
-    /// The module that made it.
-    pub owner: ScopeId,
-    pub domain: Domain,
-    enable: Signal,
-}
+use super::bundle::{AnyBundle, Bundle, rebuild, signals};
+use super::context::{Context, PipelineState, with};
+use super::operand::Hardware;
+use super::refuse::refuse_at;
+use super::signal::{PipelineId, ScopeId, Signal, Timing};
+use crate::error::Site;
+use crate::netlist::Op;
 
 /// A pipeline with one valid bit and one enable.
 ///
@@ -82,9 +50,9 @@ impl Pipeline {
             }
             let id = PipelineId(context.pipelines.len());
             let owner = context.scope().id;
-            // Where every cycle has an item, a reset has no stale ones to tell apart.
-            let is_steady = valid.value().is_some();
-            let domain = if is_steady { context.domain.reset_optional() } else { context.domain };
+            // With a constant valid bit there are no stale items for a reset to discard.
+            let is_constant = valid.value().is_some();
+            let domain = if is_constant { context.domain.reset_optional() } else { context.domain };
             context.pipelines.push(PipelineState { owner, domain, enable });
             // A node of its own, so that the same signal can also enter as data.
             let source = Op::Alias(context.node(valid, site));
@@ -170,7 +138,7 @@ pub trait Staged: Bundle {
     /// [`plain`](Self::plain), this is how feedback and deliberate offsets between stages are written.
     #[track_caller]
     fn alongside<H: Hardware>(&self, other: H) -> H::Value {
-        let (pipeline, stage) = place_of(self);
+        let (pipeline, stage) = position(self);
         enter(pipeline, stage, &other.value_of())
     }
 
@@ -192,9 +160,11 @@ pub trait Staged: Bundle {
 
 impl<T: Bundle> Staged for T {}
 
+// The bodies of those methods take `&dyn AnyBundle`, so that they are compiled only once.
+
 /// The pipeline of `value`, and its latest stage.
 #[track_caller]
-fn place_of(value: &dyn AnyBundle) -> (PipelineId, usize) {
+fn position(value: &dyn AnyBundle) -> (PipelineId, usize) {
     let mut signals = signals(value);
     with(|context, site| match context.align(&mut signals, site) {
         Timing::Staged { pipeline, stage } => (pipeline, stage),
@@ -237,7 +207,8 @@ fn registered(value: &dyn AnyBundle) -> Vec<Signal> {
         context.require_staged(signal, site);
         let Some(stage) = signal.timing.stage() else { return signal };
         let delayed = context.delay(signal, stage + 1, site);
-        context.scope().delays.get_mut(&delayed.node).expect("just delayed").explicit = true;
+        context.scope().pipeline_registers.get_mut(&delayed.node).expect("just delayed").explicit =
+            true;
         delayed
     })
 }
@@ -256,13 +227,13 @@ fn delayed_until(value: &dyn AnyBundle, stage: usize) -> Vec<Signal> {
 
 #[track_caller]
 fn valid_of(value: &dyn AnyBundle) -> Signal {
-    let (pipeline, stage) = place_of(value);
+    let (pipeline, stage) = position(value);
     with(|context, site| context.valid_at(pipeline, stage, site))
 }
 
 #[track_caller]
 fn fire_of(value: &dyn AnyBundle) -> Signal {
-    let (valid, (pipeline, _)) = (valid_of(value).plain(), place_of(value));
+    let (valid, (pipeline, _)) = (valid_of(value).plain(), position(value));
     match with(|context, site| context.enable_of(pipeline, site).map(|node| context.signal(node))) {
         Some(enable) => valid & enable,
         None => valid,
@@ -283,126 +254,4 @@ fn each(
     mut change: impl FnMut(&mut Context, Signal, Site) -> Signal,
 ) -> Vec<Signal> {
     with(|context, site| signals.into_iter().map(|signal| change(context, signal, site)).collect())
-}
-
-fn require_stage(stage: usize, site: Site) {
-    if stage > limits::STAGES {
-        refuse_at(site, format!("a pipeline has at most {} stages, not {stage}", limits::STAGES));
-    }
-}
-
-impl Context {
-    /// Delays `signals` until all are at one stage, and returns the timing that they then share.
-    pub(crate) fn align(&mut self, signals: &mut [Signal], site: Site) -> Timing {
-        let staged = signals.iter().filter(|signal| signal.timing.stage().is_some());
-        let Some(&latest) = staged.max_by_key(|signal| signal.timing.stage()) else {
-            let plain = signals.iter().any(|signal| signal.timing == Timing::Plain);
-            return if plain { Timing::Plain } else { Timing::Static };
-        };
-        let Timing::Staged { pipeline, stage } = latest.timing else { unreachable!("filtered") };
-        for signal in signals {
-            let problem = match signal.timing {
-                Timing::Plain => "is a plain signal; `enter` it, or mark it as a `setting`",
-                Timing::Staged { pipeline: other, .. } if other != pipeline => {
-                    "is in another pipeline; `leave` that one, and `enter` this"
-                }
-                _ => {
-                    *signal = self.delay(*signal, stage, site);
-                    continue;
-                }
-            };
-            let (staged, other) = (self.describe(latest), self.describe(*signal));
-            refuse_at(
-                site,
-                format!("{staged} is at stage {stage} of a pipeline, but {other} {problem}"),
-            );
-        }
-        latest.timing
-    }
-
-    /// `signal` at stage `until`, if it is pipelined and earlier.
-    pub(crate) fn delay(&mut self, mut signal: Signal, until: usize, site: Site) -> Signal {
-        require_stage(until, site);
-        while let Timing::Staged { pipeline, stage } = signal.timing
-            && stage < until
-        {
-            let source = self.node(signal, site);
-            let node = match self.scope().delayed.get(&(source, pipeline, stage)) {
-                Some(&node) => node,
-                None => self.pipeline_register(signal, pipeline, stage, site),
-            };
-            signal =
-                Signal { node, timing: Timing::Staged { pipeline, stage: stage + 1 }, ..signal };
-        }
-        signal
-    }
-
-    fn pipeline_register(
-        &mut self,
-        signal: Signal,
-        pipeline: PipelineId,
-        stage: usize,
-        site: Site,
-    ) -> NodeId {
-        let source = signal.node;
-        let scope = self.scope();
-        let is_valid = scope.valids.get(&pipeline).is_some_and(|valid| valid.node == source)
-            || scope.delays.get(&source).is_some_and(|delay| delay.is_valid);
-        let enable = self.enable_of(pipeline, site);
-        let node =
-            self.register(self.pipeline(pipeline).domain, signal.zeroed(), is_valid, site).node;
-        let register = self.register_mut(node);
-        (register.next, register.enable) = (vec![Statement::Assign(source)], enable);
-        let scope = self.scope();
-        scope.nodes[node.index()].meaning = scope.nodes[source.index()].meaning.clone();
-        scope.delayed.insert((source, pipeline, stage), node);
-        scope.delays.insert(node, Delay { source, stage: stage + 1, explicit: false, is_valid });
-        node
-    }
-
-    pub(crate) fn pipeline(&self, id: PipelineId) -> PipelineState {
-        self.pipelines[id.0]
-    }
-
-    /// The enable of `pipeline` in the present module, unless it is always 1.
-    pub(crate) fn enable_of(&mut self, pipeline: PipelineId, site: Site) -> Option<NodeId> {
-        let enable = self.pipeline(pipeline).enable;
-        if enable.value().is_some_and(|value| value.bit(0)) {
-            return None;
-        }
-        let enable = self.import(enable, "ce", site);
-        Some(self.node(enable, site))
-    }
-
-    /// The valid bit of `pipeline` at `stage` of the present module.
-    pub(crate) fn valid_at(&mut self, pipeline: PipelineId, stage: usize, site: Site) -> Signal {
-        let scope = self.scope();
-        let valid = scope.valids.get(&pipeline).copied().unwrap_or_else(|| {
-            let like = Signal { timing: Timing::Staged { pipeline, stage: 0 }, ..false.into() };
-            scope.add_implicit_input("valid", like, Source::Valid(pipeline), site)
-        });
-        scope.valids.insert(pipeline, valid);
-        self.delay(valid, stage, site)
-    }
-
-    /// The node of `signal`, which serves as `role` and so must not be pipelined.
-    pub(crate) fn plain_node(&mut self, role: &str, signal: Signal, site: Site) -> NodeId {
-        if let Some(stage) = signal.timing.stage() {
-            let name = self.describe(signal);
-            refuse_at(
-                site,
-                format!(
-                    "{role} must be a plain signal, but {name} is at stage {stage} of a pipeline; use `leave` or `plain`"
-                ),
-            );
-        }
-        self.node(signal, site)
-    }
-
-    fn require_staged(&self, signal: Signal, site: Site) {
-        if signal.timing == Timing::Plain {
-            let name = self.describe(signal);
-            refuse_at(site, format!("{name} is in no pipeline; `enter` one, or use a `Reg`"));
-        }
-    }
 }

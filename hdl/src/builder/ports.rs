@@ -2,14 +2,15 @@
 
 use std::panic::Location;
 
-use super::bundle::{AnyBundle, Bundle, Hardware, for_each, replace_each};
+use super::bundle::{AnyBundle, Bundle, for_each, replace_each};
 use super::choice::mux;
 use super::context::{Context, with, with_site};
 use super::domain::Domain;
-use super::pipeline::Timing;
-use super::scope::{DraftTristate, Output, Source};
-use super::signal::Signal;
-use crate::error::{Site, refuse_at};
+use super::operand::Hardware;
+use super::refuse::refuse_at;
+use super::scope::InputDriver;
+use super::signal::{Signal, Timing};
+use crate::error::Site;
 use crate::netlist::Tristate;
 
 /// Adds input pins of the same type as `like`, in the present clock domain. A bundle's pins are
@@ -65,71 +66,42 @@ pub fn inout(
     enable: impl Hardware<Value = Signal>,
 ) -> Signal {
     let (value, enable) = (value.value_of(), enable.value_of());
-    let outside = input(name, value);
-    let level = mux(enable, value, outside);
+    let level = mux(enable, value, input(name, value));
     with(|context, site| {
         let output = context.scope().outputs.len();
         context.add_output(&format!("{name}_out"), value, None, site);
         context.add_output(&format!("{name}_oe"), enable, None, site);
+        // The inputs get their numbers when the module is finished.
         let tristate = Tristate { input: 0, output, enable: output + 1, level: level.node };
-        context.scope().tristates.push(DraftTristate { tristate, input: outside.node });
+        context.module().tristates.push(tristate);
+        context.scope().kept_nodes.push(level.node);
     });
     level
 }
 
-/// Adds a pin that passes on the clock of `domain`, inverted if the domain is of falling edges.
+/// Adds a pin that forwards the clock of `domain`, inverted if the domain is of falling edges.
 ///
-/// The pin is in the Verilog. It is no port of a simulation, where clocks are not values.
+/// The pin is in the Verilog. It is not a port of a simulation, where clocks are not values.
 #[track_caller]
 pub fn output_clock(name: &str, domain: Domain) {
     with(|context, site| {
         context.require_top(name, site);
-        context.scope().kept_clocks.push(domain.edge().clock);
-        context.scope().clock_outputs.push((name.to_owned(), domain.edge(), site));
+        context.scope().kept_clocks.push(domain.edge.clock);
+        context.module().clock_outputs.push((name.to_owned(), domain.edge));
+        context.scope().clock_output_sites.push(site);
     });
 }
 
 impl Context {
     fn require_top(&self, name: &str, site: Site) {
         if self.scopes.len() > 1 {
-            refuse_at(
-                site,
-                format!(
-                    "only the top has pins; make `{name}` an argument or a result of this module"
-                ),
-            );
+            let fix = format!("make `{name}` an argument or a result of this module");
+            refuse_at(site, format!("only the top has pins; {fix}"));
         }
     }
 
     fn pin(&mut self, name: &str, like: Signal, site: Site) -> Signal {
-        let source = Source::Pin(self.domain.edge().clock);
+        let source = InputDriver::Pin(self.domain.edge.clock);
         self.scope().add_input(name, Signal { timing: Timing::Plain, ..like }, source, site)
-    }
-
-    pub(crate) fn add_output(
-        &mut self,
-        name: &str,
-        signal: Signal,
-        drives: Option<Signal>,
-        site: Site,
-    ) {
-        let node = self.node(signal, site);
-        let output = Output { name: name.to_owned(), node, timing: signal.timing, drives, site };
-        self.scope().outputs.push(output);
-        self.scope().output_nodes.insert(node);
-    }
-
-    /// A new wire that the module's code drives, and that leaves as the output `name`.
-    pub(crate) fn flipped_output(
-        &mut self,
-        name: &str,
-        like: Signal,
-        drives: Option<Signal>,
-        site: Site,
-    ) -> Signal {
-        let wire = self.wire(like.shape, None, site);
-        self.scope().nodes[wire.node.index()].name = Some(name.to_owned());
-        self.add_output(name, wire, drives, site);
-        wire
     }
 }

@@ -1,19 +1,27 @@
 //! Wires and registers: values that are declared first and assigned later.
 
+use std::fmt::Display;
 use std::ops::Deref;
 
-use super::bundle::{AnyBundle, Bundle, Hardware, Like, pairs, rebuild, signals};
-use super::choice::Drivers;
-use super::context::{Context, with};
-use super::domain::Domain;
-use super::pipeline::Timing;
+use super::bundle::{AnyBundle, Bundle, Visitor, pairs, rebuild, signals};
+use super::context::with;
+use super::operand::{Hardware, Like};
 use super::signal::Signal;
-use crate::error::{Site, refuse_at};
-use crate::netlist::{NodeId, Op, Register, Shape};
 
 /// A combinational value that can be used before it is assigned. It dereferences to that value.
 ///
 /// It must be assigned in every case, and no assignment may hide an earlier one entirely.
+///
+/// ```
+/// # use cyclane_hdl::prelude::*;
+/// let netlist = Netlist::build("limit", || {
+///     let level = Wire::with_default(input("x", unsigned(8)));
+///     when(input("full", bit()), || level.set(255));
+///     output("y", level);
+/// })?;
+/// assert!(Verilog::new(&netlist).to_string().contains("assign y = full ? 8'd255 : x;"));
+/// # Ok::<(), cyclane_hdl::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Wire<T = Signal>(pub(crate) T);
 
@@ -42,6 +50,17 @@ impl<T: Bundle> Wire<T> {
 /// A register in the present clock domain. It dereferences to its present value.
 ///
 /// It holds that value unless an assignment applies, and of several the last wins.
+///
+/// ```
+/// # use cyclane_hdl::prelude::*;
+/// let netlist = Netlist::build("toggle", || {
+///     let phase = Reg::with_reset(bit());
+///     phase.set(!phase);
+///     output("phase", phase);
+/// })?;
+/// assert!(netlist.to_string().contains("on rising clk, initial 1'h0, reset sync_high rst"));
+/// # Ok::<(), cyclane_hdl::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Reg<T = Signal>(pub(crate) T);
 
@@ -84,7 +103,8 @@ fn registers(initial: &dyn AnyBundle, reset: bool) -> Vec<Signal> {
     with(|context, site| {
         let register = |leaf| {
             let register = context.register(context.domain, leaf, reset, site);
-            context.declare(register.node, None);
+            context.scope().declare(register.node, None);
+            context.scope().kept_nodes.push(register.node);
             register
         };
         leaves.into_iter().map(register).collect()
@@ -123,50 +143,9 @@ macro_rules! holders {
 
 holders!(Wire, Reg);
 
-impl Context {
-    /// A wire, which refers to itself until its module is finished.
-    pub(crate) fn wire(&mut self, shape: Shape, default: Option<NodeId>, site: Site) -> Signal {
-        let itself = self.scope().next_id();
-        let wire = self.add(Op::Alias(itself), shape, Timing::Plain, site);
-        self.declare(wire.node, default);
-        wire
-    }
-
-    /// A register that holds its value until its `next` is given.
-    pub(crate) fn register(
-        &mut self,
-        domain: Domain,
-        initial: Signal,
-        reset: bool,
-        site: Site,
-    ) -> Signal {
-        let Some(value) = initial.value() else {
-            let name = self.describe(initial);
-            refuse_at(
-                site,
-                format!("a register starts from a constant, which {name} is not; use `zeroed`"),
-            );
-        };
-        if reset && domain.lacks_reset() {
-            let scope = self.scope();
-            scope.lack_reset.push(scope.next_id());
-        }
-        let reset = if reset { self.reset_of(domain, site) } else { None };
-        let next = Vec::new();
-        let register = Register { edge: domain.edge(), next, enable: None, reset, initial: value };
-        self.add(Op::Register(Box::new(register)), initial.shape, Timing::Plain, site)
-    }
-
-    /// The register behind `node`.
-    pub(crate) fn register_mut(&mut self, node: NodeId) -> &mut Register {
-        match &mut self.scope().nodes[node.index()].op {
-            Op::Register(register) => register,
-            _ => unreachable!("the caller made this node as a register"),
-        }
-    }
-
-    fn declare(&mut self, node: NodeId, default: Option<NodeId>) {
-        let scope = self.scope();
-        scope.drivers.insert(node, Drivers::new(default, &scope.conditions));
+impl Visitor<'_> {
+    /// Visits the field `name`, which the bundle's receiver drives.
+    pub fn flipped<T: Bundle>(&mut self, name: impl Display, wire: &Wire<T>) -> Wire<T> {
+        Wire(self.reversed(|visitor| visitor.field(name, &wire.0)))
     }
 }

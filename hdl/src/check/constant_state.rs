@@ -4,17 +4,17 @@
 
 use indexmap::IndexMap;
 
+use super::origin::Origin;
 use crate::error::Site;
-use crate::netlist::{Module, NodeId, Op, Statement};
+use crate::netlist::{Module, NodeId, Op, Reader, Statement};
 
-/// A warning for each declaration of such state in `module`, if anything reads it. `sites` has
-/// the line of each node.
-pub(super) fn warnings(module: &Module, sites: &[Site]) -> Vec<String> {
-    let mut warnings = registers(module, sites);
+/// A warning for each declaration of such state in `module`, if anything reads it.
+pub(super) fn warnings(module: &Module, origin: &Origin) -> Vec<String> {
+    let mut warnings = registers(module, origin);
     let mut is_empty = Vec::from_iter(module.memories.iter().map(|memory| {
         memory.contents.is_empty() && memory.ports.iter().all(|port| port.write.is_none())
     }));
-    for (node, site) in module.nodes.iter().zip(sites) {
+    for (node, site) in module.nodes.iter().zip(&origin.nodes) {
         if let Op::Read { memory, .. } | Op::PortData { memory, .. } = node.op
             && std::mem::take(&mut is_empty[memory])
         {
@@ -28,21 +28,25 @@ pub(super) fn warnings(module: &Module, sites: &[Site]) -> Vec<String> {
     warnings
 }
 
-fn registers(module: &Module, sites: &[Site]) -> Vec<String> {
-    let (originals, is_read) = (originals(module), read_nodes(module));
+fn registers(module: &Module, origin: &Origin) -> Vec<String> {
+    let (originals, mut is_read) = (originals(module), vec![false; module.nodes.len()]);
+    for (node, reader) in module.reads() {
+        let is_own =
+            matches!(reader, Reader::Register(id, _) | Reader::Reset(id, ..) if id == node);
+        is_read[node.index()] |= !is_own;
+    }
     let mut stuck: IndexMap<(Site, &str), Vec<&str>> = IndexMap::new();
-    for (index, (node, &site)) in module.nodes.iter().zip(sites).enumerate() {
-        let Op::Register(register) = &node.op else { continue };
+    for (id, register) in module.registers() {
         let holds = Statement::fold(
             &register.next,
             true,
-            &mut (&originals, NodeId::new(index)),
+            &mut (&originals, id),
             |(originals, own), value| originals[value.index()] == *own,
             &|_, _, yes, no| yes && no,
         );
-        if holds && is_read[index] {
+        if holds && is_read[id.index()] {
             let how = if register.next.is_empty() { "" } else { " to anything but itself" };
-            stuck.entry((site, how)).or_default().extend(node.name.as_deref());
+            stuck.entry((origin.site(id), how)).or_default().extend(module[id].name.as_deref());
         }
     }
     let warning = |((site, how), names): ((Site, &str), Vec<&str>)| {
@@ -59,32 +63,16 @@ fn registers(module: &Module, sites: &[Site]) -> Vec<String> {
     stuck.into_iter().map(warning).collect()
 }
 
-/// For each node, the one that it only passes on, through aliases and choices between equals.
+/// Copy propagation: for each node, the one that it equals through aliases and trivial multiplexers.
 fn originals(module: &Module) -> Vec<NodeId> {
     let mut originals: Vec<NodeId> = Vec::with_capacity(module.nodes.len());
-    for (index, node) in module.nodes.iter().enumerate() {
+    for (id, node) in module.indexed_nodes() {
         let original = |node: NodeId| originals[node.index()];
         originals.push(match node.op {
             Op::Alias(source) => original(source),
             Op::Mux(_, yes, no) if original(yes) == original(no) => original(yes),
-            _ => NodeId::new(index),
+            _ => id,
         });
     }
     originals
-}
-
-/// For each node, whether anything but the node itself refers to it.
-fn read_nodes(module: &Module) -> Vec<bool> {
-    let by_nodes = module.nodes.iter().enumerate().flat_map(|(index, node)| {
-        node.op.references().into_iter().filter(move |read| read.index() != index)
-    });
-    let ports = module.memories.iter().flat_map(|memory| &memory.ports);
-    let reads = by_nodes
-        .chain(module.outputs.iter().map(|port| port.node))
-        .chain(ports.flat_map(|port| port.inputs()))
-        .chain(module.instances.iter().flat_map(|child| child.inputs.iter().copied()))
-        .chain(module.checks.iter().flat_map(|check| check.inputs()));
-    let mut is_read = vec![false; module.nodes.len()];
-    reads.for_each(|node| is_read[node.index()] = true);
-    is_read
 }

@@ -1,180 +1,106 @@
-//! Clock crossings: every register and memory port must sample only its own clock's values.
+//! Clock domain crossings: every register and memory port must sample only its own clock's values.
 //!
-//! A value that is marked as a crossing belongs to no clock, and neither do a memory's words.
-//! Asynchronous resets are not sampled, and have a [check of their own](super::asynchronous).
-
-use std::rc::Rc;
+//! Launching clocks are propagated forwards through the logic, and sampling clocks backwards. A value
+//! that is marked as a crossing belongs to no clock, and neither do a memory's words. Asynchronous
+//! resets are not sampled, and have a [check of their own](super::asynchronous).
 
 use indexmap::IndexSet;
 
-use super::inputs_reaching_outputs;
-use crate::builder::scope::{Scope, Source};
-use crate::error::{Site, refuse_at};
-use crate::netlist::{NodeId, Op};
+use super::origin::Origin;
+use super::summary::{Endpoints, PathKind, PortSummary};
+use crate::error::Site;
+use crate::netlist::{Edge, Module, NodeId, Op, Reader};
 
-/// Something that launches or samples a value.
-struct End {
-    clock: usize,
-    name: String,
-    site: Site,
+/// How one instance of a module is clocked. The indices are into `names`.
+pub(crate) struct InstanceClocks<'a> {
+    /// The design's clocks.
+    pub names: &'a IndexSet<String>,
+    /// What drives each clock of the module.
+    pub clocks: &'a [usize],
+    /// The clock of each input, if those are pins that belong to one.
+    pub pins: &'a [usize],
+    /// The top has no parent that would follow paths through it.
+    pub is_top: bool,
 }
 
-/// Ends in up to two different clocks, which is enough to differ from any one clock.
-#[derive(Clone, Default)]
-struct Ends([Option<Rc<End>>; 2]);
-
-impl Ends {
-    fn one(clock: usize, name: String, site: Site) -> Self {
-        Self([Some(Rc::new(End { clock, name, site })), None])
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &Rc<End>> {
-        self.0.iter().flatten()
-    }
-
-    fn merge(&mut self, other: &Self) {
-        for end in other.iter() {
-            if self.iter().all(|own| own.clock != end.clock)
-                && let Some(free) = self.0.iter_mut().find(|slot| slot.is_none())
-            {
-                *free = Some(end.clone());
-            }
+/// The summary of an instance of `module`, and each unmarked crossing with the line of its sampler.
+pub(crate) fn summarize(
+    module: &Module,
+    children: &[PortSummary],
+    origin: &Origin,
+    clocking: &InstanceClocks<'_>,
+) -> (PortSummary, Vec<(Site, String)>) {
+    let operands = |node| PathKind::WithinDomain.operands(module, children, node);
+    let named = |node: NodeId| {
+        let name = module[node].name.as_deref().unwrap_or_default();
+        match origin.is_anonymous.get(node.index()) {
+            Some(true) => format!("`{name}` from line {}", origin.site(node).line()),
+            _ => format!("`{name}`"),
         }
-    }
-}
-
-/// What a parent needs to know of a module's ports.
-#[derive(Clone, Default)]
-pub(super) struct Ports {
-    /// For each input, what samples it.
-    samplers: Vec<Ends>,
-    /// For each output, what launches it.
-    launchers: Vec<Ends>,
-    /// For each output, the inputs whose clock it carries on.
-    paths: Vec<Vec<usize>>,
-}
-
-impl Ports {
-    /// For each input, a clock that samples it.
-    pub fn sampling_clocks(&self) -> impl Iterator<Item = Option<usize>> {
-        self.samplers.iter().map(|ends| ends.iter().next().map(|end| end.clock))
-    }
-}
-
-pub(super) fn check(
-    scope: &Scope,
-    order: &[NodeId],
-    clocks: &IndexSet<String>,
-) -> (Ports, IndexSet<String>) {
-    let operands = |node: NodeId| match scope.nodes[node.index()].op {
-        Op::Crossing(..) => Vec::new(),
-        Op::InstanceOutput { instance, port } => {
-            let child = &scope.children[instance];
-            child.summary.crossings.paths[port].iter().map(|&i| child.instance.inputs[i]).collect()
-        }
-        ref op => op.operands(),
+    };
+    let port_of = |memory: usize, edge: Edge, site| {
+        let name = format!("a port of `{}`", module.memories[memory].name);
+        Endpoints::one(clocking.clocks[edge.clock], name, site)
     };
 
-    let namesakes = scope.namesakes();
-    let mut launchers = vec![Ends::default(); scope.nodes.len()];
-    for &node in order {
-        let mut ends = own_launchers(scope, node, namesakes[node.index()]);
-        for operand in operands(node) {
-            ends.merge(&launchers[operand.index()]);
-        }
-        launchers[node.index()] = ends;
+    let mut launchers: Vec<Endpoints> = Vec::with_capacity(module.nodes.len());
+    for (id, node) in module.indexed_nodes() {
+        let site = origin.site(id);
+        let mut own = match (&node.op, module.launching_edge(id)) {
+            (&Op::PortData { memory, .. }, Some(edge)) => port_of(memory, edge, site),
+            (_, Some(edge)) => Endpoints::one(clocking.clocks[edge.clock], named(id), site),
+            (&Op::Input(pin), _) if pin < clocking.pins.len() => {
+                Endpoints::one(clocking.pins[pin], format!("the pin {}", named(id)), site)
+            }
+            (&Op::InstanceOutput { instance, port }, _) => {
+                children[instance].launchers[port].clone()
+            }
+            _ => Endpoints::default(),
+        };
+        operands(id).iter().for_each(|operand| own.merge(&launchers[operand.index()]));
+        launchers.push(own);
     }
 
-    let mut samplers = direct_samplers(scope, order, &launchers);
-    let mut warnings = IndexSet::new();
-    for &node in order.iter().rev() {
-        let ends = samplers[node.index()].clone();
-        for to in ends.iter() {
-            if let Some(from) = launchers[node.index()].iter().find(|from| from.clock != to.clock) {
-                let crossing = format!(
-                    "{} on clock `{}` samples {} of clock `{}`",
-                    to.name, clocks[to.clock], from.name, clocks[from.clock]
-                );
-                if !scope.is_imported {
-                    refuse_at(
-                        to.site,
-                        format!(
-                            "{crossing}; use `synchronize` for a bit, a two-clock memory for data, \
-                             or `crossing` with the reason why it is safe"
-                        ),
-                    );
-                }
-                warnings.insert(format!("in `{}`, {crossing}", scope.name));
+    let mut samplers = vec![Endpoints::default(); module.nodes.len()];
+    for (node, reader) in module.reads() {
+        let own = &mut samplers[node.index()];
+        match reader {
+            Reader::Reset(.., kind) if kind.is_async() => {}
+            Reader::Register(id, _) | Reader::Reset(id, ..) => own.merge(&launchers[id.index()]),
+            Reader::MemoryPort(memory, port, edge) => {
+                let site = origin.ports.get(&(memory, port)).unwrap_or(&origin.call);
+                own.merge(&port_of(memory, edge, site));
+            }
+            Reader::Instance(instance, input) => own.merge(&children[instance].samplers[input]),
+            Reader::Logic(_) | Reader::Output(_) | Reader::Check(_) | Reader::Report(_) => {}
+        }
+    }
+
+    let mut crossings = Vec::new();
+    for index in (0..module.nodes.len()).rev() {
+        let own = samplers[index].clone();
+        for to in own.iter() {
+            if let Some(from) = launchers[index].iter().find(|from| from.clock != to.clock) {
+                let [to_clock, from_clock] = [to, from].map(|end| &clocking.names[end.clock]);
+                let sampled = format!("{} of clock `{from_clock}`", from.name);
+                crossings.push((
+                    to.site,
+                    format!("{} on clock `{to_clock}` samples {sampled}", to.name),
+                ));
             }
         }
-        for operand in operands(node) {
-            samplers[operand.index()].merge(&ends);
-        }
-    }
-
-    let is_top = scope.inputs.iter().any(|input| matches!(input.source, Source::Pin(_)));
-    let ports = Ports {
-        samplers: scope
-            .inputs
+        operands(NodeId::new(index))
             .iter()
-            .map(|input| samplers[input.signal.node.index()].clone())
-            .collect(),
-        launchers: scope
-            .outputs
-            .iter()
-            .map(|output| launchers[output.node.index()].clone())
-            .collect(),
-        paths: if is_top { Vec::new() } else { inputs_reaching_outputs(scope, order, operands) },
-    };
-    (ports, warnings)
-}
+            .for_each(|operand| samplers[operand.index()].merge(&own));
+    }
 
-fn own_launchers(scope: &Scope, node: NodeId, namesake: NodeId) -> Ends {
-    let (clock, name) = match scope.nodes[node.index()].op {
-        Op::Register(ref register) => (register.edge.clock, scope.describe(namesake)),
-        Op::PortData { memory, port } => {
-            let memory = &scope.memories[memory].memory;
-            (memory.ports[port].edge.clock, format!("a port of `{}`", memory.name))
-        }
-        Op::Input(index) => match scope.inputs[index].source {
-            Source::Pin(clock) if !scope.is_imported => {
-                (clock, format!("the pin {}", scope.describe(node)))
-            }
-            _ => return Ends::default(),
-        },
-        Op::InstanceOutput { instance, port } => {
-            return scope.children[instance].summary.crossings.launchers[port].clone();
-        }
-        _ => return Ends::default(),
+    let paths = |path: PathKind| {
+        if clocking.is_top { Vec::new() } else { path.inputs_of_outputs(module, children) }
     };
-    Ends::one(clock, name, scope.sites[node.index()])
-}
-
-/// For each node, the registers, memory ports and children that take it as it is.
-fn direct_samplers(scope: &Scope, order: &[NodeId], launchers: &[Ends]) -> Vec<Ends> {
-    let mut samplers = vec![Ends::default(); scope.nodes.len()];
-    for &node in order {
-        let Op::Register(register) = &scope.nodes[node.index()].op else { continue };
-        let ends = &launchers[node.index()];
-        let mut sampled = scope.nodes[node.index()].op.references();
-        if let Some((reset, _)) = register.reset.filter(|(_, kind)| kind.is_async()) {
-            sampled.swap_remove(
-                sampled.iter().position(|&id| id == reset).expect("it is referred to"),
-            );
-        }
-        sampled.iter().for_each(|sampled| samplers[sampled.index()].merge(ends));
-    }
-    for draft in &scope.memories {
-        for (port, &site) in draft.memory.ports.iter().zip(&draft.port_sites) {
-            let ends =
-                Ends::one(port.edge.clock, format!("a port of `{}`", draft.memory.name), site);
-            port.inputs().for_each(|sampled| samplers[sampled.index()].merge(&ends));
-        }
-    }
-    for child in &scope.children {
-        for (sampled, ends) in child.instance.inputs.iter().zip(&child.summary.crossings.samplers) {
-            samplers[sampled.index()].merge(ends);
-        }
-    }
-    samplers
+    let summary = PortSummary {
+        paths: [PathKind::Any, PathKind::WithinDomain].map(paths),
+        samplers: module.inputs.iter().map(|port| samplers[port.node.index()].clone()).collect(),
+        launchers: module.outputs.iter().map(|port| launchers[port.node.index()].clone()).collect(),
+    };
+    (summary, crossings)
 }

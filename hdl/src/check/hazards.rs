@@ -2,42 +2,41 @@
 //!
 //! Logic can glitch where two bits meet that may change together. The trace is bit by bit and through
 //! the hierarchy, so slices, bundles, inverters and constant masks count as wires. It stops at a marked
-//! crossing. Each bit is judged once for each kind of observer.
+//! crossing. Results are memoized for each bit and kind of receiver.
 
 use std::collections::HashMap;
 
-use super::instances::{Instances, Place};
-use crate::netlist::{Binary, NodeId, Op, Unary};
+use crate::netlist::{Binary, InstanceTree, NodeId, Occurrence, Op, Unary};
 
 /// A bit of a node in one instance or, without an index, all its bits together.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Point {
-    pub place: Place,
+pub(super) struct NetBit {
+    pub place: Occurrence,
     pub node: NodeId,
     pub bit: Option<usize>,
 }
 
-/// What takes the value.
+/// The register that the traced bit drives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Observer {
+pub(super) struct Receiver {
     /// An index into the top's clocks.
     pub clock: usize,
-    /// Whether it looks only at that clock's edges, by when the clock's own registers have settled.
+    /// Whether the bit is sampled at that clock's edges, so that registers of that clock cannot glitch it.
     pub samples: bool,
 }
 
-/// What is known of a [`Point`].
+/// What is known of a [`NetBit`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Hazard {
     constant: Option<bool>,
-    /// Up to two of the bits whose changes the observer can see through it.
-    pub sources: [Option<Point>; 2],
+    /// Up to two of the bits whose changes the receiver can see through it.
+    pub sources: [Option<NetBit>; 2],
     /// Whether it can glitch to 0, and to 1.
     pub glitches: [bool; 2],
-    /// The last gate that can.
-    pub gate: Option<Point>,
-    /// Some state that it follows on another clock than the observer's, and that clock.
-    pub foreign: Option<(Point, usize)>,
+    /// The last gate that can glitch.
+    pub gate: Option<NetBit>,
+    /// Some state that it follows on another clock than the receiver's, and that clock.
+    pub foreign: Option<(NetBit, usize)>,
     /// Some pin that it follows, as an index into the top's inputs.
     pub pin: Option<usize>,
 }
@@ -52,68 +51,66 @@ enum Gate {
     Other,
 }
 
-pub(super) struct Tracer<'a> {
-    pub instances: Instances<'a>,
-    known: HashMap<(Point, Observer), Hazard>,
+pub(super) struct HazardFinder<'a> {
+    pub instances: InstanceTree<'a>,
+    known: HashMap<(NetBit, Receiver), Hazard>,
     /// For a concatenation in a definition, the lowest bit of each part.
     offsets: HashMap<(usize, NodeId), Vec<usize>>,
 }
 
-impl<'a> Tracer<'a> {
-    pub fn new(instances: Instances<'a>) -> Self {
+impl<'a> HazardFinder<'a> {
+    pub fn new(instances: InstanceTree<'a>) -> Self {
         Self { instances, known: HashMap::new(), offsets: HashMap::new() }
     }
 
-    pub fn hazard(&mut self, start: Point, observer: Observer) -> Hazard {
+    pub fn hazard(&mut self, start: NetBit, receiver: Receiver) -> Hazard {
         let mut pending = vec![start];
         while let Some(point) = pending.pop() {
-            if self.known.contains_key(&(point, observer)) {
+            if self.known.contains_key(&(point, receiver)) {
                 continue;
             }
             let (gate, inputs) = self.driver(point);
-            let known = |input: &Point| self.known.get(&(*input, observer)).copied();
+            let known = |input: &NetBit| self.known.get(&(*input, receiver)).copied();
             let Some(mut hazards) = inputs.iter().map(known).collect::<Option<Vec<_>>>() else {
                 pending.push(point);
                 pending.extend(inputs);
                 continue;
             };
-            hazards.extend(self.launched(point, observer));
-            self.known.insert((point, observer), gate.output(point, &hazards));
+            hazards.extend(self.launched(point, receiver));
+            self.known.insert((point, receiver), gate.output(point, &hazards));
         }
-        self.known[&(start, observer)]
+        self.known[&(start, receiver)]
     }
 
     /// The hazard of a bit that is a constant, a pin or state.
-    fn launched(&self, point: Point, observer: Observer) -> Option<Hazard> {
+    fn launched(&self, point: NetBit, receiver: Receiver) -> Option<Hazard> {
         let (module, bit) = (self.instances.module(point.place), point.bit?);
         let source = Hazard { sources: [Some(point), None], ..Hazard::default() };
         let edge = match module[point.node].op {
             Op::Constant(ref value) => {
                 return Some(Hazard { constant: Some(value.bit(bit)), ..Hazard::default() });
             }
-            Op::Input(pin) if point.place == Instances::TOP => {
+            Op::Input(pin) if point.place == Occurrence::TOP => {
                 return Some(Hazard { pin: Some(pin), ..source });
             }
-            Op::Register(ref register) => register.edge,
-            Op::PortData { memory, port } => module.memories[memory].ports[port].edge,
             Op::Read { memory, .. } => {
                 module.memories[memory].ports.iter().find(|port| port.write.is_some())?.edge
             }
-            _ => return None,
+            _ => module.launching_edge(point.node)?,
         };
-        match self.instances.clock(point.place, edge) {
-            clock if clock != observer.clock => {
+        match self.instances.top_clock(point.place, edge.clock) {
+            clock if clock != receiver.clock => {
                 Some(Hazard { foreign: Some((point, clock)), ..source })
             }
-            _ => (!observer.samples).then_some(source),
+            _ => (!receiver.samples).then_some(source),
         }
     }
 
     /// The gate in front of `point`, and its inputs.
-    fn driver(&mut self, point: Point) -> (Gate, Vec<Point>) {
+    fn driver(&mut self, point: NetBit) -> (Gate, Vec<NetBit>) {
         let (place, module) = (point.place, self.instances.module(point.place));
         let width = |node: NodeId| module[node].shape.width;
-        let at = |node, bit| Point { place, node, bit: Some(bit) };
+        let at = |node, bit| NetBit { place, node, bit: Some(bit) };
         let bits = |node| Vec::from_iter((0..width(node)).map(|bit| at(node, bit)));
         let Some(bit) = point.bit else { return (Gate::Other, bits(point.node)) };
         let extended = |node: NodeId, bit: usize| {
@@ -126,25 +123,14 @@ impl<'a> Tracer<'a> {
         };
         let op = &module[point.node].op;
         let whole = || {
-            let operands = op.operands().into_iter().map(|node| Point { place, node, bit: None });
+            let operands = op.operands().into_iter().map(|node| NetBit { place, node, bit: None });
             (Gate::Other, operands.collect())
         };
         let inputs = match *op {
             Op::Crossing(..) => Vec::new(),
-            Op::Input(port) => {
-                Vec::from_iter(self.instances.parent(place).map(|(place, child)| Point {
-                    place,
-                    node: child.inputs[port],
-                    ..point
-                }))
-            }
-            Op::InstanceOutput { instance, port } => {
-                let place = self.instances.child(place, instance);
-                vec![Point {
-                    place,
-                    node: self.instances.module(place).outputs[port].node,
-                    ..point
-                }]
+            Op::Input(_) | Op::InstanceOutput { .. } => {
+                let driver = self.instances.port_driver(place, point.node);
+                Vec::from_iter(driver.map(|(place, node)| NetBit { place, node, ..point }))
             }
             Op::Alias(a) | Op::Unary(Unary::Extend, a) => extended(a, bit),
             Op::Slice(a, low) => vec![at(a, low + bit)],
@@ -184,7 +170,7 @@ impl<'a> Tracer<'a> {
 }
 
 impl Gate {
-    fn output(self, point: Point, inputs: &[Hazard]) -> Hazard {
+    fn output(self, point: NetBit, inputs: &[Hazard]) -> Hazard {
         let decides = |level| inputs.iter().find(|input| input.constant == Some(level));
         match (self, inputs) {
             (Self::Wire, &[input]) => return input,

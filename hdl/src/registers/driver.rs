@@ -26,7 +26,7 @@ impl<B: Bus> Registers<B> {
         Self { base, ..self }
     }
 
-    /// The value of `field`. The halves of a wide counter belong together, even if it is running.
+    /// The value of `field`. A running counter of two registers is read without tearing.
     pub fn read(&mut self, field: Field) -> Result<u64, BusError> {
         self.check(field)?;
         if field.width <= 32 {
@@ -123,7 +123,7 @@ impl<B: Bus> Registers<B> {
     }
 
     fn check(&self, field: Field) -> Result<(), BusError> {
-        if !self.map.declared().any(|own| own.holds(field)) {
+        if !self.map.declared().any(|own| own.contains(field)) {
             Err(misuse(field, "belongs to another register map"))
         } else if field.count > 1 {
             Err(misuse(field, "is an array; choose an element with `at`"))

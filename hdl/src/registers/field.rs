@@ -21,8 +21,8 @@ pub enum Access {
 
 /// Some bits of a register. One of over 32 bits takes two registers, the low half first.
 ///
-/// The methods panic on what cannot be, which in a [`register_map!`](crate::register_map) is an error
-/// at compile time.
+/// The methods panic on an impossible layout, which in a [`register_map!`](crate::register_map) is an
+/// error at compile time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Field {
@@ -41,11 +41,12 @@ pub struct Field {
     /// What it means.
     pub about: &'static str,
     name: &'static str,
-    part: Part,
+    part: FieldPart,
 }
 
+/// Which part of a declared field is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Part {
+enum FieldPart {
     Whole,
     Element(usize),
     Enable,
@@ -76,7 +77,7 @@ impl Field {
         assert!(offset.is_multiple_of(4), "a register's offset is a multiple of 4");
         assert!(offset < SPAN, "a register map spans at most 64 KiB");
         assert!(1 <= width && width <= 64, "a field has 1 to 64 bits");
-        let (about, name, part) = ("", "", Part::Whole);
+        let (about, name, part) = ("", "", FieldPart::Whole);
         Self { access, offset, shift: 0, width, initial: 0, count: 1, about, name, part }
     }
 
@@ -105,7 +106,7 @@ impl Field {
     #[track_caller]
     pub const fn at(self, index: usize) -> Self {
         assert!(index < self.count, "the index is past the end of the array of registers");
-        let part = if self.count == 1 { self.part } else { Part::Element(index) };
+        let part = if self.count == 1 { self.part } else { FieldPart::Element(index) };
         Self { offset: self.offset + index * self.stride(), count: 1, part, ..self }
     }
 
@@ -114,7 +115,13 @@ impl Field {
     pub const fn enable(self) -> Self {
         assert!(matches!(self.access, Access::Event), "only an event has an enable");
         let about = "Lets the event raise the interrupt.";
-        Self { access: Access::Setting, offset: self.offset + 4, about, part: Part::Enable, ..self }
+        Self {
+            access: Access::Setting,
+            offset: self.offset + 4,
+            about,
+            part: FieldPart::Enable,
+            ..self
+        }
     }
 
     /// Its largest value.
@@ -149,7 +156,7 @@ impl Field {
         (self.largest() << self.shift >> (8 * ((offset - self.offset) % self.stride()))) as u32
     }
 
-    pub(super) const fn meets(self, other: Self) -> bool {
+    pub(super) const fn overlaps(self, other: Self) -> bool {
         let mut offset = if self.offset > other.offset { self.offset } else { other.offset };
         while offset < self.end() && offset < other.end() {
             if self.mask_at(offset) & other.mask_at(offset) != 0 {
@@ -161,9 +168,9 @@ impl Field {
     }
 
     /// Whether `other` is this field, or one of its elements.
-    pub(super) fn holds(self, other: Self) -> bool {
+    pub(super) fn contains(self, other: Self) -> bool {
         self == other
-            || matches!(other.part, Part::Element(index) if index < self.count && self.at(index) == other)
+            || matches!(other.part, FieldPart::Element(index) if index < self.count && self.at(index) == other)
     }
 }
 
@@ -172,9 +179,9 @@ impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.name.trim_start_matches("r#");
         match self.part {
-            Part::Whole => write!(f, "{name}"),
-            Part::Element(index) => write!(f, "{name}_{index}"),
-            Part::Enable => write!(f, "{name}_ENABLE"),
+            FieldPart::Whole => write!(f, "{name}"),
+            FieldPart::Element(index) => write!(f, "{name}_{index}"),
+            FieldPart::Enable => write!(f, "{name}_ENABLE"),
         }
     }
 }

@@ -102,18 +102,18 @@ impl RegisterMap {
 
     /// The address bits that reach every field.
     pub fn address_width(self) -> usize {
-        crate::width_for(self.declared().map(Field::end).max().unwrap_or(8).max(8) - 1)
+        crate::netlist::width_for(self.declared().map(Field::end).max().unwrap_or(8).max(8) - 1)
     }
 
     /// Whether `field`, which is one of the map's, shares a bit with another.
     #[doc(hidden)]
     pub const fn overlaps(self, field: Field) -> bool {
-        let (mut index, mut meetings) = (0, 0);
+        let (mut index, mut overlaps) = (0, 0);
         while index < self.fields.len() {
-            meetings += field.meets(self.fields[index]) as usize;
+            overlaps += field.overlaps(self.fields[index]) as usize;
             index += 1;
         }
-        meetings > 1
+        overlaps > 1
     }
 
     /// The fields, each event followed by its enable.

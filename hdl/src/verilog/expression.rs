@@ -1,160 +1,14 @@
 //! Nodes as Verilog expressions.
 //!
-//! Verilog widens operands to their context and lets one unsigned operand unsign the rest. Neither
+//! Verilog widens operands to their context, and makes an expression unsigned if any operand is. Neither
 //! rule can act here, because every expression that is printed has exactly its node's width and
 //! signedness: a change of width is a concatenation or a part-select, and a change of sign is a
 //! cast. The one exception, a widening product, always gets a wire of its own, and so does each
 //! of its operands that Verilog would otherwise compute at the product's width.
 
-use std::fmt::{self, Write};
-
-use super::module::Printer;
-use crate::netlist::{Binary, CheckKind, Meaning, Module, NodeId, Op, Shape, Unary};
-use crate::{Bits, width_for};
-
-/// The most operators in one inline expression.
-const LARGEST_INLINE: usize = 10;
-
-/// The most bits in one number. Icarus reads no token of 16 KiB.
-const WIDEST_NUMBER: usize = 4_096;
-
-/// The unnamed nodes that need a wire, each with a name after the signal that it helps to compute.
-pub(super) fn temporaries(module: &Module) -> Vec<(usize, String)> {
-    let count = module.nodes.len();
-    let (mut uses, mut required) = (vec![0usize; count], vec![false; count]);
-    let is_exported = exported(module);
-    for (index, node) in module.nodes.iter().enumerate().filter(|&(index, _)| is_exported[index]) {
-        let mut references = node.op.references();
-        references.dedup();
-        references.iter().for_each(|reference| uses[reference.index()] += 1);
-        match node.op {
-            Op::Slice(operand, _) => required[operand.index()] = true,
-            Op::Unary(Unary::Extend, operand) if node.shape.signed => {
-                required[operand.index()] = true
-            }
-            Op::Binary(Binary::Mul, a, b) => {
-                for operand in [a, b].into_iter().filter(|&id| module[id].shape != node.shape) {
-                    required[index] = true;
-                    required[operand.index()] |= matches!(
-                        module[operand].op,
-                        Op::Binary(..) | Op::Mux(..) | Op::Unary(Unary::Not | Unary::Negate, _)
-                    );
-                }
-            }
-            Op::Read { address, .. } => {
-                required[address.index()] |= !matches!(module[address].op, Op::Constant(_));
-                required[index] = true;
-            }
-            Op::Crossing(..) => required[index] = true,
-            Op::Register(ref register) => {
-                register.reset.iter().for_each(|(signal, _)| required[signal.index()] = true);
-            }
-            _ => {}
-        }
-        required[index] |= !node.attributes.is_empty();
-    }
-    for port in module.memories.iter().flat_map(|memory| &memory.ports) {
-        port.inputs().for_each(|input| uses[input.index()] += 1);
-        required[port.address.index()] |= !matches!(module[port.address].op, Op::Constant(_));
-        if let Some(write) = port.write {
-            uses[write.data.index()] += 1;
-            uses[write.mask.index()] += 1;
-            if module[write.mask].shape.width > 1 {
-                required[write.data.index()] = true;
-                required[write.mask.index()] = true;
-            }
-        }
-    }
-    let checks = module.checks.iter().filter(|check| check.kind != CheckKind::Collision);
-    let checked = checks.flat_map(|check| check.enable.into_iter().chain([check.condition]));
-    checked.for_each(|node| uses[node.index()] += 1);
-    let connected = module.instances.iter().flat_map(|instance| &instance.inputs);
-    connected
-        .chain(module.outputs.iter().map(|port| &port.node))
-        .for_each(|node| uses[node.index()] += 1);
-
-    let mut sizes = vec![0; count];
-    for (index, node) in module.nodes.iter().enumerate() {
-        let is_short = match node.op {
-            Op::Binary(Binary::Eq, state, value) if matches!(module[value].op, Op::Constant(_)) => {
-                matches!(
-                    (&module[state].op, &module[state].meaning),
-                    (Op::Register(_), Meaning::States(_))
-                )
-            }
-            ref op => matches!(op, Op::Constant(_) | Op::Slice(..)),
-        };
-        let size = usize::from(!is_short)
-            + node.op.operands().iter().map(|o| sizes[o.index()]).sum::<usize>();
-        required[index] |= !is_short && (uses[index] > 1 || size > LARGEST_INLINE);
-        sizes[index] = if required[index] || node.name.is_some() { 0 } else { size };
-    }
-
-    // The named signal that each unnamed node serves, if that is just one.
-    let mut serves: Vec<Option<&str>> =
-        module.nodes.iter().map(|node| node.name.as_deref()).collect();
-    let is_register = |index: &usize| matches!(module.nodes[*index].op, Op::Register(_));
-    for index in (0..count).filter(is_register).chain((0..count).rev()) {
-        for reference in module.nodes[index].op.references() {
-            let (owner, served) = (serves[index], &mut serves[reference.index()]);
-            if module[reference].name.is_none() && *served != owner {
-                *served = if served.is_none() { owner } else { Some("shared") };
-            }
-        }
-    }
-    (0..count)
-        .filter(|&index| {
-            required[index] && is_exported[index] && module.nodes[index].name.is_none()
-        })
-        .map(|index| (index, format!("{}_t", serves[index].unwrap_or("shared"))))
-        .collect()
-}
-
-/// For each node, whether the Verilog needs it: all but those that only serve the simulator's reports.
-fn exported(module: &Module) -> Vec<bool> {
-    let mut is_exported = vec![false; module.nodes.len()];
-    let ports = module.memories.iter().flat_map(|memory| &memory.ports);
-    let checks = module.checks.iter().filter(|check| check.kind != CheckKind::Collision);
-    let is_declared =
-        |id: &NodeId| module[*id].name.is_some() || !module[*id].attributes.is_empty();
-    let mut pending: Vec<NodeId> = ((0..module.nodes.len()).map(NodeId::new).filter(is_declared))
-        .chain(module.outputs.iter().map(|port| port.node))
-        .chain(ports.flat_map(|port| port.inputs()))
-        .chain(module.instances.iter().flat_map(|instance| &instance.inputs).copied())
-        .chain(checks.flat_map(|check| check.enable.into_iter().chain([check.condition])))
-        .collect();
-    while let Some(node) = pending.pop() {
-        if !std::mem::replace(&mut is_exported[node.index()], true) {
-            pending.extend(module[node].op.references());
-        }
-    }
-    is_exported
-}
-
-/// `value` as a sized Verilog number.
-pub fn literal(value: &Bits, signed: bool) -> String {
-    let (width, sign) = (value.width(), if signed { "s" } else { "" });
-    match value.to_u64() {
-        Some(bit) if width == 1 => format!("1'{sign}b{bit}"),
-        Some(small) if small < 10_000 && !(signed && value.bit(width - 1)) => {
-            format!("{width}'{sign}d{small}")
-        }
-        _ if width <= WIDEST_NUMBER => format!("{width}'{sign}h{value:x}"),
-        _ => {
-            let piece = |(index, limbs): (usize, &[u64])| {
-                let width = WIDEST_NUMBER.min(width - index * WIDEST_NUMBER);
-                literal(&Bits::new(width, limbs.iter().copied()), false)
-            };
-            let pieces = value.limbs().chunks(WIDEST_NUMBER / 64).enumerate().rev().map(piece);
-            let joined = format!("{{{}}}", Vec::from_iter(pieces).join(",\n        "));
-            if signed { format!("$signed({joined})") } else { joined }
-        }
-    }
-}
-
-pub(super) fn number(width: usize, value: usize) -> String {
-    literal(&Bits::new(width, [value as u64]), false)
-}
+use super::literal::{literal, number};
+use super::printer::Printer;
+use crate::netlist::{Binary, Bits, NodeId, Op, Shape, Unary, width_for};
 
 impl Printer<'_> {
     /// The node's identifier or, if it has none, its expression.
@@ -292,33 +146,28 @@ impl Printer<'_> {
     }
 
     /// A function that counts leading zeros by halving: small in logic, and short to simulate.
-    pub fn write_leading_zeros(&self, out: &mut impl Write, width: usize) -> fmt::Result {
+    pub fn leading_zeros_function(&self, width: usize) -> String {
         let name = self.names.helper(&format!("leading_zeros_{width}"));
         let (value, zeros) = (self.names.helper("value"), self.names.helper("zeros"));
         let window = |level: usize| self.names.helper(&format!("window_{}", 1 << level));
         let levels = width_for(width);
-        writeln!(out, "    function [{}:0] {name};", levels - 1)?;
-        writeln!(out, "        input [{}:0] {value};", width - 1)?;
-        writeln!(out, "        reg [{}:0] {zeros};", levels - 1)?;
+        let mut text = format!("    function [{}:0] {name};\n", levels - 1);
+        text += &format!("        input [{}:0] {value};\n", width - 1);
+        text += &format!("        reg [{}:0] {zeros};\n", levels - 1);
         for level in (1..=levels).rev() {
-            writeln!(out, "        reg [{}:0] {};", (1 << level) - 1, window(level))?;
+            text += &format!("        reg [{}:0] {};\n", (1 << level) - 1, window(level));
         }
-        writeln!(out, "        begin")?;
         let stop = literal(&Bits::ones((1 << levels) - width), false);
-        writeln!(out, "            {} = {{{value}, {stop}}};", window(levels))?;
+        text += &format!("        begin\n            {} = {{{value}, {stop}}};\n", window(levels));
         for level in (1..=levels).rev() {
             let (whole, half, bit) = (window(level), 1 << (level - 1), level - 1);
             let high = format!("{whole}[{}:{half}]", 2 * half - 1);
-            writeln!(out, "            {zeros}[{bit}] = {high} == {};", number(half, 0))?;
+            text += &format!("            {zeros}[{bit}] = {high} == {};\n", number(half, 0));
             if level > 1 {
-                writeln!(
-                    out,
-                    "            {} = {zeros}[{bit}] ? {whole}[{}:0] : {high};",
-                    window(bit),
-                    half - 1
-                )?;
+                let (next, low) = (window(bit), format!("{whole}[{}:0]", half - 1));
+                text += &format!("            {next} = {zeros}[{bit}] ? {low} : {high};\n");
             }
         }
-        writeln!(out, "            {name} = {zeros};\n        end\n    endfunction")
+        text + &format!("            {name} = {zeros};\n        end\n    endfunction\n")
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use super::Pads;
+use super::pads::Pads;
+use super::temporaries::temporaries;
 use crate::names::Namespace;
 use crate::netlist::{Meaning, Module, NodeId, Op, Unary};
 
@@ -64,7 +65,7 @@ pub struct Identifiers {
     pub inputs: Vec<String>,
     /// The outputs.
     pub outputs: Vec<String>,
-    /// The pins that pass a clock on.
+    /// The forwarded clocks.
     pub clock_outputs: Vec<String>,
     /// The memories.
     pub memories: Vec<String>,
@@ -89,22 +90,19 @@ impl Identifiers {
             .chain(module.instances.iter().map(|instance| &instance.name))
             .chain(module.nodes.iter().filter_map(|node| node.name.as_ref()))
             .collect();
-        // Names that are legal go first, so that mending another never displaces them.
+        // Names that are legal go first, so that no corrected name displaces them.
         let mut taken = Namespace::default();
         taken.claim(&name);
         let mut given: HashMap<&String, String> = HashMap::new();
-        let (plain, mended): (Vec<_>, Vec<_>) =
+        let (plain, illegal): (Vec<_>, Vec<_>) =
             authored.iter().partition(|own| is_identifier(own) && ***own != name);
-        for own in plain.into_iter().chain(mended) {
+        for own in plain.into_iter().chain(illegal) {
             given.entry(own).or_insert_with(|| taken.claim(&legal(own)));
         }
 
-        let mut nodes: Vec<Option<String>> = module
-            .nodes
-            .iter()
-            .map(|node| node.name.as_ref().map(|own| given[own].clone()))
-            .collect();
-        for (index, wish) in super::expression::temporaries(module) {
+        let of = |own: &String| given[own].clone();
+        let mut nodes = Vec::from_iter(module.nodes.iter().map(|node| node.name.as_ref().map(of)));
+        for (index, wish) in temporaries(module) {
             nodes[index] = Some(taken.claim(&legal(&wish)));
         }
 
@@ -112,13 +110,13 @@ impl Identifiers {
         let mut helper = |taken: &mut Namespace, wish: String| {
             helpers.entry(wish).or_insert_with_key(|wish| taken.claim(wish));
         };
-        for (index, node) in module.nodes.iter().enumerate() {
+        for (id, node) in module.indexed_nodes() {
             match (&node.op, &node.meaning) {
                 (Op::Register(_), Meaning::States(names)) => {
-                    let stem = nodes[index].as_deref().unwrap_or_default();
+                    let stem = nodes[id.index()].as_deref().unwrap_or_default();
                     let constant =
                         |state| taken.claim(&legal(&format!("{stem}_{state}").to_uppercase()));
-                    states.insert(NodeId::new(index), names.iter().map(constant).collect());
+                    states.insert(id, names.iter().map(constant).collect());
                 }
                 (Op::Unary(Unary::LeadingZeros, operand), _) => {
                     helper(&mut taken, format!("leading_zeros_{}", module[*operand].shape.width));
@@ -137,20 +135,12 @@ impl Identifiers {
 
         Self {
             module: name,
-            clocks: module.clocks.iter().map(|clock| given[clock].clone()).collect(),
-            inputs: module.inputs.iter().map(|port| given[&port.name].clone()).collect(),
-            outputs: module.outputs.iter().map(|port| given[&port.name].clone()).collect(),
-            clock_outputs: module
-                .clock_outputs
-                .iter()
-                .map(|(name, _)| given[name].clone())
-                .collect(),
-            memories: module.memories.iter().map(|memory| given[&memory.name].clone()).collect(),
-            instances: module
-                .instances
-                .iter()
-                .map(|instance| given[&instance.name].clone())
-                .collect(),
+            clocks: module.clocks.iter().map(of).collect(),
+            inputs: module.inputs.iter().map(|port| of(&port.name)).collect(),
+            outputs: module.outputs.iter().map(|port| of(&port.name)).collect(),
+            clock_outputs: module.clock_outputs.iter().map(|(name, _)| of(name)).collect(),
+            memories: module.memories.iter().map(|memory| of(&memory.name)).collect(),
+            instances: module.instances.iter().map(|instance| of(&instance.name)).collect(),
             nodes,
             states,
             pads: Pads::of(module),

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::attribute_prefix;
-use super::expression::{literal, number};
-use super::module::Printer;
-use super::statement::{Code, process};
-use crate::netlist::{Edge, Memory, MemoryPort, NodeId, Op, ReadDuringWrite, Write};
+use super::attributes::attribute_prefix;
+use super::literal::{literal, number};
+use super::printer::Printer;
+use super::statement::{Stmt, process};
+use crate::netlist::{Edge, Memory, MemoryPort, MemoryWrite, NodeId, Op, ReadDuringWrite};
 
-/// The most words that one `initial` sets. Quartus refuses a loop of over 5,000 rounds, and the
+/// The most words that one `initial` sets. Quartus refuses a loop of over 5,000 iterations, and the
 /// time that Yosys takes grows with the square of a block's length.
 const ROW: usize = 128;
-/// The most rounds of a generate loop, within the limits of Quartus and Verilator.
+/// The most iterations of a generate loop, within the limits of Quartus and Verilator.
 const ROWS: usize = 1024;
 /// From this many words on, a macro can leave out the clearing of a RAM, which is slow to synthesize.
 const LARGE: usize = 2048;
@@ -52,10 +52,11 @@ impl Printer<'_> {
             for port in &memory.ports {
                 let mut body = self.port_statements(index, port);
                 if let Some(enable) = port.enable {
-                    body = vec![Code::when(self.value(enable), body)];
+                    body = vec![Stmt::when(self.value(enable), body)];
                 }
                 sections.push(process(&format!("always @({})", self.event(port.edge)), &body));
-                if let Some(Guard { data, word, is_inside, .. }) = self.read_guard(index, port) {
+                if let Some(ReadGuard { data, word, is_inside, .. }) = self.read_guard(index, port)
+                {
                     let zero = number(memory.width, 0);
                     sections
                         .push(format!("    always @* {data} = {is_inside} ? {word} : {zero};\n"));
@@ -66,9 +67,9 @@ impl Printer<'_> {
     }
 
     fn initial_contents(&self, memory: &Memory, name: &str) -> String {
-        let words: Vec<Code> = (memory.contents.iter().enumerate())
+        let words: Vec<Stmt> = (memory.contents.iter().enumerate())
             .map(|(address, word)| {
-                Code::Line(format!("{name}[{address}] = {};", literal(word, false)))
+                Stmt::Line(format!("{name}[{address}] = {};", literal(word, false)))
             })
             .collect();
         let mut text: String = words.chunks(ROW).map(|row| process("initial", row)).collect();
@@ -128,48 +129,48 @@ impl Printer<'_> {
         }
     }
 
-    fn read_guard(&self, memory: usize, port: &MemoryPort) -> Option<Guard> {
+    fn read_guard(&self, memory: usize, port: &MemoryPort) -> Option<ReadGuard> {
         let (data, _) = port.read?;
         let Bounds::If(condition) = self.bounds_check(memory, port.address) else { return None };
         let data = self.value(data);
         let (word, is_inside) = (format!("{data}$word"), format!("{data}$inside"));
-        Some(Guard { data, word, is_inside, condition })
+        Some(ReadGuard { data, word, is_inside, condition })
     }
 
-    fn port_statements(&self, memory: usize, port: &MemoryPort) -> Vec<Code> {
+    fn port_statements(&self, memory: usize, port: &MemoryPort) -> Vec<Stmt> {
         let word = self.word(memory, port.address);
         let bounds = self.bounds_check(memory, port.address);
         let parts = port.write.map_or(Vec::new(), |write| self.parts(write, &bounds));
-        let store = |part: &Part| Code::assign(&format!("{word}{}", part.range), &part.data);
-        let writes = parts.iter().map(|part| Code::when(part.enable.clone(), vec![store(part)]));
+        let store = |part: &ByteLane| Stmt::assign(&format!("{word}{}", part.range), &part.data);
+        let writes = parts.iter().map(|part| Stmt::when(part.enable.clone(), vec![store(part)]));
         let Some((data, mode)) = port.read else { return writes.collect() };
 
         let (target, mut reads) = match self.read_guard(memory, port) {
-            Some(guard) => (guard.word, vec![Code::assign(&guard.is_inside, &guard.condition)]),
+            Some(guard) => (guard.word, vec![Stmt::assign(&guard.is_inside, &guard.condition)]),
             None => (self.value(data), Vec::new()),
         };
         if mode == ReadDuringWrite::WriteFirst && !parts.is_empty() {
             reads.extend(parts.iter().map(|part| {
                 let (target, old) =
                     (format!("{target}{}", part.range), format!("{word}{}", part.range));
-                let new = vec![store(part), Code::assign(&target, &part.data)];
-                Code::If(part.enable.clone(), new, vec![Code::assign(&target, &old)])
+                let new = vec![store(part), Stmt::assign(&target, &part.data)];
+                Stmt::If(part.enable.clone(), new, vec![Stmt::assign(&target, &old)])
             }));
             return reads;
         }
         reads.push(match bounds {
-            Bounds::Outside => Code::assign(&target, &self.guarded_word(memory, port.address)),
-            _ => Code::assign(&target, &word),
+            Bounds::Outside => Stmt::assign(&target, &self.guarded_word(memory, port.address)),
+            _ => Stmt::assign(&target, &word),
         });
-        if let (ReadDuringWrite::NoChange, Some(Write { mask, .. })) = (mode, port.write) {
+        if let (ReadDuringWrite::NoChange, Some(MemoryWrite { mask, .. })) = (mode, port.write) {
             let none = number(self.module[mask].shape.width, 0);
-            reads = vec![Code::when(format!("{} == {none}", self.operand(mask)), reads)];
+            reads = vec![Stmt::when(format!("{} == {none}", self.operand(mask)), reads)];
         }
         reads.into_iter().chain(writes).collect()
     }
 
     /// The parts of the word that `write` can reach.
-    fn parts(&self, write: Write, bounds: &Bounds) -> Vec<Part> {
+    fn parts(&self, write: MemoryWrite, bounds: &Bounds) -> Vec<ByteLane> {
         let count = self.module[write.mask].shape.width;
         let size = self.module[write.data].shape.width / count;
         let part = |index: usize| {
@@ -187,14 +188,14 @@ impl Printer<'_> {
                 }
                 Bounds::If(inside) => format!("{enable} && {inside}"),
             };
-            Some(Part { enable, data, range })
+            Some(ByteLane { enable, data, range })
         };
         (0..count).filter_map(part).collect()
     }
 }
 
 /// A part of a word that has a write enable of its own.
-struct Part {
+struct ByteLane {
     enable: String,
     data: String,
     range: String,
@@ -202,7 +203,7 @@ struct Part {
 
 /// The zero that a clocked read gives past the end. It is chosen after the read register, because
 /// Intel's RAM templates have no synchronous clear. No other identifier ends as these two do.
-struct Guard {
+struct ReadGuard {
     data: String,
     word: String,
     is_inside: String,

@@ -1,45 +1,14 @@
 //! One module: its ports, declarations, wires and instances.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use super::expression::{literal, number};
-use super::identifiers::Identifiers;
-use super::{attribute_prefix, quoted};
-use crate::Bits;
-use crate::netlist::{CheckKind, Edge, Module, NodeId, Op, Port, Shape, Unary};
+use super::attributes::attribute_prefix;
+use super::literal::{literal, number, quoted};
+use super::printer::{Printer, driven_ports, range, source_file};
+use crate::netlist::{Bits, CheckKind, NodeId, Op, Unary};
 
-pub(super) struct Printer<'a> {
-    pub module: &'a Module,
-    pub names: &'a Identifiers,
-    /// The identifiers of every module, for instances.
-    all: &'a [Identifiers],
-    /// The nodes that the port list declares.
-    ports: HashSet<NodeId>,
-}
-
-impl<'a> Printer<'a> {
-    pub fn new(module: &'a Module, names: &'a Identifiers, all: &'a [Identifiers]) -> Self {
-        let ports = module.inputs.iter().chain(driven_ports(module, names).map(|(port, _)| port));
-        let ports = ports.filter(|port| is_own_node(module, port)).map(|port| port.node).collect();
-        Self { module, names, all, ports }
-    }
-
-    /// The nodes that have identifiers.
-    pub fn declared(&self) -> impl Iterator<Item = (NodeId, &'a str)> + use<'a> {
-        let names = self.names.nodes.iter().enumerate();
-        names.filter_map(|(index, name)| Some((NodeId::new(index), name.as_deref()?)))
-    }
-
-    /// `posedge clk`.
-    pub fn event(&self, edge: Edge) -> String {
-        format!(
-            "{} {}",
-            if edge.falling { "negedge" } else { "posedge" },
-            self.names.clocks[edge.clock]
-        )
-    }
-
+impl Printer<'_> {
     /// `reg [7:0] count = 8'd0` or `wire [7:0] sum`, after the attributes and `direction`.
     fn declaration(&self, direction: &str, id: NodeId, name: &str) -> String {
         let node = &self.module[id];
@@ -64,7 +33,7 @@ impl<'a> Printer<'a> {
             ports.push((self.declaration(direction, port.node, name), port.stage));
         }
         for (port, name) in driven_ports(self.module, self.names) {
-            let text = if is_own_node(self.module, port) {
+            let text = if self.module.is_own_node(port) {
                 self.declaration("output ", port.node, name)
             } else {
                 format!("output wire {}{name}", range(self.module[port.node].shape))
@@ -83,24 +52,22 @@ impl<'a> Printer<'a> {
         header + ");\n"
     }
 
-    fn constants_and_functions(&self, out: &mut String) -> fmt::Result {
+    fn constants_and_functions(&self) -> String {
+        let mut text = String::new();
         for (id, _) in self.declared() {
             let shape = self.module[id].shape;
-            for (value, state) in self.names.states.get(&id).into_iter().flatten().enumerate() {
-                *out += &format!(
-                    "    localparam {}{state} = {};\n",
-                    range(shape),
-                    number(shape.width, value)
-                );
+            for (code, state) in self.names.states.get(&id).into_iter().flatten().enumerate() {
+                let value = number(shape.width, code);
+                text += &format!("    localparam {}{state} = {value};\n", range(shape));
             }
         }
         let counted = self.module.nodes.iter().filter_map(|node| match node.op {
             Op::Unary(Unary::LeadingZeros, operand) => Some(self.module[operand].shape.width),
             _ => None,
         });
-        BTreeSet::from_iter(counted)
-            .into_iter()
-            .try_for_each(|width| self.write_leading_zeros(out, width))
+        let widths = BTreeSet::from_iter(counted);
+        text.extend(widths.into_iter().map(|width| self.leading_zeros_function(width)));
+        text
     }
 
     /// The declarations of what processes and instances drive, and then the wires, in an order in
@@ -129,7 +96,7 @@ impl<'a> Printer<'a> {
             }
         }
         for (port, name) in driven_ports(self.module, self.names) {
-            if !is_own_node(self.module, port) {
+            if !self.module.is_own_node(port) {
                 wires += &format!("    assign {name} = {};\n", self.value(port.node));
             }
         }
@@ -199,8 +166,7 @@ impl<'a> Printer<'a> {
 
 impl Display for Printer<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut constants = String::new();
-        self.constants_and_functions(&mut constants)?;
+        let constants = self.constants_and_functions();
         let (declarations, wires) = self.declarations_and_wires();
         let mut sections = vec![constants, self.memory_declarations(), declarations, wires];
         sections.extend(self.register_processes());
@@ -212,30 +178,6 @@ impl Display for Printer<'_> {
             sections.push(format!("    // Vivado takes a module without items for a black box.\n    wire {name} = 1'b0;\n"));
         }
         sections.extend(Some(self.checks()).filter(|checks| !checks.is_empty()));
-        writeln!(f, "{}\n`default_nettype none\n", super::Verilog::HEADER)?;
-        write!(f, "{}{}", self.header(), sections.join("\n"))?;
-        writeln!(f, "endmodule\n\n`default_nettype wire")
-    }
-}
-
-/// The outputs that are ports in the Verilog, with their names: all but the halves of tristates.
-fn driven_ports<'a>(
-    module: &'a Module,
-    names: &'a Identifiers,
-) -> impl Iterator<Item = (&'a Port, &'a String)> {
-    let ports = module.outputs.iter().zip(&names.outputs).enumerate();
-    ports.filter(|(index, _)| !names.pads.halves.contains(index)).map(|(_, port)| port)
-}
-
-/// Whether `port` and its node are one signal in the Verilog.
-fn is_own_node(module: &Module, port: &Port) -> bool {
-    module[port.node].name.as_ref() == Some(&port.name)
-}
-
-/// What stands between `wire` and a name.
-pub(super) fn range(shape: Shape) -> String {
-    match shape {
-        Shape::BIT => String::new(),
-        _ => format!("{}[{}:0] ", if shape.signed { "signed " } else { "" }, shape.width - 1),
+        f.write_str(&source_file(&(self.header() + &sections.join("\n"))))
     }
 }

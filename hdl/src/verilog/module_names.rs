@@ -7,8 +7,8 @@
 use std::collections::HashSet;
 
 use super::identifiers::{self, legal};
-use crate::Netlist;
 use crate::names::Namespace;
+use crate::netlist::Netlist;
 
 /// The most characters in a prefix that a user chooses. No name is cut within that many.
 pub const LONGEST_PREFIX: usize = 64;

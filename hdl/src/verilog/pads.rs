@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use crate::netlist::{Module, NodeId};
 
-/// An index of [`Module::tristates`].
+/// The tristate pads of [`Module::tristates`], as lookup tables.
 pub struct Pads {
     /// The inputs that are `inout` in the Verilog.
     pub inputs: HashSet<usize>,
-    /// The outputs that hold a pin's value or its enable, and are no ports of the Verilog.
+    /// The outputs that hold a pin's value or its enable, and are not ports of the Verilog.
     pub halves: HashSet<usize>,
     /// For each node that is the level of a pin, the input of that pin.
     pub levels: HashMap<NodeId, usize>,

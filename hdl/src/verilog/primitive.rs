@@ -1,8 +1,7 @@
 //! A black box: a module that holds one primitive, under the ports of its model.
 
-use super::Verilog;
 use super::identifiers::Identifiers;
-use super::module::range;
+use super::printer::{range, source_file};
 use crate::netlist::{Module, Port, Primitive};
 
 pub(super) fn wrapper(module: &Module, names: &Identifiers, primitive: &Primitive) -> String {
@@ -25,14 +24,12 @@ pub(super) fn wrapper(module: &Module, names: &Identifiers, primitive: &Primitiv
         none if none.is_empty() => none,
         list => format!("#({list}\n    ) "),
     };
-    format!(
-        "{}\n`default_nettype none\n\nmodule {} (\n{}\n);\n    {} {parameters}{} ({}\n    );\n\
-         endmodule\n\n`default_nettype wire\n",
-        Verilog::HEADER,
+    source_file(&format!(
+        "module {} (\n{}\n);\n    {} {parameters}{} ({}\n    );\n",
         names.module,
         ports.join(",\n"),
         primitive.name,
         names.helper("u_primitive"),
         connections.join(","),
-    )
+    ))
 }

@@ -2,20 +2,18 @@
 
 use indexmap::IndexMap;
 
-use super::expression::literal;
-use super::module::Printer;
-use super::statement::{Code, process};
-use crate::netlist::{NodeId, Op, Register, Statement};
+use super::literal::literal;
+use super::printer::Printer;
+use super::statement::{Stmt, process};
+use crate::netlist::{NodeId, Register, Statement};
 
 impl Printer<'_> {
     /// One process for each set of registers that share an edge, a reset and an enable.
     pub fn register_processes(&self) -> Vec<String> {
         let mut groups: IndexMap<_, Vec<(NodeId, &Register)>> = IndexMap::new();
-        for (id, _) in self.declared() {
-            if let Op::Register(register) = &self.module[id].op {
-                let key = (register.edge, register.reset, register.enable);
-                groups.entry(key).or_default().push((id, register));
-            }
+        for (id, register) in self.module.registers() {
+            let key = (register.edge, register.reset, register.enable);
+            groups.entry(key).or_default().push((id, register));
         }
         groups.values().map(|registers| self.register_process(registers)).collect()
     }
@@ -30,7 +28,7 @@ impl Printer<'_> {
             merge(&mut body, self.code(id, statements));
         }
         if let Some(enable) = enable {
-            body = vec![Code::when(self.value(enable), body)];
+            body = vec![Stmt::when(self.value(enable), body)];
         }
         let mut events = self.event(edge);
         if let Some((signal, kind)) = reset {
@@ -42,12 +40,12 @@ impl Printer<'_> {
             }
             let restore = |&(id, register): &(NodeId, &Register)| {
                 let number = || literal(&register.initial, self.module[id].shape.signed);
-                Code::assign(
+                Stmt::assign(
                     &self.value(id),
                     &self.state(id, &register.initial).unwrap_or_else(number),
                 )
             };
-            body = vec![Code::If(
+            body = vec![Stmt::If(
                 format!("{not}{signal}"),
                 registers.iter().map(restore).collect(),
                 body,
@@ -56,14 +54,14 @@ impl Printer<'_> {
         process(&format!("always @({events})"), &body)
     }
 
-    fn code(&self, register: NodeId, statements: &[Statement]) -> Vec<Code> {
+    fn code(&self, register: NodeId, statements: &[Statement]) -> Vec<Stmt> {
         let code = |statement: &Statement| match *statement {
             Statement::Assign(next) => {
                 let value = self.state_of(register, next).unwrap_or_else(|| self.value(next));
-                Code::assign(&self.value(register), &value)
+                Stmt::assign(&self.value(register), &value)
             }
             Statement::If(condition, ref yes, ref no) => {
-                Code::If(self.value(condition), self.code(register, yes), self.code(register, no))
+                Stmt::If(self.value(condition), self.code(register, yes), self.code(register, no))
             }
         };
         statements.iter().map(code).collect()
@@ -72,26 +70,26 @@ impl Printer<'_> {
 
 /// Adds one register's `code` to that of others, sharing the `if`s that they have in common. Only
 /// the order within each register's own code matters, and that is kept.
-fn merge(body: &mut Vec<Code>, code: Vec<Code>) {
+fn merge(body: &mut Vec<Stmt>, code: Vec<Stmt>) {
     /// How far back a shared `if` is looked for, which keeps the time linear.
     const REACH: usize = 64;
     let mut earliest = body.len().saturating_sub(REACH);
     let mut code = code.into_iter().peekable();
-    // A default that later statements override goes before what they may join.
+    // A default assignment must come before every `if` that its overrides may be merged into.
     if code.len() > 1
-        && let Some(default) = code.next_if(|first| matches!(first, Code::Line(_)))
+        && let Some(default) = code.next_if(|first| matches!(first, Stmt::Line(_)))
     {
-        let is_choice = |own: &Code| matches!(own, Code::If(..));
+        let is_choice = |own: &Stmt| matches!(own, Stmt::If(..));
         earliest += body[earliest..].iter().position(is_choice).unwrap_or(body.len() - earliest);
         body.insert(earliest, default);
     }
     for statement in code {
         let is_twin =
-            |own: &Code| matches!((own, &statement), (Code::If(a, ..), Code::If(b, ..)) if a == b);
+            |own: &Stmt| matches!((own, &statement), (Stmt::If(a, ..), Stmt::If(b, ..)) if a == b);
         let twin = body[earliest..].iter().position(is_twin).map(|index| earliest + index);
         earliest = twin.unwrap_or(body.len()) + 1;
         match (twin.map(|index| &mut body[index]), statement) {
-            (Some(Code::If(_, all_yes, all_no)), Code::If(_, yes, no)) => {
+            (Some(Stmt::If(_, all_yes, all_no)), Stmt::If(_, yes, no)) => {
                 merge(all_yes, yes);
                 merge(all_no, no);
             }

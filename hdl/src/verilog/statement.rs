@@ -1,11 +1,11 @@
 //! Procedural statements, and their layout.
 
-pub(super) enum Code {
+pub(super) enum Stmt {
     Line(String),
-    If(String, Vec<Code>, Vec<Code>),
+    If(String, Vec<Stmt>, Vec<Stmt>),
 }
 
-impl Code {
+impl Stmt {
     pub fn assign(target: &str, value: &str) -> Self {
         Self::Line(format!("{target} <= {value};"))
     }
@@ -16,21 +16,21 @@ impl Code {
 }
 
 /// `head`, such as `always @(posedge clk)`, with its body, as an item of a module.
-pub(super) fn process(head: &str, body: &[Code]) -> String {
+pub(super) fn process(head: &str, body: &[Stmt]) -> String {
     let mut out = format!("    {head} begin\n");
     write(&mut out, body, 2);
     out + "    end\n"
 }
 
-fn write(out: &mut String, body: &[Code], depth: usize) {
+fn write(out: &mut String, body: &[Stmt], depth: usize) {
     let indent = "    ".repeat(depth);
     for mut code in body {
         *out += &indent;
         loop {
             match code {
-                Code::Line(line) => *out += &format!("{line}\n"),
-                Code::If(condition, yes, no) => {
-                    if let ([Code::Line(line)], []) = (&yes[..], &no[..]) {
+                Stmt::Line(line) => *out += &format!("{line}\n"),
+                Stmt::If(condition, yes, no) => {
+                    if let ([Stmt::Line(line)], []) = (&yes[..], &no[..]) {
                         *out += &format!("if ({condition}) {line}\n");
                         break;
                     }
@@ -40,7 +40,7 @@ fn write(out: &mut String, body: &[Code], depth: usize) {
                     };
                     *out += &format!("if ({head}) begin\n");
                     write(out, first, depth + 1);
-                    if let [next @ Code::If(..)] = second {
+                    if let [next @ Stmt::If(..)] = second {
                         *out += &format!("{indent}end else ");
                         code = next;
                         continue;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use cyclane_hdl::Netlist;
-use cyclane_hdl::constraint::{Constraint, Setting};
+use cyclane_hdl::netlist::constraint::{Constraint, Setting};
 use rust_hdl_core::atom::AtomKind;
 use rust_hdl_core::constraint::{
     Constraint as Theirs, PinConstraint, SignalType, SlewType, Timing,

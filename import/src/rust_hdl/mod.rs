@@ -32,7 +32,7 @@ use std::panic::Location;
 
 #[doc(hidden)]
 pub use binding::{Binding, Pin};
-use cyclane_hdl::{Error, Linked, Netlist, refuse};
+use cyclane_hdl::{Error, LinkedInstance, Netlist, refuse};
 /// rust-hdl's `#[hdl_gen]`, with the same syntax and the same result in rust-hdl's simulator and
 /// Verilog. It also gives [`import`] the types, guards and ranges that the original drops.
 pub use cyclane_hdl_macros::hdl_gen;
@@ -59,7 +59,7 @@ pub fn import(name: &str, block: &dyn Block) -> Result<Netlist, Error> {
 /// Adds a rust-hdl block with at most one clock to the design being described, as the instance
 /// `name`. For more clocks, [`import`] it and use [`Netlist::instantiate_with_clocks`].
 #[track_caller]
-pub fn instantiate(name: &str, block: &dyn Block) -> Linked {
+pub fn instantiate(name: &str, block: &dyn Block) -> LinkedInstance {
     match import(name.trim_start_matches("u_"), block) {
         Ok(netlist) => netlist.instantiate(name),
         Err(error) => refuse(error.message()),

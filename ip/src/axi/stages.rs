@@ -1,6 +1,6 @@
 //! Register slices and clock converters.
 
-use cyclane_hdl::axi::{Port, ReadPort, WritePort};
+use cyclane_hdl::axi::{AxiBus, ReadPort, WritePort};
 use cyclane_hdl::prelude::*;
 
 use super::order::relay;
@@ -64,7 +64,7 @@ impl<A: Bundle, R: Bundle> PortExt for ReadPort<A, R> {
     }
 }
 
-impl<A: Bundle, W: Bundle, B: Bundle, R: Bundle> PortExt for Port<A, W, B, R> {
+impl<A: Bundle, W: Bundle, B: Bundle, R: Bundle> PortExt for AxiBus<A, W, B, R> {
     #[track_caller]
     fn register_slice(self) -> Self {
         Self { write: self.write.register_slice(), read: self.read.register_slice() }

@@ -10,7 +10,7 @@ use cyclane_hdl::netlist::{Binary, Node, NodeId, Op, Register, Statement, Unary}
 use indexmap::IndexSet;
 
 use crate::ir::mask;
-use crate::observe::wiring::{Place, sampled_by};
+use crate::observe::wiring::Place;
 use crate::{Net, Simulator};
 
 /// The most nodes that are followed, nearest first. Those beyond may have any value.
@@ -126,7 +126,7 @@ impl<'a> Cone<'a> {
                 _ if place == cut || index >= MOST_NODES || node.shape.width > 64 => None,
                 Op::Constant(_) => Some(Vec::new()),
                 Op::Register(register) => {
-                    Some(sampled_by(register).into_iter().map(|node| (instance, node)).collect())
+                    Some(register.inputs().map(|node| (instance, node)).collect())
                 }
                 Op::Read { .. } => None,
                 _ => Some(sim.operands(place)).filter(|operands| !operands.is_empty()),

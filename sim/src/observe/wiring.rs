@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use cyclane_hdl::netlist::{Edge, Module, NodeId, Op, Register, Reset, Statement};
+use cyclane_hdl::netlist::{Edge, Module, NodeId, Op, Reader, Reset};
 use indexmap::IndexSet;
 
 use crate::lower::lanes::InstanceId;
@@ -61,19 +61,6 @@ pub struct Neighbours {
     pub pins: Vec<Net>,
     /// The resets of the registers there.
     pub resets: Vec<(Net, Reset)>,
-}
-
-/// What reads a node of a module.
-#[derive(Clone, Copy)]
-pub(crate) enum Reader {
-    Logic(NodeId),
-    /// A register, with its reset, or a memory port.
-    Sampler(Edge, Option<(NodeId, Reset)>),
-    /// A register that it resets.
-    Reset(Edge, Reset),
-    /// An instance, at an input.
-    Child(usize, usize),
-    Output(usize),
 }
 
 /// Where walks have ended, with the top's clocks.
@@ -179,7 +166,7 @@ impl Simulator {
                 continue;
             }
             let module = self.definition(instance);
-            let all = self.readers[placement[instance].module].get_or_init(|| readers(module));
+            let all = self.readers[placement[instance].module].get_or_init(|| module.readers());
             for &reader in &all[node.index()] {
                 match reader {
                     Reader::Logic(next) => {
@@ -187,13 +174,22 @@ impl Simulator {
                             pending.push((instance, next));
                         }
                     }
-                    Reader::Sampler(edge, reset) => {
-                        ends.add(self.top_edge(instance, edge), instance, reset)
+                    Reader::Register(id, edge) => {
+                        let reset = module.register(id).and_then(|register| register.reset);
+                        ends.add(self.top_edge(instance, edge), instance, reset);
                     }
-                    Reader::Reset(edge, kind) => {
-                        ends.reset_edges.insert((self.top_edge(instance, edge), kind));
+                    Reader::Reset(_, edge, kind) => {
+                        let edge = self.top_edge(instance, edge);
+                        ends.reset_edges.insert((edge, kind));
+                        if !kind.is_async() {
+                            ends.add(edge, instance, Some((node, kind)));
+                        }
                     }
-                    Reader::Child(slot, input) => {
+                    Reader::MemoryPort(.., edge) => {
+                        ends.add(self.top_edge(instance, edge), instance, None);
+                    }
+                    Reader::Check(_) | Reader::Report(_) => {}
+                    Reader::Instance(slot, input) => {
                         let child = placement[instance].child(slot);
                         pending.push((child, self.definition(child).inputs[input].node));
                     }
@@ -208,45 +204,4 @@ impl Simulator {
             }
         }
     }
-}
-
-/// The nodes that decide the next value of `register`, other than its reset.
-pub(crate) fn sampled_by(register: &Register) -> Vec<NodeId> {
-    let mut nodes = Vec::from_iter(register.enable);
-    let note = |nodes: &mut Vec<NodeId>, node| nodes.push(node);
-    Statement::fold(&register.next, (), &mut nodes, note, &|nodes, node, (), ()| note(nodes, node));
-    nodes
-}
-
-fn readers(module: &Module) -> Vec<Vec<Reader>> {
-    let mut readers = vec![Vec::new(); module.nodes.len()];
-    let mut add = |nodes: &[NodeId], reader| {
-        nodes.iter().for_each(|node| readers[node.index()].push(reader));
-    };
-    for (index, node) in module.nodes.iter().enumerate() {
-        add(&node.op.operands(), Reader::Logic(NodeId::new(index)));
-        if let Op::Register(register) = &node.op {
-            add(&sampled_by(register), Reader::Sampler(register.edge, register.reset));
-            if let Some((reset, kind)) = register.reset {
-                add(&[reset], Reader::Reset(register.edge, kind));
-                if !kind.is_async() {
-                    add(&[reset], Reader::Sampler(register.edge, register.reset));
-                }
-            }
-        }
-    }
-    for port in module.memories.iter().flat_map(|memory| &memory.ports) {
-        let write = port.write.into_iter().flat_map(|write| [write.data, write.mask]);
-        let sampled = write.chain(port.enable).chain([port.address]);
-        add(&Vec::from_iter(sampled), Reader::Sampler(port.edge, None));
-    }
-    for (slot, child) in module.instances.iter().enumerate() {
-        for (input, &node) in child.inputs.iter().enumerate() {
-            add(&[node], Reader::Child(slot, input));
-        }
-    }
-    for (index, port) in module.outputs.iter().enumerate() {
-        add(&[port.node], Reader::Output(index));
-    }
-    readers
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use cyclane_hdl::Netlist;
-use cyclane_hdl::netlist::Edge;
+use cyclane_hdl::netlist::{Edge, Reader};
 use indexmap::IndexMap;
 
 use crate::error::warn;
@@ -11,7 +11,6 @@ use crate::observe::checks::Monitor;
 use crate::observe::inside::Probe;
 use crate::observe::observer::Observer;
 use crate::observe::trace::Tracer;
-use crate::observe::wiring::Reader;
 use crate::plan::GroupMemory;
 use crate::runtime::history::History;
 use crate::runtime::machine::{Event, Machine, Rare};

@@ -143,10 +143,10 @@ fn memories(netlist: &Netlist, verilog: &Verilog) -> Vec<(String, String, usize)
     let mut pending = vec![(netlist.modules().len() - 1, String::new(), "dut.".to_owned())];
     while let Some((index, ours, theirs)) = pending.pop() {
         let module = &netlist.modules()[index];
-        for (memory, name) in module.memories.iter().zip(verilog.memories(index)) {
+        for (memory, name) in module.memories.iter().zip(&verilog.names(index).memories) {
             found.push((format!("{ours}{}", memory.name), format!("{theirs}{name}"), memory.width));
         }
-        for (child, name) in module.instances.iter().zip(verilog.instances(index)) {
+        for (child, name) in module.instances.iter().zip(&verilog.names(index).instances) {
             pending.push((
                 child.module,
                 format!("{ours}{}.", child.name),

@@ -1,16 +1,15 @@
 //! Ports that meet at one word: the report of a collision, and the priority between writes.
 
-use super::Memory;
-use super::port::and;
-use crate::builder::checks;
+use super::raw::RawMemory;
+use crate::builder::assertions::add_check;
 use crate::builder::context::with;
+use crate::builder::refuse::refuse;
 use crate::builder::signal::Signal;
 use crate::netlist::{CheckKind, Edge, MemoryPort};
-use crate::refuse;
 
 /// What a port does in a cycle.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub(super) struct PortAccess {
     pub edge: Edge,
     pub address: Signal,
     pub enable: Signal,
@@ -18,7 +17,7 @@ pub(super) struct Access {
     pub reads: bool,
 }
 
-impl Access {
+impl PortAccess {
     fn writes(self) -> Signal {
         self.mask.map_or(false.into(), |mask| and(self.enable, mask.any()))
     }
@@ -28,14 +27,13 @@ impl Access {
     }
 }
 
-impl Memory {
+impl RawMemory {
     /// The ports so far.
     #[track_caller]
-    fn accesses(&self) -> Vec<Access> {
-        let always = Signal::from(true);
-        with(|context, site| {
-            let ports = self.draft(context, site).memory.ports.clone();
-            let access = |port: MemoryPort| Access {
+    fn accesses(self) -> Vec<PortAccess> {
+        let (always, ports) = (Signal::from(true), self.with(|memory, _| memory.ports.clone()));
+        with(|context, _| {
+            let access = |port: MemoryPort| PortAccess {
                 edge: port.edge,
                 address: context.signal(port.address),
                 enable: port.enable.map_or(always, |node| context.signal(node)),
@@ -47,11 +45,8 @@ impl Memory {
     }
 
     #[track_caller]
-    pub(super) fn check_collisions(&self, own: Access) {
-        let (reports, name) = with(|context, site| {
-            let draft = self.draft(context, site);
-            (draft.reports_collisions, draft.memory.name.clone())
-        });
+    pub(super) fn check_collisions(self, own: PortAccess) {
+        let (reports, name) = (self.with(|_, rules| rules.reports_collisions), self.name());
         let earlier = if reports { self.accesses() } else { Vec::new() };
         for (index, other) in earlier.iter().enumerate() {
             if own.mask.is_none() && other.mask.is_none() {
@@ -62,7 +57,7 @@ impl Memory {
                 if own.edge == other.edge { vec![own.edge] } else { vec![own.edge, other.edge] };
             let message = format!("ports {index} and {} of `{name}` collide", earlier.len());
             let apart = own.address.ne(other.address);
-            checks::add(CheckKind::Collision, edges, Some(conflict), apart, &message)
+            add_check(CheckKind::Collision, edges, Some(conflict), apart, &message)
                 .showing("address", own.address);
         }
     }
@@ -73,7 +68,7 @@ impl Memory {
     /// processes open. So the priority has to be logic.
     #[track_caller]
     pub(super) fn yield_to_earlier_ports(
-        &self,
+        self,
         edge: Edge,
         address: Signal,
         mut mask: Signal,
@@ -94,4 +89,10 @@ impl Memory {
         }
         mask
     }
+}
+
+/// `a & b`, without a gate if `a` is all ones.
+#[track_caller]
+pub(super) fn and(a: Signal, b: Signal) -> Signal {
+    if a.is_ones() { b } else { a & b }
 }

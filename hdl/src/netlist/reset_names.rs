@@ -1,11 +1,11 @@
-//! What the name of a signal says about a reset.
+//! Heuristics that recognise a reset and its polarity by its name.
 
-use crate::Reset;
+use super::Reset;
 
 impl Reset {
     /// Whether `name` is one that resets are given, such as `rst`, `aresetn` or `i_sys_rst_b`.
     pub fn is_named(name: &str) -> bool {
-        // One letter may stand before it, which `first`, `burst` and `worst` go past.
+        // A prefix of one letter, as in `arst`, passes; the longer ones of `first` and `burst` do not.
         let is_reset =
             |part: &str| part.find("rst").is_some_and(|at| at <= 1 || part.ends_with("rstn"));
         name.to_ascii_lowercase().contains("reset") || parts(name).iter().any(|part| is_reset(part))

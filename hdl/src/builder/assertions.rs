@@ -1,12 +1,12 @@
 //! Assertions and cover points.
 
-use super::bundle::{Hardware, for_each};
-use super::choice::Condition;
+use super::bundle::for_each;
 use super::context::{with, with_site};
-use super::pipeline::{Staged, Timing};
-use super::scope::ScopeId;
-use super::signal::Signal;
-use crate::error::refuse_at;
+use super::operand::Hardware;
+use super::pipeline::Staged;
+use super::refuse::refuse_at;
+use super::scope::Condition;
+use super::signal::{ScopeId, Signal, Timing};
 use crate::netlist::{Check, CheckKind, Edge};
 
 /// States that `condition` is 1 at each clock edge at which the enclosing [`when`](crate::when)s
@@ -69,7 +69,7 @@ impl Assertion {
                     refuse_at(site, "this assertion belongs to another module");
                 }
                 let node = context.node(leaf.signal, site);
-                context.scope().checks[self.index].shown.push((leaf.path.to_owned(), node));
+                context.module().checks[self.index].shown.push((leaf.path.to_owned(), node));
             });
         });
         self
@@ -84,18 +84,18 @@ fn under_conditions(kind: CheckKind, condition: Signal, message: &str) -> Assert
             Timing::Staged { pipeline, .. } => context.pipeline(pipeline).domain,
             _ => context.domain,
         };
-        (domain.edge(), context.scope().conditions.clone())
+        (domain.edge, context.scope().conditions.clone())
     });
-    let mut gates = gates(&conditions);
+    let mut gates = condition_signals(&conditions);
     if condition.stage().is_some() {
         gates.push(condition.fire());
     }
-    add(kind, vec![edge], gates.into_iter().reduce(|a, b| a & b), condition, message)
+    add_check(kind, vec![edge], gates.into_iter().reduce(|a, b| a & b), condition, message)
 }
 
 /// For each of `conditions`, a signal that is 1 while it is met.
 #[track_caller]
-pub(crate) fn gates(conditions: &[Condition]) -> Vec<Signal> {
+pub(crate) fn condition_signals(conditions: &[Condition]) -> Vec<Signal> {
     let mut gates = Vec::new();
     for condition in conditions {
         let signal = with(|context, _| context.signal(condition.node));
@@ -105,7 +105,7 @@ pub(crate) fn gates(conditions: &[Condition]) -> Vec<Signal> {
 }
 
 #[track_caller]
-pub(crate) fn add(
+pub(crate) fn add_check(
     kind: CheckKind,
     edges: Vec<Edge>,
     enable: Option<Signal>,
@@ -122,12 +122,8 @@ pub(crate) fn add(
             condition: context.node(condition, location),
             shown: Vec::new(),
         };
-        let scope = context.scope();
-        scope.checks.push(check);
-        Assertion {
-            scope: scope.id,
-            index: scope.checks.len() - 1,
-            stage: condition.timing.stage(),
-        }
+        let index = context.module().checks.len();
+        context.module().checks.push(check);
+        Assertion { scope: context.scope().id, index, stage: condition.timing.stage() }
     })
 }

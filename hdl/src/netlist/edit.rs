@@ -1,7 +1,8 @@
 //! Changes to a finished netlist that leave its logic as it is.
 
-use crate::Netlist;
-use crate::netlist::NodeId;
+use super::constraint::Constraint;
+use super::{Netlist, NodeId};
+use crate::names::Namespace;
 
 impl Netlist {
     /// Adds a line to the [`warnings`](Self::warnings).
@@ -9,18 +10,26 @@ impl Netlist {
         self.warnings.push(warning);
     }
 
-    /// Gives a node of the module at index `module` a Verilog attribute.
-    pub fn add_attribute(&mut self, module: usize, node: NodeId, name: &str, value: &str) {
-        self.modules[module].nodes[node.index()].attributes.push((name.into(), value.into()));
+    /// Constrains a pin of the top.
+    pub fn add_constraint(&mut self, constraint: Constraint) {
+        self.constraints.push(constraint);
     }
 
-    /// Renames every module. The new names must be distinct.
+    /// Gives a node of the module at index `module` a Verilog attribute.
+    pub fn add_attribute(&mut self, module: usize, node: NodeId, name: &str, value: &str) {
+        self.modules[module][node].attributes.push((name.into(), value.into()));
+    }
+
+    /// Renames every module, and numbers the names that would be equal. The top chooses first.
     pub fn rename_modules(&mut self, rename: impl Fn(&str) -> String) {
-        self.modules.iter_mut().for_each(|module| module.name = rename(&module.name));
+        let mut names = Namespace::default();
+        for module in self.modules.iter_mut().rev() {
+            module.name = names.claim(&rename(&module.name));
+        }
     }
 
     /// Gives the top the ports that it has as an [instance](Self::instantiate): a bidirectional pin
-    /// becomes an input and two outputs, and a pin that passes a clock on is left out.
+    /// becomes an input and two outputs, and a forwarded clock is left out.
     pub fn remove_pads(&mut self) {
         let top = self.modules.last_mut().expect("a netlist has a top");
         top.tristates.clear();

@@ -1,7 +1,5 @@
 //! The pin constraints that an imported design brings along, for the export.
 
-use crate::Netlist;
-
 /// One setting of one bit of a top-level port.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constraint {
@@ -33,28 +31,4 @@ pub enum Setting {
     Period(u64),
     /// One that the export cannot write, described on one line.
     Unsupported(String),
-}
-
-impl Netlist {
-    /// The constraints on the top's pins.
-    pub fn constraints(&self) -> &[Constraint] {
-        &self.constraints
-    }
-
-    /// Constrains a pin of the top.
-    pub fn add_constraint(&mut self, constraint: Constraint) {
-        self.constraints.push(constraint);
-    }
-
-    /// Its warnings once it is part of a larger design, where its ports are not pins.
-    pub(crate) fn warnings_as_child(&self) -> impl Iterator<Item = String> {
-        let lost = (!self.constraints.is_empty()).then(|| {
-            format!(
-                "the export leaves out the pin constraints of `{}`, which is not the top; set them \
-                 with `Export::pin` and `Export::io_standard`",
-                self.top().name
-            )
-        });
-        self.warnings.iter().cloned().chain(lost)
-    }
 }

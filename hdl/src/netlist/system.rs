@@ -1,10 +1,12 @@
 //! Several finished designs side by side, as the boards of one system.
 
+use std::panic::Location;
+
 use indexmap::IndexSet;
 
+use super::{Instance, Module, Netlist, Node, NodeId, Op, Port};
+use crate::error::Error;
 use crate::names::Namespace;
-use crate::netlist::{Instance, Module, Node, NodeId, Op, Port};
-use crate::{Error, Netlist, refuse};
 
 /// One board of a [`Netlist::system`].
 #[derive(Clone, Debug)]
@@ -41,10 +43,10 @@ impl Netlist {
     pub fn system(name: &str, parts: impl IntoIterator<Item = Part>) -> Result<Self, Error> {
         let parts = Vec::from_iter(parts);
         let warnings = parts.iter().flat_map(|part| part.netlist.warnings_as_child()).collect();
-        let mut modules = Vec::new();
-        // Only a build can return what `join` refuses.
-        Self::build(name, || modules = join(name, parts))?;
-        Ok(Self { modules, warnings, constraints: Vec::new() })
+        let site = Location::caller();
+        let modules = join(name, parts).map_err(|message| Error::new(site, message))?;
+        let system = Self { warnings, ..Self::new(modules) };
+        system.verify().map(|()| system)
     }
 
     /// A top called `name` that holds `copies` of a design, which share their clocks and nothing else.
@@ -63,7 +65,7 @@ impl Netlist {
         };
         let mut batch = Self::system(name, copies.into_iter().enumerate().map(part))?;
         batch.modules.last_mut().expect("it has a top").clocks = clocks;
-        Ok(batch)
+        batch.verify().map(|()| batch)
     }
 
     /// For each instance in the top, the design whose top it is. Every module keeps its name.
@@ -80,14 +82,14 @@ impl Netlist {
             let used: IndexSet<usize> = (0..is_used.len()).filter(|&at| is_used[at]).collect();
             let place = |old| used.get_index_of(&old).expect("a used module's children are used");
             let modules = used.iter().map(|&at| renumbered(self.modules[at].clone(), place));
-            Self { modules: modules.collect(), warnings: Vec::new(), constraints: Vec::new() }
+            Self::new(modules.collect())
         };
         self.top().instances.iter().map(part).collect()
     }
 }
 
 /// The modules of the system, with its top last.
-fn join(name: &str, parts: Vec<Part>) -> Vec<Module> {
+fn join(name: &str, parts: Vec<Part>) -> Result<Vec<Module>, String> {
     let mut top = Module { name: name.to_owned(), ..Module::default() };
     for part in &parts {
         let is_borrowed = |clock| part.borrowed_clocks.iter().any(|(own, _)| own == clock);
@@ -102,14 +104,16 @@ fn join(name: &str, parts: Vec<Part>) -> Vec<Module> {
             places.push(definitions.insert_full(renumbered(module, |old| places[old])).0);
         }
         let module = places[places.len() - 1];
-        place(&mut top, &part, module, &definitions[module]);
+        add_instance(&mut top, &part, module, &definitions[module])?;
     }
 
     let pins = top.inputs.iter().chain(&top.outputs).map(|port| &port.name);
     let mut taken = Namespace::default();
     for name in pins.chain(&top.clocks).chain(top.instances.iter().map(|part| &part.name)) {
         if taken.claim(name) != *name {
-            refuse(format!("the system would have `{name}` twice; name its parts differently"));
+            return Err(format!(
+                "the system would have `{name}` twice; name its parts differently"
+            ));
         }
     }
 
@@ -122,28 +126,33 @@ fn join(name: &str, parts: Vec<Part>) -> Vec<Module> {
         modules[index].name = names.claim(&modules[index].name);
     }
     modules.push(top);
-    modules
+    Ok(modules)
 }
 
 /// Puts an instance of `part` into `top`. Its `definition` is the system's module of that index.
-fn place(top: &mut Module, part: &Part, module: usize, definition: &Module) {
+fn add_instance(
+    top: &mut Module,
+    part: &Part,
+    module: usize,
+    definition: &Module,
+) -> Result<(), String> {
     let Part { name, borrowed_clocks, .. } = part;
-    if !definition.tristates.is_empty() || !definition.clock_outputs.is_empty() {
-        refuse(format!(
+    if definition.has_pads() {
+        return Err(format!(
             "`{name}` has a bidirectional pin or a clock output, which no part may have"
         ));
     }
     if let Some((own, _)) = borrowed_clocks.iter().find(|(own, _)| !definition.clocks.contains(own))
     {
-        refuse(format!("`{name}` has no clock `{own}`"));
+        return Err(format!("`{name}` has no clock `{own}`"));
     }
     let clock = |own: &String| {
         let lender = borrowed_clocks.iter().find(|(borrowed, _)| borrowed == own);
         let wanted = lender.map_or(format!("{name}_{own}"), |(_, lender)| lender.clone());
         let found = top.clocks.iter().position(|clock| *clock == wanted);
-        found.unwrap_or_else(|| refuse(format!("no part of the system has the clock `{wanted}`")))
+        found.ok_or_else(|| format!("no part of the system has the clock `{wanted}`"))
     };
-    let clocks = definition.clocks.iter().map(clock).collect();
+    let clocks = definition.clocks.iter().map(clock).collect::<Result<_, _>>()?;
 
     let mut pin = |pins: &mut Vec<Port>, port: &Port, op| {
         let (name, node) = (format!("{name}_{}", port.name), NodeId::new(top.nodes.len()));
@@ -160,6 +169,7 @@ fn place(top: &mut Module, part: &Part, module: usize, definition: &Module) {
         .map(|(output, port)| pin(&mut top.outputs, output, Op::InstanceOutput { instance, port }))
         .collect();
     top.instances.push(Instance { name: name.clone(), module, clocks, inputs, outputs });
+    Ok(())
 }
 
 fn renumbered(mut module: Module, place: impl Fn(usize) -> usize) -> Module {

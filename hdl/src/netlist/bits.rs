@@ -3,6 +3,12 @@
 use std::fmt;
 
 /// A fixed number of bits: a constant in a netlist, or a value in a simulation.
+///
+/// ```
+/// # use cyclane_hdl::Bits;
+/// let wide = Bits::from_hex(72, "80000000000000002a").unwrap();
+/// assert_eq!((wide.limbs(), wide.bit(71), wide.to_u64()), (&[42, 0x80][..], true, None));
+/// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Bits {
     width: usize,
@@ -92,17 +98,7 @@ impl fmt::Debug for Bits {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::Bits;
-
-    #[test]
-    fn hex_round_trips_and_refuses_what_does_not_fit() {
-        let bits = Bits::new(70, [5, u64::MAX]);
-        assert_eq!(format!("{bits:x}"), "3f0000000000000005");
-        assert_eq!(Bits::from_hex(70, "03F0000000000000005"), Some(bits));
-        assert_eq!(Bits::from_hex(70, "7f0000000000000005"), None);
-        assert_eq!(Bits::from_hex(8, "x0"), None);
-        assert_eq!(Bits::from_hex(8, ""), None);
-    }
+/// The number of bits that hold every unsigned value up to `largest`; at least one.
+pub const fn width_for(largest: usize) -> usize {
+    (usize::BITS - (largest | 1).leading_zeros()) as usize
 }

@@ -1,11 +1,10 @@
-//! Other words in a memory of a finished design.
+//! Finding a memory of a finished design by its path, and replacing its initial contents.
 
 use std::panic::Location;
 
-use crate::names::Namespace;
-use crate::names::listed;
-use crate::netlist::{Memory, Module};
-use crate::{Bits, Error, Netlist};
+use super::{Bits, Memory, Module, Netlist};
+use crate::error::Error;
+use crate::names::{Namespace, listed};
 
 impl Netlist {
     /// The memory at a dotted `path`, such as `u_ram.words`.

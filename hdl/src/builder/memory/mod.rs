@@ -2,17 +2,20 @@
 
 mod conflicts;
 mod port;
+mod raw;
 
-use port::changing;
+use raw::RawMemory;
 
-use super::bundle::{Bundle, Like};
-use super::constant::{unsigned, width_for};
-use super::context::{Context, with};
-use super::scope::{DraftMemory, ScopeId};
-use super::signal::{Signal, checked_attribute};
-use crate::error::{Site, refuse_at};
-use crate::netlist::{self, Op, ReadDuringWrite};
-use crate::{limits, refuse};
+use super::bundle::{Bundle, pairs};
+use super::constant::unsigned;
+use super::context::with;
+use super::operand::Like;
+use super::refuse::refuse;
+use super::scope::MemoryRules;
+use super::signal::Signal;
+use super::slicing::checked_attribute;
+use crate::limits;
+use crate::netlist::{self, ReadDuringWrite, width_for};
 
 /// An array of words with any number of ports, each in the domain that is present when it is added.
 ///
@@ -26,17 +29,18 @@ use crate::{limits, refuse};
 ///
 /// ```
 /// # use cyclane_hdl::prelude::*;
-/// # Netlist::build("example", || {
-/// let table = Memory::new(unsigned(32), 1024);
-/// let (address, data, store) = input("port", (table.address(), unsigned(32), bit()));
-/// table.write(address, data, store);
-/// output("old_data", table.read(address));
-/// # }).unwrap();
+/// let netlist = Netlist::build("ram", || {
+///     let table = Memory::new(unsigned(32), 1024).named("table");
+///     let (address, data, store) = input("port", (table.address(), unsigned(32), bit()));
+///     table.write(address, data, store);
+///     output("old_data", table.read(address));
+/// })?;
+/// assert_eq!(netlist.memory("table")?.ports.len(), 2);
+/// # Ok::<(), cyclane_hdl::Error>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Memory<T = Signal> {
-    scope: ScopeId,
-    index: usize,
+    raw: RawMemory,
     depth: usize,
     word: T,
 }
@@ -58,23 +62,16 @@ impl<T: Bundle> Memory<T> {
         }
         with(|context, _| {
             let scope = context.scope();
-            let (contents, ports, attributes) = Default::default();
-            let memory = netlist::Memory {
-                name: "memory".to_owned(),
-                width,
-                depth,
-                contents,
-                ports,
-                attributes,
-            };
+            let name = "memory".to_owned();
+            let memory = netlist::Memory { name, width, depth, ..Default::default() };
+            scope.module.memories.push(memory);
             let declared_under = scope.conditions.clone();
-            scope.memories.push(DraftMemory {
-                memory,
-                port_sites: Vec::new(),
-                declared_under,
-                reports_collisions: false,
-            });
-            Self { scope: scope.id, index: scope.memories.len() - 1, depth, word }
+            scope.memories.push(MemoryRules { declared_under, reports_collisions: false });
+            Self {
+                raw: RawMemory { scope: scope.id, index: scope.memories.len() - 1 },
+                depth,
+                word,
+            }
         })
     }
 
@@ -92,7 +89,7 @@ impl<T: Bundle> Memory<T> {
             };
             contents.push(value);
         }
-        with(|context, site| self.draft(context, site).memory.contents = contents);
+        self.raw.with(|memory, _| memory.contents = contents);
         self
     }
 
@@ -101,7 +98,7 @@ impl<T: Bundle> Memory<T> {
     #[must_use]
     pub fn attribute(self, name: &str, value: &str) -> Self {
         let attribute = checked_attribute(name, value);
-        with(|context, site| self.draft(context, site).memory.attributes.push(attribute));
+        self.raw.with(|memory, _| memory.attributes.push(attribute));
         self
     }
 
@@ -112,7 +109,7 @@ impl<T: Bundle> Memory<T> {
     #[track_caller]
     #[must_use]
     pub fn report_collisions(self) -> Self {
-        with(|context, site| self.draft(context, site).reports_collisions = true);
+        self.raw.with(|_, rules| rules.reports_collisions = true);
         self
     }
 
@@ -120,8 +117,8 @@ impl<T: Bundle> Memory<T> {
     #[must_use]
     pub fn named(self, name: &str) -> Self {
         with(|context, _| {
-            if context.scope().id == self.scope {
-                context.scope().memories[self.index].memory.name = name.to_owned();
+            if context.scope().id == self.raw.scope {
+                context.module().memories[self.raw.index].name = name.to_owned();
             }
         });
         self
@@ -140,14 +137,7 @@ impl<T: Bundle> Memory<T> {
     /// The word at `address`, in the same cycle. This maps to distributed RAM.
     #[track_caller]
     pub fn read_async(&self, address: impl Like<Signal>) -> T {
-        let address = self.checked_address(address);
-        let shape = self.word.pack().shape;
-        let data = with(|context, site| {
-            self.draft(context, site);
-            let op = Op::Read { memory: self.index, address: context.node(address, site) };
-            context.add(op, shape, changing(address.timing), site)
-        });
-        self.word.unpack(data)
+        self.word.unpack(self.raw.read_async(self.checked_address(address)))
     }
 
     /// The word at `address`, one cycle later. This maps to block RAM.
@@ -161,7 +151,7 @@ impl<T: Bundle> Memory<T> {
     pub fn read_if(&self, address: impl Like<Signal>, enable: impl Like<Signal>) -> T {
         let address = self.checked_address(address);
         let (enable, mode) = (enable.like(&unsigned(1)), Some(ReadDuringWrite::ReadFirst));
-        self.word.unpack(self.of_bits().add_port(address, enable, None, mode))
+        self.word.unpack(self.raw.add_port(address, enable, None, mode).expect("it reads"))
     }
 
     /// Writes `data` at the clock edge, under the enclosing [`when`](crate::when)s.
@@ -170,8 +160,7 @@ impl<T: Bundle> Memory<T> {
     #[track_caller]
     pub fn write(&self, address: impl Like<Signal>, data: impl Like<T>, mask: impl Like<Signal>) {
         let write = (self.packed(data), mask.like(&unsigned(1)));
-        let _ =
-            self.of_bits().add_port(self.checked_address(address), true.into(), Some(write), None);
+        self.raw.add_port(self.checked_address(address), true.into(), Some(write), None);
     }
 
     /// One port that reads and writes at one address while `enable` is 1, as a block RAM's does.
@@ -186,18 +175,32 @@ impl<T: Bundle> Memory<T> {
     ) -> T {
         let write = (self.packed(data), mask.like(&unsigned(1)));
         let (address, enable) = (self.checked_address(address), enable.like(&unsigned(1)));
-        self.word.unpack(self.of_bits().add_port(address, enable, Some(write), Some(mode)))
+        let data = self.raw.add_port(address, enable, Some(write), Some(mode));
+        self.word.unpack(data.expect("it reads"))
     }
 
-    /// The same memory with its words as plain bits, for which ports are compiled only once.
-    fn of_bits(&self) -> Memory {
-        Memory { scope: self.scope, index: self.index, depth: self.depth, word: self.word.pack() }
-    }
-
-    fn draft<'a>(&self, context: &'a mut Context, site: Site) -> &'a mut DraftMemory {
-        if context.scope().id != self.scope {
-            refuse_at(site, "this memory belongs to another module; add its ports there");
+    #[track_caller]
+    fn packed(&self, word: impl Like<T>) -> Signal {
+        let word = word.like(&self.word);
+        for (own, given) in pairs(&self.word, &word) {
+            if own.shape != given.shape {
+                let (memory, name) = (self.raw.name(), given.describe());
+                refuse(format!("`{memory}` stores {}, but {name} is {}", own.shape, given.shape));
+            }
         }
-        &mut context.scope().memories[self.index]
+        word.pack()
+    }
+
+    #[track_caller]
+    fn checked_address(&self, address: impl Like<Signal>) -> Signal {
+        let (address, shape) = (address.like(&self.address()), self.address().shape);
+        if address.shape != shape {
+            let (memory, name) = (self.raw.name(), address.describe());
+            refuse(format!(
+                "the {} words of `{memory}` take a {shape} address, but {name} is {}; use `widen` or `low`",
+                self.depth, address.shape
+            ));
+        }
+        address
     }
 }

@@ -1,0 +1,172 @@
+//! Module definitions: their ports, instances and checks.
+
+use std::ops::{Index, IndexMut};
+use std::panic::Location;
+
+use super::memory::Memory;
+use super::node::{Node, Op};
+use super::register::{Edge, Register};
+use super::value::NodeId;
+
+/// One definition. Its clocks, ports, named nodes, memories and instances have distinct names,
+/// except that a port shares the name of its own node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Module {
+    /// Distinct among the netlist's modules.
+    pub name: String,
+    /// The clock inputs. Clocks are not values: only [`Edge`]s and instances refer to them.
+    pub clocks: Vec<String>,
+    /// The inputs other than clocks.
+    pub inputs: Vec<Port>,
+    /// The outputs.
+    pub outputs: Vec<Port>,
+    /// Every value, each after its [`Op::operands`].
+    pub nodes: Vec<Node>,
+    /// The memories.
+    pub memories: Vec<Memory>,
+    /// The children.
+    pub instances: Vec<Instance>,
+    /// The assertions and cover points.
+    pub checks: Vec<Check>,
+    /// The bidirectional pins, which only the top has.
+    pub tristates: Vec<Tristate>,
+    /// The forwarded clocks, which only the top has. Each rises at its edge. They are ports of the
+    /// Verilog, but not of a simulation.
+    pub clock_outputs: Vec<(String, Edge)>,
+    /// What the export instantiates in place of the body, which is then only a model.
+    pub primitive: Option<Primitive>,
+}
+
+impl Module {
+    /// Every node, with its id.
+    pub fn indexed_nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        (0..).map(NodeId::new).zip(&self.nodes)
+    }
+
+    /// Every register, with its node.
+    pub fn registers(&self) -> impl Iterator<Item = (NodeId, &Register)> {
+        self.indexed_nodes().filter_map(|(id, _)| Some((id, self.register(id)?)))
+    }
+
+    /// The register behind `node`, if it is one.
+    pub fn register(&self, node: NodeId) -> Option<&Register> {
+        match &self[node].op {
+            Op::Register(register) => Some(register),
+            _ => None,
+        }
+    }
+
+    /// Whether `port` and its node are one signal, under one name.
+    pub(crate) fn is_own_node(&self, port: &Port) -> bool {
+        self[port.node].name.as_ref() == Some(&port.name)
+    }
+
+    /// Whether it has a pin that only a top can have: a bidirectional one, or a clock output.
+    pub(crate) fn has_pads(&self) -> bool {
+        !self.tristates.is_empty() || !self.clock_outputs.is_empty()
+    }
+
+    /// The edge at which `node` changes, if it is state: a register, or a memory port's read data.
+    pub fn launching_edge(&self, node: NodeId) -> Option<Edge> {
+        match self[node].op {
+            Op::PortData { memory, port } => Some(self.memories[memory].ports[port].edge),
+            _ => self.register(node).map(|register| register.edge),
+        }
+    }
+}
+
+impl Index<NodeId> for Module {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl IndexMut<NodeId> for Module {
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.index()]
+    }
+}
+
+/// An input or an output.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Port {
+    /// The author's name.
+    pub name: String,
+    /// The value.
+    pub node: NodeId,
+    /// For a pipelined port, its stage counted from the module's first.
+    pub stage: Option<usize>,
+}
+
+/// A use of one module inside another.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Instance {
+    /// The author's name.
+    pub name: String,
+    /// The index into [`Netlist::modules`](super::Netlist::modules).
+    pub module: usize,
+    /// For each clock of the child, an index into the parent's [`Module::clocks`].
+    pub clocks: Vec<usize>,
+    /// For each input of the child, the parent's node.
+    pub inputs: Vec<NodeId>,
+    /// For each output of the child, the parent's [`Op::InstanceOutput`] node.
+    pub outputs: Vec<NodeId>,
+}
+
+/// A condition that the simulator tests at clock edges.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Check {
+    /// Assertion, assumption or cover point.
+    pub kind: CheckKind,
+    /// The author's words.
+    pub message: String,
+    /// The line that made it.
+    pub location: &'static Location<'static>,
+    /// It is tested when all of these coincide.
+    pub edges: Vec<Edge>,
+    /// It is tested only while this is 1.
+    pub enable: Option<NodeId>,
+    /// What should hold.
+    pub condition: NodeId,
+    /// The values that a failure shows, with their labels.
+    pub shown: Vec<(String, NodeId)>,
+}
+
+/// What a [`Check`] is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CheckKind {
+    /// The design is at fault unless it holds.
+    Assert,
+    /// What drives the design is at fault unless it holds. A proof takes it as given.
+    Assume,
+    /// The cycles in which it holds are counted.
+    Cover,
+    /// It holds unless two ports of a memory collide. It is not exported.
+    Collision,
+}
+
+/// A bidirectional pin. The simulator sees three ports, and the Verilog one `inout`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tristate {
+    /// The index of the input that has what the outside drives.
+    pub input: usize,
+    /// The index of the output that has what the design drives.
+    pub output: usize,
+    /// The index of the output that is 1 while the design drives.
+    pub enable: usize,
+    /// The level of the pin: a multiplexer among those three.
+    pub level: NodeId,
+}
+
+/// A module from outside the design, whose ports are those of the [`Module`] that models it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Primitive {
+    /// Its name in Verilog.
+    pub name: String,
+    /// Its parameters, each with a Verilog literal.
+    pub parameters: Vec<(String, String)>,
+    /// For each of the module's clocks, whether the primitive gets its inverse.
+    pub inverts: Vec<bool>,
+}
