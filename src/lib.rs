@@ -57,6 +57,8 @@ mod manual {
     struct Guide;
     #[doc = include_str!("../docs/builder.md")]
     struct Builder;
+    #[doc = include_str!("../docs/verilog.md")]
+    struct Verilog;
     #[doc = include_str!("../docs/testbenches.md")]
     struct Testbenches;
     #[doc = include_str!("../docs/export.md")]
