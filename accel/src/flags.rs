@@ -16,6 +16,12 @@ pub struct DramFlags<const LATENCY: u32 = { DramSettings::LATENCY }> {
     pub dram_latency: u32,
 }
 
+impl<const LATENCY: u32> Default for DramFlags<LATENCY> {
+    fn default() -> Self {
+        Self { dram_latency: LATENCY }
+    }
+}
+
 impl<const LATENCY: u32> DramFlags<LATENCY> {
     /// For [`Board::new`](cyclane_testbench::axi::Board::new).
     pub fn settings(&self) -> DramSettings {

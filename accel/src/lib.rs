@@ -39,6 +39,7 @@ pub mod prelude {
     pub use cyclane_hdl::Bus;
     pub use cyclane_hdl::prelude::*;
     pub use cyclane_hdl::registers::RegisterMap;
+    pub use cyclane_ip::axi::RegisterFile;
     pub use cyclane_ip::job::{self, JobControl, Rule};
     pub use cyclane_ip::{Complex, Fixed, Float, Format, Q, StreamExt, job_register_map, tree};
     pub use cyclane_sim::{Clock, Engine, Simulator};

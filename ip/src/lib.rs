@@ -48,7 +48,7 @@ pub use ram::{
     two_clock_simple_dual_port_ram,
 };
 pub use sigmoid::Sigmoid;
-pub use stream::{Arbitration, Beat, Grant, StreamExt, arbiter, merge, merge_packets};
+pub use stream::{Arbitration, Beat, Grant, StreamExt, arbiter, merge, merge_packets, once};
 pub use tree::{dot, tree};
 
 pub use self::fixed::{Fixed, Q};

@@ -183,3 +183,13 @@ fn stream_fork<T: Bundle, const N: usize>(source: Stream<T>) -> [Stream<T>; N] {
     when(source.valid, || served.set(mux(source.ready, [bit(); N], done)));
     sinks
 }
+
+/// A stream that offers `item` once after each reset, as the command of a job.
+#[track_caller]
+#[hardware]
+pub fn once<T: Bundle>(item: T) -> Stream<T> {
+    let is_sent = Reg::with_reset(bit());
+    let stream = Stream::new(!is_sent, item);
+    when(stream.fire(), || is_sent.set(true));
+    stream
+}
