@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
 use cyclane_sim::{Engine, Simulator};
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::accelerator::{Accelerator, top_name};
 use crate::files::{self, Destination};
-use crate::host::Host;
+use crate::host::{Host, plain_step};
 use crate::note;
 use crate::report::count;
 use crate::signals;
@@ -121,13 +121,16 @@ pub fn start<A: Accelerator>(
     Ok(0)
 }
 
-/// Refuses a `checkpoint` that is not of `job`, by resuming it for no cycle at all.
+/// Refuses a `checkpoint` that is not of `job`, by simulating no more than the host's set-up again.
 fn check_job<A: Accelerator>(job: &A, checkpoint: &Checkpoint) -> Result<()> {
+    const SET_UP_CYCLES: u64 = 1 << 13;
     let mut sim = Simulator::new(&job.netlist(&top_name(A::NAME))?, Engine::Interpreted)?;
-    sim.check_design(checkpoint.snapshot())?;
     let mut trial = Checkpoints::default();
-    trial.resume(checkpoint.clone())?;
-    let step = &mut |_: &mut Simulator, _| bail!("the checkpoint is reached");
+    trial.rerun(checkpoint.clone())?;
+    let step = &mut |sim: &mut Simulator, progress| {
+        ensure!(sim.cycles() < SET_UP_CYCLES, "the set-up is over");
+        plain_step(sim, progress)
+    };
     drop(job.simulate(Host { checkpoints: Some(&mut trial), ..Host::new(&mut sim, step) }));
     trial.cause().map_or(Ok(()), |cause| Err(cause.into()))
 }

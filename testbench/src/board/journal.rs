@@ -6,7 +6,6 @@
 
 use serde_bytes::ByteBuf;
 
-use super::host::Request;
 use super::partition::Card;
 use super::rerun::OTHER_HOST;
 use super::{Board, Checkpoints, Stepper};
@@ -50,7 +49,7 @@ impl<S: Stepper> Board<S> {
             own.save_if_due(self.cycles(), || self.save())?;
             let answer = answer(self)?;
             if let Some(rerun) = &mut own.rerun {
-                rerun.follow(request, numbers[0] == Request::ReadRegister as u64, &answer)?;
+                rerun.follow(numbers, request, &answer)?;
             }
             own.journal.push((request, answer.clone().into(), self.counts()));
             Ok(answer)

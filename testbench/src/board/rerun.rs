@@ -1,13 +1,14 @@
 //! Resuming a design that has changed, by simulating it again up to the saved cycle.
 //!
 //! The result owes nothing to the checkpoint, so it is right in any case. What is left to decide is
-//! whether the checkpoint is of this run at all. Its origin says so. One that has none is held
-//! against the run: its parts, what its host asked, and the state that it has reached.
+//! whether the checkpoint is of this run at all. Its origin says so. One that has none is held against
+//! the run: its parts, and its host's set-up or else the state that it has reached.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use cyclane_sim::Simulator;
 
+use super::host::Request;
 use super::journal::Entry;
 use crate::{Checkpoint, CheckpointError};
 
@@ -16,59 +17,94 @@ const OTHER_HARDWARE: CheckpointError =
 pub(super) const OTHER_HOST: CheckpointError =
     CheckpointError::OtherJob("its host did something else");
 
+/// The registers below this address are those of job control, whose places and codes have changed.
+const FIRST_SETTING: u64 = 0x20;
+
 pub(super) struct Rerun {
     pub checkpoint: Checkpoint,
     has_origin: bool,
-    /// The entries of the saved journal that are still to come.
-    expected: VecDeque<Entry>,
-    /// Whether the host has only read registers so far, which tell it how the hardware is built.
-    is_identifying: bool,
+    /// Until this run's host has set its first job up.
+    set_up: Option<SetUp>,
     /// Whether the run may end before the saved cycle, as hardware that has become faster does.
     pub may_end: bool,
+}
+
+/// What a saved journal tells of its host's set-up: the reading of the hardware's shape, the copying of
+/// data, and the writing of settings. It ends with the first wait after data was copied.
+///
+/// A newer driver may access the registers in another order, so only the copies are held in theirs.
+struct SetUp {
+    /// The first answer to each request, by its hash.
+    answers: HashMap<u64, Vec<u8>>,
+    /// The hashes of the writes to memory that are still to come.
+    copies: VecDeque<u64>,
+    /// Whether the saved run has got past its set-up.
+    is_whole: bool,
+    /// Whether this run has written to no register, and whether it has copied nothing.
+    is_identifying: bool,
+    is_before_data: bool,
 }
 
 impl Rerun {
     pub fn new(checkpoint: Checkpoint, origin: Option<&str>) -> Result<Self, CheckpointError> {
         let saved = checkpoint.origin();
-        let expected = match &saved {
-            None => checkpoint.get("host")?,
-            Some(saved) if Some(saved.as_str()) == origin => VecDeque::new(),
+        let set_up = match &saved {
+            None => Some(SetUp::of(checkpoint.get("host")?)),
+            Some(saved) if Some(saved.as_str()) == origin => None,
             Some(_) => return Err(OTHER_HARDWARE),
         };
-        let has_origin = saved.is_some();
-        Ok(Self { checkpoint, has_origin, expected, is_identifying: true, may_end: false })
+        Ok(Self { checkpoint, has_origin: saved.is_some(), set_up, may_end: false })
     }
 
     /// For a board, whose registers do not tell its host of every setting.
     pub fn check_parts(&self, sim: &mut Simulator) -> Result<(), CheckpointError> {
-        if self.has_origin || self.checkpoint.snapshot().has_parts_of(&sim.snapshot()) {
+        let is_of_datapath =
+            |name: &str| !["control", "fence"].iter().any(|own| name.contains(own));
+        if self.has_origin
+            || self.checkpoint.snapshot().has_parts_of(&sim.snapshot(), is_of_datapath)
+        {
             return Ok(());
         }
         Err(OTHER_HARDWARE)
     }
 
     pub fn has_arrived(&self, sim: &Simulator) -> bool {
-        self.expected.is_empty() && sim.cycles() >= self.checkpoint.snapshot().cycles()
+        let is_checked = |set_up: &SetUp| !set_up.is_whole && set_up.copies.is_empty();
+        self.set_up.as_ref().is_none_or(is_checked)
+            && sim.cycles() >= self.checkpoint.snapshot().cycles()
     }
 
-    /// Holds a request of the host and its answer against the saved journal.
+    /// Holds a request of the host, which has this `hash` and this `answer`, against the saved journal.
     pub fn follow(
         &mut self,
-        request: u64,
-        reads_register: bool,
+        request: [u64; 4],
+        hash: u64,
         answer: &[u8],
     ) -> Result<(), CheckpointError> {
-        self.is_identifying &= reads_register;
-        match self.expected.pop_front() {
-            Some((saved, ..)) if saved != request => return Err(OTHER_HOST),
-            Some((_, saved, _)) if saved != answer && self.is_identifying => {
-                return Err(OTHER_HARDWARE);
-            }
-            // The hardware has another timing, and from here on the host may rightly do other things.
-            Some((_, saved, _)) if saved != answer => self.expected.clear(),
-            _ => {}
+        self.may_end = true;
+        let (Some(set_up), [kind, _, address, _]) = (&mut self.set_up, request) else {
+            return Ok(());
+        };
+        let (is, saved) = (|request: Request| kind == request as u64, set_up.answers.get(&hash));
+        if is(Request::ReadRegister) && set_up.is_identifying && address >= FIRST_SETTING {
+            saved.is_none_or(|saved| saved == answer).then_some(()).ok_or(OTHER_HARDWARE)?;
+        } else if is(Request::WriteRegister) {
+            set_up.is_identifying = false;
+            (address < FIRST_SETTING || saved.is_some() || !set_up.is_whole)
+                .then_some(())
+                .ok_or(OTHER_HOST)?;
+        } else if is(Request::WriteMemory) {
+            set_up.is_before_data = false;
+            set_up
+                .copies
+                .pop_front()
+                .is_none_or(|saved| saved == hash)
+                .then_some(())
+                .ok_or(OTHER_HOST)?;
+        } else if is(Request::Interrupt) || is(Request::Run) {
+            set_up.is_identifying = false;
+            self.set_up.take_if(|set_up| !set_up.is_before_data);
         }
-        self.may_end = self.expected.is_empty();
         Ok(())
     }
 
@@ -78,5 +114,24 @@ impl Rerun {
             return Ok(());
         }
         Err(CheckpointError::OtherJob("the design is in another state in the saved cycle"))
+    }
+}
+
+impl SetUp {
+    fn of(journal: Vec<Entry>) -> Self {
+        let (mut answers, mut copies, mut is_whole) = (HashMap::new(), VecDeque::new(), false);
+        let mut before = 0;
+        // A journal has only the hashes of the requests. But a copy to memory is the one that takes no
+        // cycle and has no answer, and a wait is the one that takes cycles and has no word for an answer.
+        for (hash, answer, counts) in journal {
+            let cycles = counts.iter().map(|&(cycles, _)| cycles).sum();
+            if std::mem::replace(&mut before, cycles) != cycles {
+                is_whole |= answer.len() < 2 && !copies.is_empty();
+            } else if answer.is_empty() {
+                copies.push_back(hash);
+            }
+            answers.entry(hash).or_insert(answer.into_vec());
+        }
+        Self { answers, copies, is_whole, is_identifying: true, is_before_data: true }
     }
 }

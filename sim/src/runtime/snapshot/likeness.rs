@@ -14,15 +14,20 @@ impl Snapshot {
         saved.eq(running)
     }
 
-    /// Whether the same instances have state in both, each in as many registers and memories.
+    /// Whether both have as many instances with state under each name that `counts`, numbers aside.
     #[doc(hidden)]
-    pub fn has_parts_of(&self, other: &Self) -> bool {
+    pub fn has_parts_of(&self, other: &Self, counts: impl Fn(&str) -> bool) -> bool {
         let [own, others] = [self, other].map(|snapshot| {
-            let sizes = snapshot.instances.iter();
-            let sizes = sizes.map(|(path, own)| (path, [own.registers.len(), own.memories.len()]));
-            sizes.filter(|(_, sizes)| *sizes != [0, 0])
+            let all = snapshot.instances.iter();
+            let with_state = all.filter(|(_, own)| own.registers.len() + own.memories.len() > 0);
+            let names = with_state.filter_map(|(path, _)| path.rsplit('.').next());
+            let names =
+                names.map(|name| name.trim_end_matches(|c: char| c == '_' || c.is_numeric()));
+            let mut names = Vec::from_iter(names.filter(|name| !name.is_empty() && counts(name)));
+            names.sort_unstable();
+            names
         });
-        own.eq(others)
+        own == others
     }
 
     /// Whether `other` has the same inputs, and at least half of these registers and memories by name,
