@@ -95,7 +95,7 @@ impl Passes {
         /// Numbers the files, so that they sort by time and two simulators share none.
         static DUMPS: AtomicUsize = AtomicUsize::new(0);
         let name = pass.name();
-        if !self.dumped.contains(&name) || !self.is_enabled(pass) {
+        if !self.dumped.contains(&name) {
             return;
         }
         let text = format!("; after {name}\n{result}");

@@ -103,7 +103,7 @@ fn run_without_each_pass(seed: u64, engine: Engine) {
 }
 
 /// Between them, these designs give every pass something to do.
-const SEEDS_FOR_PASSES: Range<u64> = 0..4;
+const SEEDS_FOR_PASSES: Range<u64> = 4..8;
 
 #[test]
 fn no_pass_changes_a_result() {

@@ -119,6 +119,10 @@ impl Binary {
 }
 
 impl Op {
+    pub fn as_register(&self) -> Option<RegisterId> {
+        if let Self::Register(id) = *self { Some(id) } else { None }
+    }
+
     pub fn operands(&self) -> Vec<Value> {
         match *self {
             Self::Constant(_) | Self::Register(_) => Vec::new(),
@@ -292,10 +296,7 @@ impl Ir {
     }
 
     pub fn as_constant(&self, value: Value) -> Option<u64> {
-        match self[value].op {
-            Op::Constant(constant) => Some(constant),
-            _ => None,
-        }
+        if let Op::Constant(constant) = self[value].op { Some(constant) } else { None }
     }
 
     /// The lanes of a value that is constant in each.

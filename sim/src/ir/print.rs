@@ -58,11 +58,8 @@ impl Display for Ir {
             writeln!(f)?;
             for port in &memory.writes {
                 let [address, data, mask] = [port.address, port.data, port.mask].map(name);
-                writeln!(
-                    f,
-                    "  write address={address} data={data} mask={mask}{}",
-                    when(port.when)
-                )?;
+                let when = when(port.when);
+                writeln!(f, "  write address={address} data={data} mask={mask}{when}")?;
             }
         }
         let lane = |&(source, lane): &(Value, usize)| match self[source].lanes {

@@ -1,6 +1,6 @@
 //! How passes change the IR. Nodes are immutable, so a pass builds them all anew, in their order.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, Node, Op, Register, RegisterId, Update, Value, When, WritePort};
 
@@ -44,27 +44,20 @@ impl Ir {
     /// there are any. The registers themselves are left to dead-code elimination.
     pub fn replace_registers<T>(
         &mut self,
-        mut registers: HashMap<RegisterId, T>,
+        registers: Vec<(RegisterId, T)>,
         build: impl Fn(&mut Self, T) -> Value,
     ) -> bool {
-        let changes = !registers.is_empty();
+        let (changes, mut registers) = (!registers.is_empty(), FxHashMap::from_iter(registers));
         if changes {
-            self.rewrite(|ir, _, op| match op {
-                Op::Register(id) => Some(build(ir, registers.remove(id)?)),
-                _ => None,
-            });
+            self.rewrite(|ir, _, op| Some(build(ir, registers.remove(&op.as_register()?)?)));
         }
         changes
     }
 
     /// The registers, in their order, that are no inputs and have not been replaced.
     pub fn registers_in_use(&self) -> Vec<(RegisterId, Register, Update)> {
-        let in_use = |node: &Node| match node.op {
-            Op::Register(id) => Some((id, self[id], self[id].update?)),
-            _ => None,
-        };
-        let mut all = Vec::from_iter(self.nodes.iter().filter_map(in_use));
-        all.sort_by_key(|(id, ..)| id.0);
-        all
+        let mut ids = Vec::from_iter(self.nodes.iter().filter_map(|node| node.op.as_register()));
+        ids.sort_unstable_by_key(|id| id.0);
+        ids.into_iter().filter_map(|id| Some((id, self[id], self[id].update?))).collect()
     }
 }

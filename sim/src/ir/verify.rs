@@ -69,15 +69,11 @@ impl Ir {
                     ensure!(!matches!(self[source].op, Op::Gather(_)), "it gathers from a gather");
                 }
             }
-            Op::Select(condition, ..) => {
-                self.fits("condition", condition, Type { width: 1, ..ty })?
-            }
+            Op::Select(bit, ..) => self.fits("condition", bit, Type { width: 1, ..ty })?,
             Op::Constant(_) | Op::Unary(..) | Op::Binary(..) => {}
         }
-        if !matches!(op, Op::Gather(_)) {
-            operands
-                .iter()
-                .try_for_each(|&own| self.fits("operand", own, Type { width: 64, ..ty }))?;
+        for &operand in operands.iter().filter(|_| !matches!(op, Op::Gather(_))) {
+            self.fits("operand", operand, Type { width: 64, ..ty })?;
         }
         let inferred = self.infer(op);
         let truncates = matches!(op, Op::Unary(..) | Op::Binary(..))

@@ -4,12 +4,12 @@
 //! them all. A child whose parent already fills vectors takes the parent's lanes, so that the wiring
 //! between them costs nothing. Other instances are pooled across the whole hierarchy.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
 use cyclane_hdl::netlist::{Module, NodeId, Op};
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
 use crate::ir::reachable;
 use crate::passes::{Pass, Passes};
@@ -81,7 +81,8 @@ impl Placement {
     pub fn new(netlist: &Netlist, passes: &Passes) -> Self {
         let (modules, pools) = (netlist.modules(), passes.is_enabled(Pass::GroupLanes));
         let mut placement = Self { instances: flatten(modules), groups: Vec::new() };
-        let (summaries, mut levels, mut dump) = (summarise(modules), HashMap::new(), String::new());
+        let (summaries, mut levels) = (summarise(modules), FxHashMap::default());
+        let mut dump = String::new();
 
         // For each class, the groups that would form if none were pooled.
         let mut sites: Vec<Vec<Group>> = modules.iter().map(|_| Vec::new()).collect();
@@ -145,7 +146,7 @@ impl Placement {
     ///
     /// Instances share a group only if each of their feedthrough inputs has the same level. Along any
     /// path between groups the level then rises, so grouping makes no combinational loop.
-    fn level(&self, modules: &[Module], net: Net, known: &mut HashMap<Net, usize>) -> usize {
+    fn level(&self, modules: &[Module], net: Net, known: &mut FxHashMap<Net, usize>) -> usize {
         let mut pending = vec![net];
         while let Some(&(id, node)) = pending.last() {
             let op = &modules[self[id].module][node].op;

@@ -10,13 +10,12 @@ mod limbs;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use cyclane_hdl::netlist::{Edge, MemoryPort, Module, NodeId, Op, ReadDuringWrite, Statement};
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::Binary::{And, Lt, Xor};
 use crate::ir::{Ir, Memory, MemoryId, Register, RegisterId, Update, Value, When, WritePort};
@@ -34,9 +33,9 @@ pub(crate) struct Symbols {
     /// The edges in use, each with the register that flags it, unless it is the only one.
     pub edges: Vec<(Edge, Option<RegisterId>)>,
     /// For a group's node that is named or an output, its place in [`Ir::signals`].
-    pub signals: HashMap<GroupNode, Range<usize>>,
+    pub signals: FxHashMap<GroupNode, Range<usize>>,
     /// For a group's memory, its limbs.
-    pub memories: HashMap<(usize, usize), Vec<MemoryId>>,
+    pub memories: FxHashMap<(usize, usize), Vec<MemoryId>>,
     /// Each group's checks.
     pub checks: Vec<CheckState>,
 }
@@ -52,7 +51,7 @@ struct Lowering<'a> {
     /// The nodes lowered so far.
     values: FxHashMap<GroupNode, Wide>,
     /// The limbs of each group's registers and read ports.
-    registers: HashMap<GroupNode, Vec<RegisterId>>,
+    registers: FxHashMap<GroupNode, Vec<RegisterId>>,
 }
 
 /// Each lane of the memories `loaded`, given by group and index, keeps words of its own.
@@ -77,7 +76,9 @@ pub(crate) fn lower(
     }
     lowering.connect_checks();
     let Lowering { ir, symbols, .. } = lowering;
-    passes.dump(Pass::ConstantFolding, &ir);
+    if ir.folds {
+        passes.dump(Pass::ConstantFolding, &ir);
+    }
     passes.dump_and_verify(Pass::Lower, &ir);
     (ir, placement, symbols)
 }
@@ -312,7 +313,7 @@ impl<'a> Lowering<'a> {
 
     /// Lets the host read each node that is an output, or has a name in some lane.
     fn list_signals(&mut self, group: usize) {
-        let (mut visible, mut seen) = (IndexSet::new(), HashSet::new());
+        let (mut visible, mut seen) = (IndexSet::new(), FxHashSet::default());
         for module in self.lane_modules(group).filter(|&own| seen.insert(std::ptr::from_ref(own))) {
             visible.extend(nodes(module).filter(|&node| module[node].name.is_some()));
             visible.extend(module.outputs.iter().map(|port| port.node));

@@ -3,16 +3,14 @@
 //! A register that is never enabled, or whose next value is itself or its initial value, holds its
 //! initial value for ever. An asynchronous reset cannot change that, as it loads the same value.
 
-use std::collections::HashMap;
-
 use crate::ir::{Ir, Op, Value};
 
 pub(super) fn run(ir: &mut Ir) -> bool {
-    let mut constants = HashMap::new();
+    let mut constants = Vec::new();
     for (id, register, update) in ir.registers_in_use() {
         let holds = update.when.enable == Value::ZERO || ir[update.next].op == Op::Register(id);
         if holds || update.next == register.initial {
-            constants.insert(id, ir.constants(register.initial, 1));
+            constants.push((id, ir.constants(register.initial, 1)));
         }
     }
     ir.replace_registers(constants, Ir::lane_constants)

@@ -3,12 +3,12 @@
 //! Registers of one type that start equal, and take the same next value under the same conditions,
 //! are equal in every cycle by induction. The first of them serves the readers of all.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, Register};
 
 pub(super) fn run(ir: &mut Ir) -> bool {
-    let (mut firsts, mut duplicates) = (HashMap::new(), HashMap::new());
+    let (mut firsts, mut duplicates) = (FxHashMap::default(), Vec::new());
     for (id, register, _) in ir.registers_in_use() {
         let first = *firsts.entry(Register { group: None, ..register }).or_insert(id);
         duplicates.extend((first != id).then_some((id, first)));

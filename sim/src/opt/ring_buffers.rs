@@ -16,7 +16,7 @@ use crate::ir::{
 const SHORTEST: [usize; 2] = [3, 6];
 
 pub(super) fn run(ir: &mut Ir) -> bool {
-    let (mut pointers, mut taps) = (HashMap::new(), HashMap::new());
+    let (mut pointers, mut taps) = (HashMap::new(), Vec::new());
     for (Update { when, next: data, .. }, line) in delay_lines(ir) {
         let (Register { width, lanes, group, .. }, depth) = (ir[line[0]], line.len());
         if depth < SHORTEST[usize::from(lanes == 1)] {

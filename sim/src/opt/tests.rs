@@ -11,7 +11,9 @@ fn after(pass: fn(&mut Ir) -> bool, text: &str) -> String {
     assert_eq!(ir.verify(), Ok(()));
     dead_code::run(&mut ir);
     assert_eq!(ir.verify(), Ok(()));
-    ir.to_string()
+    let text = ir.to_string();
+    assert_eq!(parse(&text).to_string(), text);
+    text
 }
 
 #[track_caller]

@@ -1,4 +1,5 @@
-use std::fs;
+use std::process::Command;
+use std::{env, fs};
 
 use cyclane_hdl::prelude::*;
 use cyclane_sim::{Engine, Error, Options, Simulator};
@@ -64,5 +65,32 @@ fn an_unknown_or_required_pass_is_refused_with_the_choices() {
         let Err(Error::NotFound { name, known, .. }) = result else { panic!("{refused} passes") };
         assert_eq!(name, refused);
         assert!(Options::optional_passes().all(|pass| known.iter().any(|own| own == pass)));
+    }
+}
+
+/// What a process that starts a simulator under `variables` writes to standard error.
+fn stderr_under(variables: &[(&str, &str)]) -> String {
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args(["--exact", "passes::the_environment_gives_the_defaults", "--nocapture"]);
+    let output = child.env_clear().env("IS_CHILD", "1").envs(variables.iter().copied()).output();
+    String::from_utf8(output.unwrap().stderr).unwrap()
+}
+
+#[test]
+fn the_environment_gives_the_defaults() {
+    if env::var_os("IS_CHILD").is_some() {
+        return drop(start(|_| ()).inspect_err(|error| eprintln!("{error}")));
+    }
+    let headings = |variables: &[(&str, &str)]| {
+        let text = stderr_under(variables);
+        Vec::from_iter(text.lines().filter_map(|line| line.strip_prefix("; after "))).join(" ")
+    };
+    let dump = ("CYCLANE_DUMP", "merge-registers, lower");
+    assert_eq!(headings(&[dump]), "lower merge-registers");
+    assert_eq!(headings(&[dump, ("CYCLANE_DISABLE_PASSES", "decoders,merge-registers")]), "lower");
+    assert_eq!(stderr_under(&[("CYCLANE_DUMP", "")]), "");
+    for variable in ["CYCLANE_DUMP", "CYCLANE_DISABLE_PASSES"] {
+        let error = stderr_under(&[(variable, "cse")]);
+        assert!(Options::optional_passes().chain(["cse"]).all(|n| error.contains(n)), "{error}");
     }
 }

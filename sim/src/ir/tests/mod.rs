@@ -38,6 +38,15 @@ fn text_survives_parsing_and_printing() {
 }
 
 #[test]
+fn the_example_in_the_manual_is_in_the_text_form() {
+    let page = include_str!("../../../../docs/simulator-internals.md");
+    let (example, _) = page.split_once("```text\n").unwrap().1.split_once("```").unwrap();
+    let ir = parse(example);
+    assert_eq!(ir.verify(), Ok(()));
+    assert_eq!(ir.to_string(), example);
+}
+
+#[test]
 fn common_subexpressions_are_one_node_in_either_order() {
     let mut ir = parse("r0: i8 = input \n r1: i8 = input \n signals r0, r1");
     let [a, b] = ir.signals[..] else { panic!("two signals") };
