@@ -7,6 +7,10 @@ use anyhow::Result;
 use cyclane_sim::Simulator;
 use cyclane_testbench::Error;
 use cyclane_testbench::axi::{Checkpoints, Stepper};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const CYCLES_BETWEEN_CHECKPOINTS: u64 = 1 << 8;
 
 /// Runs one cycle of the main clock. It is told the share of the job that is done, from 0 to 1.
 pub type Step<'a> = &'a mut dyn FnMut(&mut Simulator, f64) -> Result<()>;
@@ -15,7 +19,7 @@ pub type Step<'a> = &'a mut dyn FnMut(&mut Simulator, f64) -> Result<()>;
 ///
 /// Give it to [`Board::new`](cyclane_testbench::axi::Board::new). That is all it takes for the
 /// command to trace, record, time, save and resume the run. A design without a board calls
-/// [`step`](Self::step) itself.
+/// [`checkpoint`](Self::checkpoint) and [`step`](Self::step) itself.
 pub struct Host<'a> {
     /// The simulator of the accelerator's netlist, or of its first [share](crate::Accelerator::shares).
     pub sim: &'a mut Simulator,
@@ -49,6 +53,22 @@ impl<'a> Host<'a> {
     /// Lends the simulator, for one of several runs in a row. These have no checkpoints.
     pub fn reborrow(&mut self) -> Host<'_> {
         Host::new(self.sim, self.step)
+    }
+
+    /// Resumes or saves the run, with the `state` of a driver that has no board. That driver calls
+    /// this before it sets any cycle's pins. `stimulus` is all else that decides what it sets.
+    #[inline]
+    pub fn checkpoint<S: Serialize + DeserializeOwned>(
+        &mut self,
+        stimulus: &impl Serialize,
+        state: &mut S,
+    ) -> Result<(), Error> {
+        match &mut self.checkpoints {
+            Some(own) if self.sim.cycles().is_multiple_of(CYCLES_BETWEEN_CHECKPOINTS) => {
+                own.serve_with(self.sim, stimulus, state)
+            }
+            _ => Ok(()),
+        }
     }
 }
 

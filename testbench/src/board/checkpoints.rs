@@ -6,10 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cyclane_sim::Simulator;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::journal::Entry;
 use super::rerun::Rerun;
-use crate::checkpoint::unwritable;
+use crate::checkpoint::{encode, unwritable};
 use crate::output::OutputFile;
 use crate::{Checkpoint, CheckpointError, Error};
 
@@ -41,6 +43,8 @@ pub struct Checkpoints {
     pub(super) rerun: Option<Rerun>,
     pub(super) last_saved: u64,
     pub(super) cause: Option<CheckpointError>,
+    /// The hash of the stimulus of [`serve_with`](Self::serve_with), once that was needed.
+    digest: Option<String>,
 }
 
 /// When a run replaces a checkpoint that it has not saved itself.
@@ -85,12 +89,38 @@ impl Checkpoints {
     /// `settings` stand for all that decides its stimulus, and must be those of what it resumes.
     pub fn serve(&mut self, sim: &mut Simulator, settings: &str) -> Result<(), Error> {
         let outcome = self.catch_up(sim, settings).and_then(|()| {
+            Ok(self.save_if_due(sim.cycles(), || Ok(with_settings(sim, settings)))?)
+        });
+        self.note(outcome)
+    }
+
+    /// As [`serve`](Self::serve), and also saves and restores the loop's own `state`. `stimulus` takes
+    /// the place of the settings. It may be large, as only its hash is kept.
+    pub fn serve_with<S: Serialize + DeserializeOwned>(
+        &mut self,
+        sim: &mut Simulator,
+        stimulus: &impl Serialize,
+        state: &mut S,
+    ) -> Result<(), Error> {
+        let hash = || blake3::hash(&encode(stimulus)).to_string();
+        let mut serve = || {
+            if self.resumed.is_some() || self.rerun.is_some() {
+                let saved = self.resumed.as_ref().map(|(checkpoint, _)| checkpoint.get("state"));
+                let settings = self.digest.get_or_insert_with(hash).clone();
+                self.catch_up(sim, &settings)?;
+                saved.transpose()?.into_iter().for_each(|saved| *state = saved);
+            }
             Ok(self.save_if_due(sim.cycles(), || {
-                let mut checkpoint = Checkpoint::new(sim);
-                checkpoint.insert("settings", &settings);
+                let mut checkpoint = with_settings(sim, &hash());
+                checkpoint.insert("state", state);
                 Ok(checkpoint)
             })?)
-        });
+        };
+        let outcome = serve();
+        self.note(outcome)
+    }
+
+    fn note(&mut self, outcome: Result<(), Error>) -> Result<(), Error> {
         if let Err(Error::Checkpoint(cause)) = &outcome {
             self.cause = Some(cause.clone());
         }
@@ -171,6 +201,12 @@ impl Checkpoints {
         let unreached = CheckpointError::OtherJob("this one ends before it");
         self.cause.clone().or(is_behind.then_some(unreached))
     }
+}
+
+fn with_settings(sim: &mut Simulator, settings: &str) -> Checkpoint {
+    let mut checkpoint = Checkpoint::new(sim);
+    checkpoint.insert("settings", &settings);
+    checkpoint
 }
 
 fn check_settings(checkpoint: &Checkpoint, settings: &str) -> Result<(), CheckpointError> {

@@ -3,7 +3,6 @@
 mod line;
 mod span;
 
-use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Input, Output, Simulator};
 use rand_chacha::ChaCha8Rng;
 
@@ -159,10 +158,12 @@ impl Model for Fibre {
 /// }
 /// # Ok(()) }
 /// ```
+#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cables {
     pub(crate) seed: u64,
-    fibres: Vec<(Edge, Fibre)>,
-    due: Vec<Edge>,
+    /// Each with the edge that it steps on: the number of a clock, and whether that falls.
+    fibres: Vec<((usize, bool), Fibre)>,
+    due: Vec<(usize, bool)>,
 }
 
 impl Cables {
@@ -181,7 +182,8 @@ impl Cables {
         let [there, back] = [0, 1].map(|end| {
             let ((from, clock), (to, _)) = (ends[end], ends[1 - end]);
             let fibre = Fibre::new(sim, cable, from, to, seeded(self.seed, from))?;
-            Ok::<_, Error>((chosen_edge(sim, &fibre.interfaces(sim), sim.clock(clock)?)?, fibre))
+            let edge = chosen_edge(sim, &fibre.interfaces(sim), sim.clock(clock)?)?;
+            Ok::<_, Error>(((edge.clock, edge.falling), fibre))
         });
         self.fibres.extend([there?, back?]);
         Ok(())
@@ -217,7 +219,7 @@ impl Cables {
     #[inline]
     pub fn carry(&mut self, sim: &mut Simulator) -> Result<(), Error> {
         self.due.clear();
-        self.due.extend(sim.next_edges());
+        self.due.extend(sim.next_edges().map(|edge| (edge.clock, edge.falling)));
         for (_, fibre) in self.fibres.iter_mut().filter(|(edge, _)| self.due.contains(edge)) {
             fibre.pass(sim);
             for (&pin, word) in fibre.to.iter().zip(&fibre.words) {
