@@ -67,6 +67,12 @@ mod manual {
     struct Simulation;
     #[doc = include_str!("../docs/import.md")]
     struct Import;
+    #[doc = include_str!("../docs/channel.md")]
+    struct Channel;
+    #[doc = include_str!("../docs/channel-model.md")]
+    struct ChannelModel;
+    #[doc = include_str!("../docs/matvec.md")]
+    struct Matvec;
     #[doc = include_str!("../docs/aurora.md")]
     struct Aurora;
     #[doc = include_str!("../docs/fabric.md")]

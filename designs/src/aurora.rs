@@ -9,8 +9,8 @@
 //!
 //! let transfer = Transfer { lanes: 2, bit_error_rate: 1e-5, ..Transfer::default() };
 //! let mut sim = Simulator::new(&transfer.netlist("boards")?, Engine::Interpreted)?;
-//! let outcome = Driver::new(&mut sim, &transfer, b"over the wire")?.finish(&mut sim)?;
-//! assert_eq!(outcome.bytes, b"over the wire");
+//! let delivery = Driver::new(&mut sim, &transfer, b"over the wire")?.finish(&mut sim)?;
+//! assert_eq!(delivery.bytes, b"over the wire");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -23,6 +23,6 @@ pub mod rust_hdl;
 mod transfer;
 
 pub use board::netlist;
-pub use driver::{Driver, Outcome};
+pub use driver::{Delivery, Driver};
 pub use error::Error;
 pub use transfer::Transfer;

@@ -19,38 +19,27 @@
 //! ```
 
 pub(crate) mod accelerator;
-mod cdl;
-mod control;
 mod datapath;
-mod delay_buffers;
-mod driver;
 mod error;
-mod interface;
 pub mod kernel;
+mod limits;
 mod model;
 mod ofdm;
-mod rays;
 mod reference;
-mod response;
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;
 mod scenario;
-mod shape;
 pub mod sigmf;
-mod sinc;
-mod taps;
-mod tdl;
 mod workload;
 
-pub use cdl::{Panel, Pattern};
-pub use datapath::netlist;
-pub use driver::{Driver, Pace};
+pub use datapath::{Driver, Pace, Size, netlist};
 pub use error::Error;
-pub use interface::Size;
-pub use model::{Model, Path};
+pub use limits::{MAX_ANTENNAS, MAX_DELAY, MAX_ELEMENTS, MAX_SAMPLES, MAX_TAPS};
+pub use model::Model;
+pub use model::cdl::{Panel, Pattern};
+pub use model::rays::ProfilePath;
+pub use model::tdl::Correlation;
 pub use ofdm::SAMPLE_RATE;
 pub use reference::{reference, relative_error};
 pub use scenario::Scenario;
-pub use shape::{MAX_ANTENNAS, MAX_DELAY, MAX_ELEMENTS, MAX_SAMPLES, MAX_TAPS, Needs};
-pub use tdl::Correlation;
-pub use workload::Workload;
+pub use workload::{Needs, Workload};

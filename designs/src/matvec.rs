@@ -23,29 +23,33 @@
 //! ```
 
 pub(crate) mod accelerator;
+mod arithmetic;
 mod block;
-mod colouring;
 mod counters;
 mod dofmaps;
 mod driver;
 mod error;
 mod job;
+mod layout;
 mod mesh;
 mod reference;
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;
 mod settings;
+mod shape;
 mod system;
-mod table;
 mod workload;
 
+pub use arithmetic::Arithmetic;
 pub use block::{BlockMode, Product, block};
 pub use dofmaps::Dofmaps;
 pub use driver::{Cycles, Driver};
-pub use error::{Error, Failure};
-pub use job::{Job, Schedule, Table};
+pub use error::{Error, MAX_ELEMENTS};
+pub use job::{DescriptorTable, MatvecJob, Schedule};
+pub use layout::PORT_BYTES;
 pub use mesh::{Cell, Mesh};
 pub use reference::{is_bit_equal, plain_reference, reference, relative_error};
-pub use settings::{Arithmetic, BlockSettings, Form, MAX_PORTS, PORT_BYTES, Settings};
+pub use settings::{BlockSettings, MAX_PORTS, Settings};
+pub use shape::{Form, Shape};
 pub use system::{netlist, registers};
-pub use workload::{MAX_ELEMENTS, Shape, Workload};
+pub use workload::Workload;

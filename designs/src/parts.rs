@@ -1,4 +1,6 @@
-//! Hardware that several designs put around their memory ports.
+//! What several designs share: hardware around their memory ports, and pieces of their hosts.
 
 pub(crate) mod elements;
-pub(crate) mod fence;
+pub(crate) mod encoding;
+pub(crate) mod stream;
+pub(crate) mod sweep;

@@ -81,7 +81,7 @@ fn bad_flags_and_files_are_refused_by_name() {
         ("--bytes 99999999999", "--bytes"),
         ("--input absent.bin", "--input: cannot send absent.bin"),
         ("--input .", "--input: cannot send ."),
-        ("--input huge.bin", "over 1 GiB"),
+        ("--input huge.bin", "over the limit of 1.00 GiB"),
     ] {
         folder.refuses(&format!("{RUN} {flags}"), &[words]);
     }

@@ -142,6 +142,8 @@ fn a_scenario_file_is_its_flags_and_yields_to_them() {
     let flags = "--model tdl-d --delay-spread 30ns --speed 120km/h --carrier 28GHz --tx 2 --samples 8 \
                  --tx-correlation 1,0.5+0.1i;0.5-0.1i,1";
     assert!(bytes("--scenario link.toml") == bytes(flags));
+    fs::write(folder.path("latin1.toml"), b"# 0.3 \xb5s\nspeed = \"3\xb5\"").unwrap();
+    folder.refuses(&format!("{OWN} --scenario latin1.toml"), &["line 2", "speed"]);
 
     for (text, words) in [
         ("tx = 2\ndelay_sprad = 1", &["line 2", "delay_sprad", "delay-spread"][..]),
@@ -180,6 +182,8 @@ fn a_recording_passes_through_a_model_and_comes_out_as_one() {
         &["x.sigmf-meta", "30720000"],
     );
     folder.refuses(&format!("{run} --slots 3"), &["x.sigmf-meta", "--slots"]);
+    fs::write(folder.path("x.sigmf-meta"), b"{\n\"\xb5\": 1}").unwrap();
+    folder.refuses(&run, &["x.sigmf-meta", "line 2", "UTF-8"]);
 }
 
 #[test]

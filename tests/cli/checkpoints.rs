@@ -37,6 +37,21 @@ fn a_resumed_run_gives_the_same_report_and_bits() {
 }
 
 #[test]
+fn designs_without_a_board_resume_but_not_with_other_data() {
+    for design in [
+        "float --op add --format f16 --cases 1500 --seed 1",
+        "aurora --bytes 1500 --bit-error-rate 1e-4 --seed 1",
+        "sigmoid --seed 1",
+    ] {
+        check_resuming(design, "interpreted");
+        let (folder, run) = (Folder::new(), format!("run {design} --engine interpreted"));
+        folder.json(&format!("{run} --checkpoint a --stop-at 1"));
+        folder
+            .refuses(&format!("{} --resume a", run.replace("seed 1", "seed 2")), &["another run"]);
+    }
+}
+
+#[test]
 #[ignore = "takes some seconds"]
 fn every_design_with_a_host_resumes() {
     check_resuming(TINY, "compiled");
@@ -92,7 +107,7 @@ fn a_wrong_or_damaged_checkpoint_is_refused() {
     }
     folder.refuses(&format!("{run} --checkpoint saved --stop-at 9"), &["is no checkpoint"]);
     assert_eq!(folder.read("saved"), "notes");
-    folder.refuses("run sigmoid --resume saved", &["cannot be saved"]);
+    folder.refuses("run sigmoid --resume saved", &["is no checkpoint"]);
 }
 
 #[test]

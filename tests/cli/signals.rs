@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crate::Folder;
 
-/// Runs that last far longer than these tests: one that has checkpoints, and one that has none.
+/// Runs that last far longer than these tests: one on a board, and one with a driver of its own.
 const CHANNEL: &str = "run channel --rx 1 --tx 2 --taps 2 --engine interpreted";
 const AURORA: &str = "run aurora --engine interpreted";
 
@@ -65,13 +65,13 @@ fn traced_bytes(folder: &Folder) -> u64 {
 }
 
 #[test]
-fn each_signal_leaves_the_trace_so_far_and_nothing_else() {
+fn each_signal_leaves_the_trace_so_far_and_a_checkpoint_and_nothing_else() {
     for signal in ["INT", "TERM", "HUP"] {
         let folder = Folder::new();
         let running = Running::traced(&folder, &format!("{AURORA} --output y.bin"));
         let (status, message) = running.stop(signal);
         assert_eq!(status.code(), Some(130), "{signal}: {message}");
-        assert_eq!(folder.names(), ["t.gtkw", "t.vcd"], "{signal}");
+        assert_eq!(folder.names(), ["aurora.checkpoint", "t.gtkw", "t.vcd"], "{signal}");
 
         let cycle = message.split([' ', ',']).find_map(|word| word.parse::<usize>().ok()).unwrap();
         let trace = folder.read("t.vcd");

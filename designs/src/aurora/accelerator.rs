@@ -1,20 +1,20 @@
-//! The Aurora design.
+//! The transfer on the command line: its flags and its report.
 
-use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::aurora::{self, Driver, Error, Outcome, Transfer};
-use anyhow::{Context, Result, anyhow, ensure};
+use cyclane_accel::data::read_file;
+use cyclane_accel::flags::{cycle_range, within};
+use cyclane_accel::job::Failure;
 use cyclane_accel::prelude::*;
+use cyclane_accel::report::count;
 use cyclane_testbench::seeded;
 use rand::RngCore;
-use serde_json::json;
 
-use cyclane_accel::Fault;
-use cyclane_accel::flags::cycle_range;
-use cyclane_accel::report::count;
+use super::board;
+use super::driver::{Delivery, Driver};
+use super::transfer::Transfer;
 
 const MOST_BYTES: u64 = 1 << 30;
 
@@ -47,40 +47,25 @@ pub struct Flags {
     #[arg(long, value_name = "N", default_value_t = Transfer::default().seed)]
     seed: u64,
     /// How many random bytes to send
-    #[arg(long, value_name = "N", default_value_t = 1 << 20, value_parser = clap::value_parser!(u64).range(..=MOST_BYTES))]
+    #[arg(long, value_name = "N", default_value_t = 1 << 20, value_parser = within(0..=MOST_BYTES))]
     bytes: u64,
     /// Send this file instead: any bytes, up to 1 GiB
     #[arg(long, value_name = "FILE", conflicts_with = "bytes")]
     input: Option<PathBuf>,
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    const TOO_LONG: &str = "it has over 1 GiB; split it";
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    ensure!(file.metadata()?.len() <= MOST_BYTES, TOO_LONG);
-    // A pipe has no length.
-    ensure!(file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MOST_BYTES, TOO_LONG);
-    Ok(bytes)
-}
-
-fn name_flag(error: Error) -> anyhow::Error {
-    let Error::Setting { setting, value, least, most } = error else { return error.into() };
-    let flag = if setting == "lanes" { "link-lanes".to_owned() } else { setting.replace('_', "-") };
-    anyhow!("--{flag} must be from {least} to {most}, not {value}")
-}
-
-pub struct Run {
+/// The bytes to send, and the boards that carry them.
+pub struct FileTransfer {
     transfer: Transfer,
     source: String,
     bytes: Vec<u8>,
 }
 
-impl Accelerator for Run {
+impl Accelerator for FileTransfer {
     const NAME: &str = "aurora";
     const ABOUT: &str = "A file from one board to another, over Aurora 8B/10B and a reliable layer";
-    const HAS_CHECKPOINTS: bool = false;
     type Flags = Flags;
-    type Output = Outcome;
+    type Output = Delivery;
 
     fn new(flags: &Flags) -> Result<Self> {
         let transfer = Transfer {
@@ -93,11 +78,11 @@ impl Accelerator for Run {
             patience: flags.patience,
             seed: flags.seed,
         };
-        transfer.link().map_err(name_flag)?;
+        transfer.link()?;
         let (source, bytes) = match &flags.input {
             Some(path) => {
                 let failure = || format!("--input: cannot send {}", path.display());
-                (path.display().to_string(), read(path).with_context(failure)?)
+                (path.display().to_string(), read_file(path, MOST_BYTES).with_context(failure)?)
             }
             None => {
                 let mut bytes = vec![0; flags.bytes as usize];
@@ -105,13 +90,12 @@ impl Accelerator for Run {
                 ("random data".to_owned(), bytes)
             }
         };
-        Ok(Run { transfer, source, bytes })
+        Ok(Self { transfer, source, bytes })
     }
 
     fn with_one_clock(flags: &Flags) -> Result<Self> {
-        let mut run = Self::new(flags)?;
-        run.transfer.ppm = None;
-        Ok(run)
+        let job = Self::new(flags)?;
+        Ok(Self { transfer: Transfer { ppm: None, ..job.transfer }, ..job })
     }
 
     fn describe(&self) -> String {
@@ -129,45 +113,33 @@ impl Accelerator for Run {
     }
 
     fn exported(&self, top: &str) -> Result<Netlist> {
-        Ok(aurora::netlist(top, self.transfer.link()?)?)
+        Ok(board::netlist(top, self.transfer.link()?)?)
     }
 
-    fn simulate(&self, Host { sim, step, .. }: Host<'_>) -> Result<Outcome> {
-        let mut driver = Driver::new(sim, &self.transfer, &self.bytes)?;
+    fn simulate(&self, mut host: Host<'_>) -> Result<Delivery> {
+        let mut driver = Driver::new(host.sim, &self.transfer, &self.bytes)?;
         while !driver.is_done() {
-            driver.drive(sim).map_err(|error| Fault(error.to_string()))?;
-            step(sim, driver.progress())?;
+            host.checkpoint(&(&self.transfer, &self.bytes), &mut driver)?;
+            driver.drive(host.sim).map_err(Failure::fault)?;
+            (host.step)(host.sim, driver.progress())?;
         }
-        Ok(driver.finish(sim)?)
+        Ok(driver.finish(host.sim)?)
     }
 
-    fn judge(&self, outcome: &Outcome, _: u64) -> Verdict {
-        let Outcome {
-            ref bytes,
-            bring_up,
-            latency,
-            duration,
-            replays,
-            hard_errors,
-            bit_errors,
-            ..
-        } = *outcome;
-        let rate = bytes.len() as f64 / duration as f64;
+    fn judge(&self, delivery: &Delivery, _: u64) -> Verdict {
+        let Delivery { bytes, bring_up, latency, replays, hard_errors, bit_errors, .. } = delivery;
+        let rate = bytes.len() as f64 / delivery.duration as f64;
         let share = rate / (2 * self.transfer.lanes) as f64;
-        let cycles = |cycles: u64| format!("{} cycles", count(cycles as f64));
+        let cycles = |&cycles: &u64| format!("{} cycles", count(cycles as f64));
+        let throughput = format!("{rate:.3} bytes a cycle, {:.1}% of the lanes", 100.0 * share);
+        let errors = format!("{bit_errors} bit errors and {hard_errors} hard errors");
         Verdict {
             matches_reference: Some(*bytes == self.bytes),
             rows: vec![
                 ("bring-up", cycles(bring_up)),
                 ("latency", format!("{}, for the first beat", cycles(latency))),
-                (
-                    "throughput",
-                    format!("{rate:.3} bytes a cycle, {:.1}% of the lanes", 100.0 * share),
-                ),
-                (
-                    "replays",
-                    format!("{replays}, for {bit_errors} bit errors and {hard_errors} hard errors"),
-                ),
+                ("throughput", throughput),
+                ("replays", format!("{replays}, for {errors}")),
             ],
             json: json!({
                 "bytes": bytes.len(),
@@ -186,7 +158,7 @@ impl Accelerator for Run {
         &[]
     }
 
-    fn write(&self, outcome: &Outcome, out: &mut dyn Write) -> Result<()> {
-        Ok(out.write_all(&outcome.bytes)?)
+    fn write(&self, delivery: &Delivery, out: &mut dyn Write) -> Result<()> {
+        Ok(out.write_all(&delivery.bytes)?)
     }
 }

@@ -1,16 +1,17 @@
 //! The hosts: one offers the bytes as a single frame, and the other takes what arrives.
 
-use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Clock, Input, Output, Simulator};
 use cyclane_testbench::axi::{PacketSink, PacketSource};
 use cyclane_testbench::{Cables, Model};
+use serde::{Deserialize, Serialize};
 
-use super::{Error, Transfer};
+use super::error::Error;
+use super::transfer::Transfer;
 
 /// What arrived, and how. Times are in the sender's cycles.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct Delivery {
     /// The frame that the receiver gave.
     pub bytes: Vec<u8>,
     /// From power-up until the sender took the first beat.
@@ -28,11 +29,13 @@ pub struct Outcome {
 }
 
 /// Runs one transfer on a simulator of [`Transfer::netlist`].
+#[derive(Serialize, Deserialize)]
 pub struct Driver {
     transfer: Transfer,
     total: usize,
     cables: Cables,
-    clocks: [Edge; 2],
+    /// The numbers of the sender's clock, and of the receiver's.
+    clocks: [usize; 2],
     /// Which of them rose last.
     have_risen: [bool; 2],
     source: PacketSource,
@@ -40,10 +43,11 @@ pub struct Driver {
     pins: Pins,
     first_taken: Option<u64>,
     is_done: bool,
-    outcome: Outcome,
+    delivery: Delivery,
 }
 
 /// Of the sender.
+#[derive(Serialize, Deserialize)]
 struct Pins {
     valid: Input<bool>,
     ready: Output<bool>,
@@ -73,7 +77,7 @@ impl Driver {
             transfer: transfer.clone(),
             total: bytes.len(),
             cables,
-            clocks: [sim.clock(a)?, sim.clock(b)?],
+            clocks: [sim.clock(a)?.clock, sim.clock(b)?.clock],
             have_risen: [true; 2],
             source,
             sink: PacketSink::new(sim, "b_m_axis", transfer.seed)?,
@@ -87,7 +91,7 @@ impl Driver {
             },
             first_taken: None,
             is_done: false,
-            outcome: Outcome::default(),
+            delivery: Delivery::default(),
         })
     }
 
@@ -113,7 +117,9 @@ impl Driver {
             if self.have_risen[1] {
                 self.sink.drive(sim)?;
             }
-            self.have_risen = self.clocks.map(|clock| sim.next_edges().any(|edge| edge == clock));
+            self.have_risen = self
+                .clocks
+                .map(|clock| sim.next_edges().any(|edge| edge.clock == clock && !edge.falling));
             self.cables.carry(sim)?;
             if self.have_risen[1] {
                 self.sample_receiver(sim)?;
@@ -126,13 +132,13 @@ impl Driver {
     }
 
     /// Runs until the frame has arrived.
-    pub fn finish(mut self, sim: &mut Simulator) -> Result<Outcome, Error> {
+    pub fn finish(mut self, sim: &mut Simulator) -> Result<Delivery, Error> {
         while !self.is_done {
             self.drive(sim)?;
             sim.step();
         }
         let bit_errors = self.cables.lines().map(|line| line.bit_errors()).sum();
-        Ok(Outcome { bring_up: self.first_taken.unwrap_or(0), bit_errors, ..self.outcome })
+        Ok(Delivery { bring_up: self.first_taken.unwrap_or(0), bit_errors, ..self.delivery })
     }
 
     fn arrived(&self) -> usize {
@@ -142,11 +148,11 @@ impl Driver {
     fn sample_receiver(&mut self, sim: &mut Simulator) -> Result<(), Error> {
         let elapsed = self.first_taken.map_or(0, |first| sim.cycles() - first);
         if self.sink.beats() == 0 {
-            self.outcome.latency = elapsed;
+            self.delivery.latency = elapsed;
         }
         self.sink.sample(sim)?;
         if let Some(bytes) = self.sink.pop() {
-            (self.outcome.bytes, self.outcome.duration, self.is_done) = (bytes, elapsed, true);
+            (self.delivery.bytes, self.delivery.duration, self.is_done) = (bytes, elapsed, true);
         }
         Ok(())
     }
@@ -157,8 +163,8 @@ impl Driver {
             self.first_taken = Some(sim.cycles());
         }
         self.source.sample(sim)?;
-        self.outcome.replays += u64::from(sim.get(pins.replay));
-        self.outcome.hard_errors += u64::from(sim.get(pins.hard_error));
+        self.delivery.replays += u64::from(sim.get(pins.replay));
+        self.delivery.hard_errors += u64::from(sim.get(pins.hard_error));
         if self.is_done || !sim.get(pins.timed_out) {
             return Ok(());
         }

@@ -6,8 +6,8 @@
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
     /// A field of a [`Transfer`](super::Transfer) is out of its range.
-    #[error("`{setting}` must be from {least} to {most}, not {value}")]
-    Setting { setting: &'static str, value: f64, least: f64, most: f64 },
+    #[error("{0}")]
+    OutOfRange(#[from] cyclane_accel::OutOfRange),
 
     /// The reliable layer gave up, and the channel was down then.
     #[error(

@@ -2,20 +2,22 @@
 
 use std::ops::Range;
 
+use cyclane_accel::check_range;
 use cyclane_hdl::{Netlist, Part};
 use cyclane_ip::aurora::{Aurora, LINE_WIDTH, Reliable};
 use cyclane_testbench::{Cable, seeded};
 use rand::Rng;
 
-use super::Error;
+use super::board::netlist;
+use super::error::Error;
 
 /// Each lane is late by up to this many cycles.
 const SKEW: usize = 2;
-/// More cycles than a receipt takes there and back, without the cable and the packets.
+/// More cycles than an acknowledgement takes there and back, without the cable and the packets.
 const CORE_ROUND_TRIP: usize = 96;
 
 /// Two boards, and the cable between them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Transfer {
     /// 1 to 4.
     pub lanes: usize,
@@ -55,19 +57,12 @@ impl Default for Transfer {
 impl Transfer {
     /// The link of each board, with a window that keeps this cable full.
     pub fn link(&self) -> Result<Aurora, Error> {
-        let ranges = [
-            ("lanes", self.lanes as f64, 1.0, *Aurora::LANES.end() as f64),
-            ("ppm", self.ppm.unwrap_or(0.0), -10_000.0, 10_000.0),
-            ("cable_cycles", self.cable_cycles as f64, 1.0, 4_000.0),
-            ("bit_error_rate", self.bit_error_rate, 0.0, 1.0),
-            ("packet", self.packet as f64, 1.0, 1_024.0),
-            ("patience", self.patience.into(), 1.0, u32::MAX.into()),
-        ];
-        for (setting, value, least, most) in ranges {
-            if !(least..=most).contains(&value) {
-                return Err(Error::Setting { setting, value, least, most });
-            }
-        }
+        check_range("link_lanes", self.lanes, Aurora::LANES)?;
+        check_range("ppm", self.ppm.unwrap_or(0.0), -10_000.0..=10_000.0)?;
+        check_range("cable_cycles", self.cable_cycles, 1..=4_000)?;
+        check_range("bit_error_rate", self.bit_error_rate, 0.0..=1.0)?;
+        check_range("packet", self.packet, 1..=1_024)?;
+        check_range("patience", self.patience, 1..=u32::MAX)?;
         let usual = Aurora::new(self.lanes);
         let longest_cable = usual.longest_cable.max(self.cable_cycles + SKEW);
         let window = (2 * (self.packet + longest_cable) + CORE_ROUND_TRIP).next_power_of_two();
@@ -75,10 +70,10 @@ impl Transfer {
         Ok(Aurora { longest_cable, reliable: Some(reliable), ..usual })
     }
 
-    /// Both boards. Each has the pins of [`netlist`](super::netlist), after `a_` for the sender and
+    /// Both boards. Each has the pins of [`netlist`], after `a_` for the sender and
     /// `b_` for the receiver.
     pub fn netlist(&self, top: &str) -> Result<Netlist, Error> {
-        let board = super::netlist("aurora_board", self.link()?)?;
+        let board = netlist("aurora_board", self.link()?)?;
         let part = |name: &str, clocks: &[(&str, &str)]| Part {
             name: name.to_owned(),
             netlist: board.clone(),

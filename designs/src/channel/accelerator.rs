@@ -1,37 +1,33 @@
-//! The channel design.
+//! The channel on the command line: its flags, its run on a simulated board, and its report.
 
-mod blame;
+mod data;
 mod hardware;
-mod link;
-mod picture;
+mod plots;
 mod quantity;
+mod run;
 mod scenario;
 pub mod sweep;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::channel::kernel::{self, Driver, Failure, Settings, Source};
-use crate::channel::sigmf::{Part, Recording};
-use crate::channel::{self, Scenario, Workload};
-use anyhow::Result;
 use cyclane_accel::data::npy;
-use cyclane_accel::prelude::*;
-use cyclane_hdl::registers::RegisterMap;
-use cyclane_testbench::axi::{Board, DramSettings, Traffic};
-use ndarray::{Array2, s};
-use num_complex::Complex64;
-use serde_json::json;
-
-use self::link::{Data, Link};
-use cyclane_accel::Fault;
 use cyclane_accel::files::Pending;
 use cyclane_accel::plot::Figure;
+use cyclane_accel::prelude::*;
 use cyclane_accel::report::count;
 use cyclane_accel::signals;
+use cyclane_testbench::axi::DramSettings;
+use ndarray::s;
 
-/// The cycles between two looks at the kernel's progress.
-const CYCLES_BETWEEN_LOOKS: u64 = 1 << 14;
+use self::data::{Data, Link};
+use self::run::{Received, emulate, tolerance};
+use super::kernel::{self, Settings, Source};
+use super::reference::{reference, relative_error};
+use super::scenario::Scenario;
+use super::sigmf::{Part, Recording};
+use super::workload::Workload;
+
 /// The clock rate of the published design.
 const ASSUMED_MHZ: f64 = 250.0;
 
@@ -44,62 +40,23 @@ pub struct Flags {
     hardware: hardware::Flags,
 }
 
-impl Flags {
-    fn run(&self, link: Link) -> Result<Run> {
-        let settings = self.hardware.settings(link.workload.needs())?;
-        let (source, dram) =
-            (self.hardware.source(&link.workload, settings)?, self.hardware.dram());
-        Ok(Run { link, settings, source, dram })
-    }
-}
-
-pub struct Run {
+/// A workload, with the kernel and the board for it.
+pub struct Channel {
     link: Link,
     settings: Settings,
     source: Source,
     dram: DramSettings,
 }
 
-/// What came of a job.
-pub struct Received {
-    samples: Array2<Complex64>,
-    /// From its start to its interrupt, by the kernel's own count.
-    kernel_cycles: u64,
-    traffic: Traffic,
+impl Channel {
+    fn of(link: Link, hardware: &hardware::Flags) -> Result<Self> {
+        let settings = hardware.settings(link.workload.needs())?;
+        let source = hardware.source(&link.workload, settings);
+        Ok(Self { link, settings, source, dram: hardware.dram.settings() })
+    }
 }
 
-/// Runs `workload` on the kernel of `sim`, on a board with that `dram`.
-fn emulate(
-    workload: &Workload,
-    source: Source,
-    dram: DramSettings,
-    host: Host<'_>,
-) -> Result<Received> {
-    let progress = host.progress.clone();
-    let mut board = Board::new(host, dram)?;
-    let mut run = || {
-        let mut driver = Driver::new(&mut board)?;
-        driver.latency = dram.latency.into();
-        let job = driver.load(workload, source, 0)?;
-        driver.start(&job)?;
-        while !driver.wait(CYCLES_BETWEEN_LOOKS)? {
-            progress.set(driver.progress());
-        }
-        Ok((driver.finish()?, driver.output(&job)?))
-    };
-    let (kernel_cycles, samples) = run().map_err(|failure: Failure| match failure {
-        Failure::TooLarge { .. } | Failure::TooManyRays(_) => anyhow::Error::new(failure),
-        _ => Fault(failure.to_string()).into(),
-    })?;
-    Ok(Received { samples, kernel_cycles, traffic: board.dram().traffic() })
-}
-
-/// The largest error that passes, relative to the largest output.
-fn tolerance(format: Format) -> f64 {
-    if format == Format::F64 { 1e-12 } else { 1e-5 }
-}
-
-impl Accelerator for Run {
+impl Accelerator for Channel {
     const NAME: &str = "channel";
     const ABOUT: &str = "5G NR channel emulator: samples through a time-varying multipath channel";
     const HAS_PLOT: bool = true;
@@ -107,16 +64,16 @@ impl Accelerator for Run {
     type Flags = Flags;
     type Output = Received;
 
-    fn new(flags: &Flags) -> Result<Self> {
-        flags.run(flags.data.link(Scenario::enough_knots, |needs| flags.hardware.settings(needs))?)
+    fn new(Flags { data, hardware }: &Flags) -> Result<Self> {
+        Self::of(data.link(Scenario::enough_knots, |needs| hardware.settings(needs))?, hardware)
     }
 
     /// It had two knots at any speed.
-    fn in_first_release(&self, flags: &Flags) -> Result<Option<Self>> {
-        if !self.link.has_chosen_knots || self.link.workload.knots() == 2 {
+    fn in_first_release(&self, Flags { data, hardware }: &Flags) -> Result<Option<Self>> {
+        if !self.link.has_default_knots || self.link.workload.knots() == 2 {
             return Ok(None);
         }
-        flags.run(flags.data.link(|_| 2, |_| Ok(()))?).map(Some)
+        Self::of(data.link(|_| 2, |_| Ok(()))?, hardware).map(Some)
     }
 
     fn describe(&self) -> String {
@@ -139,22 +96,10 @@ impl Accelerator for Run {
         let delays = Vec::from_iter(whole.delays().iter().map(|delay| (delay % 16) as i64));
         let input = whole.input().slice(s![..tx, ..samples]).to_owned();
         let gains = whole.coefficients().slice(s![..rx, ..tx, .., ..2]).to_owned();
-        emulate(
-            &Workload::new(input, &delays, gains, 1)?,
-            Source::Table,
-            self.dram,
-            host.reborrow(),
-        )?;
-        let tap = Scenario {
-            rx,
-            tx: 1,
-            samples,
-            slots: 1,
-            knots: 2,
-            taps: Some(1),
-            ..Scenario::default()
-        };
-        emulate(&tap.workload()?, Source::Rays, self.dram, host.reborrow()).map(drop)
+        let corner = Workload::new(input, &delays, gains, 1)?;
+        emulate(&corner, Source::Table, self.dram, host.reborrow())?;
+        let tap = Scenario { rx, tx: 1, samples, taps: Some(1), ..Scenario::default() };
+        emulate(&tap.workload()?, Source::Rays, self.dram, host).map(drop)
     }
 
     fn simulate(&self, host: Host<'_>) -> Result<Received> {
@@ -164,7 +109,7 @@ impl Accelerator for Run {
     fn judge(&self, received: &Received, cycles: u64) -> Verdict {
         let (workload, Received { samples, kernel_cycles, traffic }) =
             (&self.link.workload, received);
-        let error = channel::relative_error(samples.view(), channel::reference(workload).view());
+        let error = relative_error(samples.view(), reference(workload).view());
         let tolerance = tolerance(self.settings.format);
         let cycles_per_slot = cycles.div_ceil(workload.slots() as u64);
         let (source, by) = match self.source {
@@ -173,6 +118,7 @@ impl Accelerator for Run {
         };
         let megabytes = |bytes: u64| bytes as f64 / 1e6;
         let (read, written) = (megabytes(traffic.read_bytes), megabytes(traffic.write_bytes));
+        let latency = self.dram.latency;
         let mut rows = vec![("a slot", format!("{} cycles", count(cycles_per_slot as f64)))];
         let busy = 1e-3 * cycles_per_slot as f64 / ASSUMED_MHZ;
         let lasts = self.link.sample_rate.map_or(String::new(), |rate| {
@@ -188,13 +134,7 @@ impl Accelerator for Run {
         rows.extend([
             ("kernel", hardware::describe(self.settings)),
             ("gains", by.to_owned()),
-            (
-                "memory",
-                format!(
-                    "{read:.1} MB read, {written:.1} MB written, latency {}",
-                    self.dram.latency
-                ),
-            ),
+            ("memory", format!("{read:.1} MB read, {written:.1} MB written, latency {latency}")),
             ("error", format!("{error:.1e} of the largest output (limit {tolerance:e})")),
         ]);
         let json = json!({
@@ -247,6 +187,6 @@ impl Accelerator for Run {
     }
 
     fn plot(&self, received: &Received) -> Option<Figure> {
-        Some(picture::figure(&self.link, received.samples.row(0)))
+        Some(plots::figure(&self.link, received.samples.row(0)))
     }
 }

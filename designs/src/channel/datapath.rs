@@ -3,14 +3,22 @@
 //! A *pass* takes one transmit antenna's slot through every lane, each of which is a tap. The passes
 //! of one receive antenna add up in a memory, and the last of them sends the totals out.
 
+mod delay_buffers;
+mod driver;
+mod interface;
+mod sequencer;
+
 use cyclane_hdl::Error;
 use cyclane_hdl::prelude::*;
 use cyclane_ip::float::{Operation, Settings};
 use cyclane_ip::{Float, Format, StreamExt, tree};
 
-use super::control::{Place, Update, double_buffer, in_turns, load_coefficients, sequencer};
-use super::delay_buffers::DelayBuffers;
-use super::interface::{Coefficients, Job, Sample, Size, zero};
+pub(super) use self::delay_buffers::DelayBuffers;
+pub use self::driver::{Driver, Pace};
+pub use self::interface::Size;
+use self::interface::zero;
+pub(super) use self::interface::{Coefficients, JobPins, Sample};
+use self::sequencer::{Place, Update, double_buffer, in_turns, load_coefficients, sequencer};
 
 /// The stages from an address to the partial sum that is stored there.
 const READ_LATENCY: usize = 2;
@@ -23,7 +31,7 @@ const READ_LATENCY: usize = 2;
 pub fn netlist(name: &str, size: Size) -> Result<Netlist, Error> {
     Netlist::build(name, || {
         Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow).run(|| {
-            let job = input("job", Job::zero(size));
+            let job = input("job", JobPins::zero(size));
             let x = input("x", Stream::of(zero(Format::F64)));
             let h = input("h", Stream::of(Coefficients::zero(Format::F64, size)));
             let buffers = DelayBuffers::new(size, size.taps);
@@ -39,12 +47,12 @@ pub(super) fn datapath(
     size: Size,
     receivers: usize,
     buffers: DelayBuffers,
-    job: Job,
+    job: JobPins,
     x: Stream<Sample>,
     h: Stream<Coefficients>,
 ) -> Stream<Vec<Sample>> {
     let format = x.data.re.format();
-    // The fewest items between two that add to the same partial sum.
+    // Two items that add to the same partial sum must be this far apart: a read-after-write hazard.
     let spacing = READ_LATENCY + Settings::current().latency(Operation::Add, format) + 1;
     let items = in_turns(sequencer(job, x, spacing), buffers.turns());
     let stepped =
@@ -67,8 +75,8 @@ pub(super) fn datapath(
     totals.filter(|(_, is_final)| *is_final).map(|(totals, _)| totals).skid()
 }
 
-/// One path of the channel: its gain, which drifts, and its delay, just in time for a sample to meet
-/// that.
+/// A tap's interpolated gain, and its delay. The delay comes earlier by the latency of the delay
+/// buffers, so that the delayed sample meets the gain in one stage.
 #[module]
 fn tap(
     update: Update,
@@ -83,7 +91,7 @@ fn tap(
     (gain, delay.ahead_of(&gain, buffers.latency()))
 }
 
-/// What arrives by one path.
+/// A tap's contribution to the output.
 #[module]
 fn echo(gain: Sample, delayed: Sample) -> Sample {
     gain * delayed

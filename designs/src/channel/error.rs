@@ -3,10 +3,12 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use cyclane_accel::OutOfRange;
+use cyclane_accel::data::npy;
+use cyclane_accel::job::Failure;
 use num_complex::Complex64;
 
-use super::{MAX_DELAY, MAX_ELEMENTS, Model, Size};
-use cyclane_accel::data::npy;
+use super::limits::{MAX_DELAY, MAX_ELEMENTS};
 
 /// Data or settings that make no workload, or a run that failed. Each message gives the cause and the mend.
 #[derive(Debug, thiserror::Error)]
@@ -54,14 +56,13 @@ pub enum Error {
     )]
     UnevenKnots { knots: usize, slots: usize },
 
-    /// A count is too small or too large.
-    #[error("the number of {what} is {count}; it must be from {} to {}", range.start(), range.end())]
-    Count { what: &'static str, count: usize, range: RangeInclusive<usize> },
+    /// A size, a physical quantity or a setting of the kernel is out of range.
+    #[error("{0}")]
+    OutOfRange(#[from] OutOfRange),
 
     /// An array would be too large, though none of its axes is.
     #[error(
-        "the {array} would hold {elements} elements, past the limit of {MAX_ELEMENTS}; \
-         use fewer {axes}"
+        "the {array} would hold {elements} elements, past the limit of {MAX_ELEMENTS}; lower one of {axes}"
     )]
     TooLarge { array: &'static str, elements: u128, axes: &'static str },
 
@@ -73,14 +74,6 @@ pub enum Error {
     #[error("{array}{index:?} is {value}; every value must be finite")]
     NotFinite { array: &'static str, index: Vec<usize>, value: Complex64 },
 
-    /// A physical quantity of a scenario is out of range.
-    #[error(
-        "the {what} is {value:?} {unit}; it must be from {} to {:e} {unit}",
-        range.start(),
-        range.end()
-    )]
-    Quantity { what: &'static str, value: f64, unit: &'static str, range: RangeInclusive<f64> },
-
     /// No model has this name.
     #[error("there is no channel model {0:?}; choose cdl-a to cdl-e, or tdl-a to tdl-e")]
     UnknownModel(String),
@@ -91,56 +84,35 @@ pub enum Error {
 
     /// A CDL model was given a correlation.
     #[error("{0} takes no correlation, as that follows from its arrays; choose a TDL model")]
-    NeedsTdl(Model),
+    NeedsTdl(String),
 
     /// A TDL model was given a geometry.
     #[error(
         "{0} has no directions, so it takes no array or heading; give it a correlation, or choose a CDL model"
     )]
-    NeedsCdl(Model),
-
-    /// AXI4 has no such burst, on a bus of 512 bits.
-    #[error("a burst cannot have {0} beats; choose 1, 2, 4, 8, 16, 32 or 64")]
-    Burst(usize),
-
-    /// The kernel has no such arithmetic.
-    #[error("the kernel cannot work in {0}; choose f64 or f32")]
-    Format(cyclane_ip::Format),
+    NeedsCdl(String),
 
     /// The builder refused the hardware.
     #[error(transparent)]
     Build(#[from] cyclane_hdl::Error),
 
-    /// The workload needs other hardware than the simulator runs.
-    #[error("the hardware is built for {built:?}, but the workload needs {needed:?}")]
-    DoesNotFit { built: Size, needed: Size },
-
     /// The simulator runs some other design.
     #[error(transparent)]
     Ports(#[from] cyclane_sim::Error),
 
-    /// The hardware stopped taking and giving data.
-    #[error("the hardware stalled in cycle {cycle}, after {outputs} output samples")]
-    Stalled { cycle: u64, outputs: usize },
+    /// The datapath alone does not fit the workload, or has stopped.
+    #[error("{0}")]
+    Run(#[from] Failure),
 }
 
-pub(super) fn check_count(
-    what: &'static str,
-    count: usize,
-    range: RangeInclusive<usize>,
-) -> Result<(), Error> {
-    if range.contains(&count) { Ok(()) } else { Err(Error::Count { what, count, range }) }
-}
-
+/// As [`check_range`](cyclane_accel::check_range), with the `unit` in the message. Returns `value`.
 pub(super) fn check_quantity(
-    what: &'static str,
+    setting: &str,
     value: f64,
-    unit: &'static str,
+    unit: &str,
     range: RangeInclusive<f64>,
-) -> Result<f64, Error> {
-    if range.contains(&value) {
-        Ok(value)
-    } else {
-        Err(Error::Quantity { what, value, unit, range })
-    }
+) -> Result<f64, OutOfRange> {
+    let allowed = || format!("from {} to {:e} {unit}", range.start(), range.end());
+    let refusal = || OutOfRange::new(setting, format!("{value:?} {unit}"), allowed());
+    range.contains(&value).then_some(value).ok_or_else(refusal)
 }

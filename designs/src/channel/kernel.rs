@@ -33,26 +33,26 @@ mod layout;
 mod loops;
 mod map;
 mod plan;
+mod request;
 mod rows;
 mod settings;
-mod status;
 
 use cyclane_hdl::prelude::*;
-use cyclane_ip::axi::{Axi4, Axi4Lite, join_halves, register_file, share_reads};
-use cyclane_ip::float;
+use cyclane_ip::axi::{Axi4, RegisterFile, join_halves, share_reads};
+use cyclane_ip::{float, job};
 
-pub use self::driver::Driver;
-pub use self::layout::{Job, Source};
+pub use self::driver::{DelayTooLong, Driver};
+pub use self::layout::{ChannelJob, Source};
 pub use self::map::{MAX_RAYS, channel as registers};
 pub use self::settings::{Limits, Settings};
-pub use self::status::{Failure, Outcome};
+pub use cyclane_accel::job::Failure;
 
-use self::coefficients::{DelayWrite, coefficients};
-use self::control::{Events, Request, control};
+use self::coefficients::coefficients;
+use self::control::control;
 use self::plan::plan;
-use super::Error;
+use self::request::{DelayWrite, Request};
 use super::datapath::datapath;
-use crate::parts::fence::fence;
+use super::error::Error;
 
 /// The kernel, as the top module `name`, with the pins that a [`Bus`](cyclane_hdl::Bus) expects.
 ///
@@ -63,33 +63,24 @@ pub fn netlist(name: &str, settings: Settings) -> Result<Netlist, Error> {
     settings.check()?;
     let floats =
         float::Settings { flush_to_zero: settings.flush_to_zero, ..float::Settings::current() };
-    Ok(Netlist::build(name, || {
-        Domain::new("aclk")
-            .reset_pin("aresetn", Reset::SyncLow)
-            .run(|| floats.run(|| kernel(settings)));
-    })?)
+    Ok(job::top(name, registers::MAP, |file| floats.run(|| kernel(settings, file)))?)
 }
 
 #[hardware]
-fn kernel(settings: Settings) {
-    let file = register_file(registers::MAP, input("s_axi_control", Axi4Lite::of(12)));
-    let events = Wire::new(Events::zero());
-    let control = control(settings, &file, *events);
+fn kernel(settings: Settings, file: &RegisterFile) {
+    let (job, request, delay_write) = control(settings, file);
+    let (port, status) = job.core.run(|| core(settings, request, delay_write));
+    job.progress_when(status.takes_sample);
+    job.finish_when(status.is_finished);
+    job.fail_when(status.has_bad_delay, status.tap);
 
-    // The core rests in reset between jobs, so whatever ended the last one leaves nothing behind.
-    let between_jobs = Domain::current().reset_by(control.resets_core, Reset::SyncHigh);
-    let (port, progress) =
-        between_jobs.run(|| core(settings, control.request, control.delay_write));
-    let (port, bus) = fence(port, control.opens_bus);
-    events.set(Events { progress, bus });
-
+    let port = job.fence(port);
     output("m_axi", join_halves(port.write, port.read));
-    output("irq", file.interrupt);
 }
 
 /// What the core tells the control.
 #[derive(Bundle, Clone, Copy)]
-struct Progress {
+struct CoreStatus {
     takes_sample: Signal,
     /// Whether all the output has been written, and the memory has answered.
     is_finished: Signal,
@@ -100,7 +91,7 @@ struct Progress {
 
 /// Runs one job, from the end of its reset.
 #[module]
-fn core(settings: Settings, request: Request, delay_write: DelayWrite) -> (Axi4, Progress) {
+fn core(settings: Settings, request: Request, delay_write: DelayWrite) -> (Axi4, CoreStatus) {
     let plan = plan(settings, request);
     let (sample_port, x) = rows::fetch(settings, request, plan.is_ready);
     let (record_port, h, (has_bad_delay, tap)) = coefficients(settings, request, plan, delay_write);
@@ -108,7 +99,7 @@ fn core(settings: Settings, request: Request, delay_write: DelayWrite) -> (Axi4,
         datapath(settings.size(), settings.parallel_rx, settings.buffers(), plan.datapath, x, h);
     let (write, is_finished) = rows::store(settings, request, y);
 
-    let progress =
-        Progress { takes_sample: x.fire(), is_finished, has_bad_delay, tap: tap.widen(16) };
-    (Axi4 { write, read: share_reads([sample_port, record_port]) }, progress)
+    let status =
+        CoreStatus { takes_sample: x.fire(), is_finished, has_bad_delay, tap: tap.widen(16) };
+    (Axi4 { write, read: share_reads([sample_port, record_port]) }, status)
 }

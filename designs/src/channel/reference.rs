@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, indices, s};
 use num_complex::Complex64;
 
-use super::Workload;
+use super::workload::Workload;
 
 /// The received samples: rx × (slots · S).
 ///

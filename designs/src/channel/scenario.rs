@@ -1,26 +1,30 @@
 //! Workloads that are generated from a few settings and a seed.
 
+#[cfg(test)]
+mod tests;
+
+use cyclane_accel::check_range;
 use ndarray::{Array2, Array4};
 use num_complex::Complex64;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::error::{check_count, check_quantity};
-use super::model::Table;
-use super::rays::{self, Link, Tap};
-use super::shape::{Shape, check_elements};
-use super::{
-    Correlation, Error, MAX_DELAY, MAX_SAMPLES, Model, Needs, Panel, SAMPLE_RATE, Workload,
-};
-use super::{cdl, ofdm, sinc, taps, tdl};
+use super::error::{Error, check_quantity};
+use super::limits::{MAX_DELAY, MAX_SAMPLES};
+use super::model::cdl::{self, Panel};
+use super::model::rays::{self, LinkScale, Tap};
+use super::model::tdl::{self, Correlation};
+use super::model::{Family, Model, sinc, taps};
+use super::ofdm::{self, SAMPLE_RATE};
+use super::workload::{Needs, Shape, Workload, check_elements};
 
 /// In metres a second.
 const SPEED_OF_LIGHT: f64 = 299_792_458.0;
-/// The channel's stream of the seed. The antennas' data count theirs up from zero.
+/// The channel's random stream. The antennas' waveforms use the streams from zero upwards.
 const CHANNEL_STREAM: u64 = u64::MAX;
 /// Over this much of a turn, a straight line stays within 5% of a ray.
 const TURNS_BETWEEN_KNOTS: f64 = 0.1;
-/// A lag of this much of a turn adds next to nothing to that.
+/// The phase lag that a short last segment may add, in turns. It is negligible beside that 5%.
 const TURNS_OF_LAG: f64 = 0.001;
 
 /// A 5G NR downlink to a moving receiver. The default is one slot of the published workload.
@@ -156,8 +160,8 @@ impl Scenario {
     fn shape(&self) -> Result<Shape, Error> {
         let Self { rx, tx, slots, samples, knots, .. } = *self;
         let count = self.taps.unwrap_or(self.model.clusters());
-        check_count("taps", count, 1..=taps::MOST)?;
-        check_count("taps of the sinc filter", self.sinc.unwrap_or(4), 4..=32)?;
+        check_range("taps", count, 1..=taps::MAX_COUNT)?;
+        check_range("sinc", self.sinc.unwrap_or(4), 4..=32)?;
         Shape { rx, tx, taps: count, slots, samples, knots }.checked()
     }
 
@@ -176,43 +180,43 @@ impl Scenario {
         let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
         rng.set_stream(CHANNEL_STREAM);
         let check_rays = |each: usize| {
-            check_elements("rays", &[self.rx, self.tx, model.clusters(), each], "antennas")
+            check_elements("rays", &[self.rx, self.tx, model.clusters(), each], "rx and tx")
         };
-        match model.table() {
-            Table::Cdl(table) => {
+        match model.family() {
+            Family::Cdl(table) => {
                 if [&self.rx_correlation, &self.tx_correlation] != [&Correlation::NONE; 2] {
-                    return Err(Error::NeedsTdl(model));
+                    return Err(Error::NeedsTdl(model.to_string()));
                 }
                 check_rays(cdl::RAY_OFFSETS.len())?;
-                self.rx_panel.check().and(self.tx_panel.check())?;
+                self.rx_panel.check("rx").and(self.tx_panel.check("tx"))?;
                 let heading = check_quantity("heading", self.heading, "degrees", -360.0..=360.0)?;
                 let ends = [self.rx_panel.with(self.rx), self.tx_panel.with(self.tx)];
                 Ok(cdl::draw(table, link, ends, heading, &mut rng))
             }
-            Table::Tdl(_) => {
+            Family::Tdl(_) => {
                 let geometry = (&self.rx_panel, &self.tx_panel, self.heading);
                 if geometry != (&usual.rx_panel, &usual.tx_panel, usual.heading) {
-                    return Err(Error::NeedsCdl(model));
+                    return Err(Error::NeedsCdl(model.to_string()));
                 }
                 check_rays(tdl::SINUSOIDS)?;
-                let receiver = self.rx_correlation.mixer("receive", self.rx)?;
-                let transmitter = self.tx_correlation.mixer("transmit", self.tx)?;
+                let receiver = self.rx_correlation.mixer("rx", self.rx)?;
+                let transmitter = self.tx_correlation.mixer("tx", self.tx)?;
                 Ok(tdl::draw(&model.profile(), link, &[receiver, transmitter], &mut rng))
             }
         }
     }
 
-    fn link(&self) -> Result<Link, Error> {
-        let rate = check_quantity("sample rate", self.sample_rate, "Hz", 1e3..=1e11)?;
+    fn link(&self) -> Result<LinkScale, Error> {
+        let rate = check_quantity("sample_rate", self.sample_rate, "Hz", 1e3..=1e11)?;
         // The widest spread whose clusters all fit the delay limit, to three digits.
         let longest = self.model.profile().iter().map(|path| path.delay).fold(0.0, f64::max);
         let widest = (MAX_DELAY - self.sinc.unwrap_or(0)) as f64 / rate / longest;
         let scale = 10.0_f64.powi(2 - widest.log10().floor() as i32);
         let widest = (widest * scale).floor() / scale;
-        let spread = check_quantity("delay spread", self.delay_spread, "s", 0.0..=widest)?;
+        let spread = check_quantity("delay_spread", self.delay_spread, "s", 0.0..=widest)?;
         check_quantity("speed", self.speed, "m/s", 0.0..=1e5)?;
-        check_quantity("carrier frequency", self.carrier, "Hz", 1e6..=1e12)?;
-        Ok(Link { delay_spread: spread * rate, max_doppler: self.max_doppler() / rate })
+        check_quantity("carrier", self.carrier, "Hz", 1e6..=1e12)?;
+        Ok(LinkScale { delay_spread: spread * rate, max_doppler: self.max_doppler() / rate })
     }
 }
 
@@ -232,15 +236,4 @@ fn knot_times(shape: &Shape) -> Vec<f64> {
         .map(|knot| knot / segments * shape.samples + knot % segments * shape.segment())
         .map(|first_sample| first_sample as f64 - 1.0)
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_knot_stands_on_the_sample_before_its_segment() {
-        let shape = Shape { rx: 1, tx: 1, taps: 1, slots: 2, samples: 10, knots: 4 };
-        assert_eq!(knot_times(&shape), [-1.0, 3.0, 7.0, 9.0, 13.0, 17.0, 19.0]);
-    }
 }

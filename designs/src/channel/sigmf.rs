@@ -4,17 +4,19 @@
 //! Its interleaved channels are the antennas.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use cyclane_accel::data::npy::Dtype;
+use cyclane_accel::data::{read_all, read_file};
 use ndarray::Array2;
 use num_complex::Complex64;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha512};
 
-use super::{Error, MAX_ANTENNAS, MAX_ELEMENTS};
-use cyclane_accel::data::npy::Dtype;
+use super::error::Error;
+use super::limits::{MAX_ANTENNAS, MAX_ELEMENTS};
 
 /// The most bytes of metadata.
 const MOST_METADATA: u64 = 1 << 28;
@@ -73,7 +75,7 @@ pub struct Recording {
 }
 
 /// Why a recording was refused.
-type Fault = Box<dyn std::error::Error>;
+type Refusal = Box<dyn std::error::Error>;
 
 impl Recording {
     /// Reads the recording that `path` is a [`Part`] of, in any of the format's data types. Integers
@@ -143,12 +145,11 @@ fn checksum(data: &[u8]) -> String {
 }
 
 fn load(path: &Path, most: u64) -> Result<Vec<u8>, String> {
-    let read = || File::open(path).and_then(|file| take(file.metadata()?.len(), file, most));
-    read().map_err(|error| format!("cannot read {}: {error}", path.display()))
+    read_file(path, most).map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
 /// The metadata of a pair of files, and where it says that the dataset is.
-fn read_metadata(path: &Path) -> Result<(Value, PathBuf), Fault> {
+fn read_metadata(path: &Path) -> Result<(Value, PathBuf), Refusal> {
     let metadata = parse(&load(&Part::Metadata.beside(path), MOST_METADATA)?)?;
     let dataset = match field(&metadata["global"], "core:dataset", Value::as_str)? {
         Some(name) if Path::new(name).file_name() == Some(name.as_ref()) => {
@@ -162,12 +163,12 @@ fn read_metadata(path: &Path) -> Result<(Value, PathBuf), Fault> {
     Ok((metadata, dataset))
 }
 
-fn read_pair(path: &Path) -> Result<Recording, Fault> {
+fn read_pair(path: &Path) -> Result<Recording, Refusal> {
     let (metadata, dataset) = read_metadata(path)?;
     decode(&metadata, &load(&dataset, MOST_DATA)?)
 }
 
-fn read_archive(path: &Path) -> Result<Recording, Fault> {
+fn read_archive(path: &Path) -> Result<Recording, Refusal> {
     let (mut metadata, mut data) = (None, None);
     for entry in tar::Archive::new(File::open(path)?).entries()? {
         let entry =
@@ -181,7 +182,7 @@ fn read_archive(path: &Path) -> Result<Recording, Fault> {
             Some(Part::Dataset) => (&mut data, MOST_DATA),
             _ => continue,
         };
-        if place.replace(take(entry.size(), entry, most)?).is_some() {
+        if place.replace(read_all(entry.size(), entry, most)?).is_some() {
             return Err("it holds several recordings; unpack it, and name one".into());
         }
     }
@@ -190,20 +191,9 @@ fn read_archive(path: &Path) -> Result<Recording, Fault> {
     decode(&parse(&metadata)?, &data)
 }
 
-/// All of `file`, which claims to have `size` bytes, unless that is more than `most`.
-fn take(size: u64, file: impl Read, most: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if size > most || file.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
-        return Err(io::Error::other(format!("it is larger than the limit of {most} bytes")));
-    }
-    if (bytes.len() as u64) < size {
-        return Err(io::Error::other(format!("it ends after {} of {size} bytes", bytes.len())));
-    }
-    Ok(bytes)
-}
-
-fn parse(bytes: &[u8]) -> Result<Value, Fault> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+fn parse(bytes: &[u8]) -> Result<Value, Refusal> {
+    let text =
+        cyclane_import::text::decode(bytes).map_err(|error| format!("in its metadata, {error}"))?;
     Ok(serde_json::from_str(&text).map_err(|error| format!("its metadata is no JSON: {error}"))?)
 }
 
@@ -212,7 +202,7 @@ fn field<'a, T>(
     object: &'a Value,
     key: &str,
     convert: impl Fn(&'a Value) -> Option<T>,
-) -> Result<Option<T>, Fault> {
+) -> Result<Option<T>, Refusal> {
     let value = Some(&object[key]).filter(|value| !value.is_null());
     let checked = |value| convert(value).ok_or_else(|| format!("{key} cannot be {value}").into());
     value.map(checked).transpose()
@@ -223,7 +213,7 @@ fn count(value: &Value) -> Option<usize> {
     value.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|n| n as usize)
 }
 
-fn decode(metadata: &Value, data: &[u8]) -> Result<Recording, Fault> {
+fn decode(metadata: &Value, data: &[u8]) -> Result<Recording, Refusal> {
     let global = &metadata["global"];
     let name = field(global, "core:datatype", Value::as_str)?.ok_or("it has no core:datatype")?;
     let datatype = Datatype::parse(name)
@@ -266,7 +256,7 @@ fn sample_bytes(
     captures: &[Value],
     frame: usize,
     size: usize,
-) -> Result<Vec<Range<usize>>, Fault> {
+) -> Result<Vec<Range<usize>>, Refusal> {
     let (mut runs, mut start, mut headers) = (Vec::new(), 0, 0_usize);
     for capture in captures {
         let header = field(capture, "core:header_bytes", count)?.unwrap_or(0);

@@ -1,15 +1,20 @@
 //! The data of one run.
 
+mod response;
+mod shape;
+
 use std::path::Path;
 
+use cyclane_accel::data::npy::Reader;
 use ndarray::{Array, Array2, Array4, ArrayView2, ArrayView4, Dimension};
 use ndarray::{IntoDimension, Ix1, Ix2, Ix4};
 use num_complex::Complex64;
 
-use super::rays::Tap;
-use super::shape::Shape;
-use super::{Error, MAX_DELAY, Needs};
-use cyclane_accel::data::npy::Reader;
+pub use self::shape::Needs;
+pub(super) use self::shape::{Shape, check_elements};
+use super::error::Error;
+use super::limits::MAX_DELAY;
+use super::model::rays::Tap;
 
 /// The samples to send and the channel to send them through.
 ///
@@ -21,7 +26,7 @@ pub struct Workload {
     input: Array2<Complex64>,
     delays: Vec<usize>,
     coefficients: Array4<Complex64>,
-    /// What the coefficients are sums of, if they came from a model.
+    /// The rays whose sums are the coefficients, if those came from a model.
     rays: Option<Vec<Tap>>,
 }
 

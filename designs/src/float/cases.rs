@@ -1,21 +1,20 @@
 //! Files of cases, as Berkeley TestFloat writes them and as people type them.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use cyclane_accel::data::read_file;
 use cyclane_accel::prelude::*;
+use cyclane_import::text::decode;
 use cyclane_ip::float::model::Answer;
 
-use super::name;
-use super::unit::Unit;
+use super::unit::{FloatUnit, name};
 
 /// Both limits are above TestFloat's 6,133,248 cases of `f128_mulAdd`.
 pub const MOST: usize = 20_000_000;
 const MOST_BYTES: u64 = 1 << 30;
 const FLAG_BITS: usize = 5;
 
+#[derive(serde::Serialize)]
 pub struct Case {
     /// Its line in a file, or its place among generated cases.
     pub number: usize,
@@ -29,11 +28,10 @@ pub fn digits(format: Format) -> usize {
     format.width().div_ceil(4)
 }
 
-pub fn read(path: &Path, unit: Unit) -> Result<Vec<Case>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MOST_BYTES, "it is over 1 GiB; split it");
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+pub fn read(path: &Path, unit: FloatUnit) -> Result<Vec<Case>> {
+    let bytes = read_file(path, MOST_BYTES)?;
+    // Only a comment can hold malformed bytes, as their replacement is no hex digit.
+    let text = decode(&bytes).unwrap_or_else(|error| error.into_lossy().into());
 
     let (mut cases, mut lengths) = (Vec::new(), (usize::MAX, 0));
     let lines = text.lines().flat_map(|line| line.split('\r'));
@@ -79,7 +77,7 @@ fn is_header(words: &[&str]) -> bool {
     words.iter().zip(["a", "b"]).all(|(word, name)| word.eq_ignore_ascii_case(name))
 }
 
-fn case(words: &[&str], Unit { op, format, .. }: Unit, number: usize) -> Result<Case> {
+fn case(words: &[&str], FloatUnit { op, format, .. }: FloatUnit, number: usize) -> Result<Case> {
     let values: Vec<u128> = words.iter().map(|word| hex(word)).collect::<Result<_>>()?;
     let count = op.operands();
     ensure!(

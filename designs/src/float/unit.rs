@@ -1,13 +1,9 @@
-//! One operation between two streams: its hardware, its driver and its reference.
+//! One operation between two streams: its hardware and its reference.
 
-use anyhow::{Result, ensure};
 use cyclane_accel::prelude::*;
 use cyclane_ip::Fpu;
 use cyclane_ip::float::model::{Answer, Model};
 use cyclane_ip::float::{Operation, Settings};
-
-use super::cases::Case;
-use cyclane_accel::{Fault, Step};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Op {
@@ -41,7 +37,7 @@ impl Op {
 }
 
 #[derive(Clone, Copy)]
-pub struct Unit {
+pub struct FloatUnit {
     pub op: Op,
     pub format: Format,
     pub settings: Settings,
@@ -57,12 +53,12 @@ struct Operands {
 
 /// What the stream `y` takes away.
 #[derive(Bundle, Clone, Copy)]
-struct Outcome {
+struct Flagged {
     result: Float,
     flags: Signal,
 }
 
-impl Unit {
+impl FloatUnit {
     pub fn latency(self) -> usize {
         let operation = match self.op {
             Op::Add | Op::Sub => Operation::Add,
@@ -87,7 +83,7 @@ impl Unit {
     }
 
     #[hardware]
-    fn compute(self, Operands { a, b, c }: Operands) -> Outcome {
+    fn compute(self, Operands { a, b, c }: Operands) -> Flagged {
         let (fpu, b, c) = (Fpu::new(self.settings).with_flags(), b.unwrap_or(a), c.unwrap_or(a));
         let (result, flags) = match self.op {
             Op::Add => fpu.add(a, b),
@@ -99,33 +95,7 @@ impl Unit {
             Op::Min => fpu.min(a, b),
             Op::Max => fpu.max(a, b),
         };
-        Outcome { result, flags: flags.pack() }
-    }
-
-    /// Offers a case in every cycle, and takes every answer at once.
-    pub fn drive(self, sim: &mut Simulator, cases: &[Case], step: Step<'_>) -> Result<Vec<Answer>> {
-        let ports = ["x_data_a", "x_data_b", "x_data_c"].into_iter().take(self.op.operands());
-        let ports = ports.map(|name| sim.input::<u128>(name)).collect::<Result<Vec<_>, _>>()?;
-        let (offers, takes) = (sim.input("x_valid")?, sim.output::<bool>("x_ready")?);
-        let (has_answer, answer) = (sim.output("y_valid")?, sim.output::<Answer>("y_data")?);
-        sim.set(sim.input("y_ready")?, true);
-        sim.set(sim.input("aresetn")?, true);
-
-        let (mut sent, mut answers) = (0, Vec::with_capacity(cases.len()));
-        for _ in 0..cases.len() + self.latency() {
-            sim.set(offers, sent < cases.len());
-            if let Some(case) = cases.get(sent) {
-                ports.iter().zip(case.operands).for_each(|(&port, bits)| sim.set(port, bits));
-                sent += usize::from(sim.get(takes));
-            }
-            if sim.get(has_answer) {
-                answers.push(sim.get(answer));
-            }
-            step(sim, answers.len() as f64 / cases.len() as f64)?;
-        }
-        let (got, due) = (answers.len(), cases.len());
-        ensure!(got == due, Fault(format!("the unit gave {got} results in the time for {due}")));
-        Ok(answers)
+        Flagged { result, flags: flags.pack() }
     }
 
     pub fn reference(self, model: Model, [a, b, c]: [u128; 3]) -> Answer {
@@ -140,4 +110,9 @@ impl Unit {
             Op::Max => model.max(a, b),
         }
     }
+}
+
+/// The word for `value` on the command line.
+pub fn name(value: impl clap::ValueEnum) -> String {
+    value.to_possible_value().expect("no value is hidden").get_name().to_owned()
 }

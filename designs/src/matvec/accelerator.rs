@@ -1,4 +1,4 @@
-//! The matvec design.
+//! The product on the command line: its flags, its calls on a simulated board, and its report.
 
 mod board;
 mod data;
@@ -7,16 +7,17 @@ pub mod sweep;
 
 use std::io::Write;
 
-use crate::matvec::{self, Schedule, Settings, Workload};
-use anyhow::Result;
 use cyclane_accel::data::npy;
+use cyclane_accel::flags::within;
 use cyclane_accel::prelude::*;
-use cyclane_hdl::registers::RegisterMap;
-use serde_json::json;
+use cyclane_accel::report::count;
 
 use self::board::{Call, Card};
-
-use cyclane_accel::report::count;
+use super::job::Schedule;
+use super::reference::{is_bit_equal, plain_reference, reference, relative_error};
+use super::settings::Settings;
+use super::system;
+use super::workload::Workload;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -35,21 +36,14 @@ pub struct Flags {
     card: Card,
     /// How loading, computing and storing share the time
     #[arg(long, value_enum, default_value = "phased", ignore_case = true)]
-    schedule: ScheduleFlag,
+    schedule: Schedule,
     /// Run the product so many times, and report the last. Matrices that fit stay on chip
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000))]
-    calls: u32,
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = within(1..=1_000usize))]
+    calls: usize,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum ScheduleFlag {
-    /// In turn, as published
-    Phased,
-    /// All at once
-    Streamed,
-}
-
-pub struct Run {
+/// A workload, with the system and the board for it.
+pub struct Matvec {
     workload: Workload,
     settings: Settings,
     card: Card,
@@ -69,53 +63,40 @@ impl Calls {
     }
 }
 
-fn describe(workload: &Workload) -> String {
-    let cells = format!("{} cells of {}", count(workload.cells() as f64), workload.shape());
-    match workload.dofmaps() {
-        None => format!("{cells}, dense"),
-        Some(maps) => format!("{cells}, through dofmaps in {} colours", maps.colour_count()),
-    }
-}
-
-impl Accelerator for Run {
+impl Accelerator for Matvec {
     const NAME: &str = "matvec";
     const ABOUT: &str = "LFRic's matrix-vector product, in every cell of a weather model's mesh";
     type Flags = Flags;
     type Output = Calls;
 
     fn new(flags: &Flags) -> Result<Self> {
-        let (workload, settings) = flags
-            .data
-            .workload(|size| flags.hardware.settings(size, flags.blocks, flags.cells_per_block))?;
-        let schedule = match flags.schedule {
-            ScheduleFlag::Phased => Schedule::Phased,
-            ScheduleFlag::Streamed => Schedule::Streamed,
-        };
-        Ok(Run {
+        let settings = |size| flags.hardware.settings(size, flags.blocks, flags.cells_per_block);
+        let (workload, settings) = flags.data.workload(settings)?;
+        Ok(Self {
             workload,
             settings,
             card: flags.card,
-            schedules: vec![schedule; flags.calls as usize],
+            schedules: vec![flags.schedule; flags.calls],
         })
     }
 
     fn describe(&self) -> String {
-        describe(&self.workload)
+        data::describe(&self.workload)
     }
 
     fn netlist(&self, top: &str) -> Result<Netlist> {
-        Ok(matvec::netlist(top, self.settings)?)
+        Ok(system::netlist(top, self.settings)?)
     }
 
     fn registers(&self) -> Vec<(&'static str, RegisterMap)> {
-        vec![("s_axi_control", matvec::registers::MAP)]
+        vec![("s_axi_control", system::registers::MAP)]
     }
 
     /// One cell, as loading a whole mesh comes before any product.
-    fn exercise(&self, mut host: Host<'_>) -> Result<()> {
+    fn exercise(&self, host: Host<'_>) -> Result<()> {
         let cell = Workload::seeded(self.workload.shape(), 1, 1)?;
         let workload = if self.workload.dofmaps().is_some() { &self.workload } else { &cell };
-        self.card.run(workload, &[Schedule::Streamed], true, host.reborrow(), drop)
+        self.card.run(workload, &[Schedule::Streamed], true, host, drop)
     }
 
     fn simulate(&self, host: Host<'_>) -> Result<Calls> {
@@ -127,13 +108,13 @@ impl Accelerator for Run {
 
     fn judge(&self, calls: &Calls, _cycles: u64) -> Verdict {
         let (Self { workload, settings, card, .. }, call) = (self, calls.last());
-        let expected = matvec::reference(workload, settings.block.arithmetic);
-        let is_equal = |call: &Call| matvec::is_bit_equal(&call.output, &expected);
+        let expected = reference(workload, settings.block.arithmetic);
+        let is_equal = |call: &Call| is_bit_equal(&call.output, &expected);
         let matches = is_equal(&calls.first) && is_equal(call);
-        let error = matvec::relative_error(&call.output, &matvec::plain_reference(workload));
+        let error = relative_error(&call.output, &plain_reference(workload));
 
         let rates = card.rates(workload, *settings, call);
-        let (cycles, traffic) = (call.cycles, call.traffic);
+        let Call { cycles, read_bytes, write_bytes, .. } = *call;
         let (schedule, how) = match call.schedule {
             Schedule::Phased => ("phased", "in turn"),
             Schedule::Streamed => ("streamed", "overlapped"),
@@ -142,40 +123,29 @@ impl Accelerator for Run {
         let moved = |cycles: u64, bytes: u64| {
             format!("{} cycles, {:.2} MB", shown(cycles), bytes as f64 / 1e6)
         };
-        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+        let (of_peak, of_bandwidth) = (100.0 * rates.of_peak, 100.0 * rates.of_bandwidth);
+        let bandwidth = format!(
+            "{:.1} GB/s over the call, {of_bandwidth:.1}% of what the ports and the memory allow",
+            (read_bytes + write_bytes) as f64 / rates.seconds / 1e9,
+        );
+        let clock = format!(
+            "{:.3} ms a call, without the host's time; {:.2} Gflop/s over the call and \
+             {:.2} in compute, at an assumed {} MHz",
+            1e3 * rates.seconds,
+            workload.operations() as f64 / rates.seconds / 1e9,
+            rates.compute_gflops,
+            card.clock
+        );
+        let computing = shown(cycles.compute);
         let mut rows = vec![
             ("system", hardware::describe(*settings)),
             ("memory", card.describe()),
             ("a call", format!("{} cycles: load, compute and store {how}", shown(cycles.total))),
-            ("load", moved(cycles.load, traffic.read_bytes)),
-            (
-                "compute",
-                format!(
-                    "{} cycles, {} of peak, by the counter",
-                    shown(cycles.compute),
-                    percent(rates.of_peak)
-                ),
-            ),
-            ("store", moved(cycles.store, traffic.write_bytes)),
-            (
-                "bandwidth",
-                format!(
-                    "{:.1} GB/s over the call, {} of what the ports and the memory allow",
-                    (traffic.read_bytes + traffic.write_bytes) as f64 / rates.seconds / 1e9,
-                    percent(rates.of_bandwidth)
-                ),
-            ),
-            (
-                "clock",
-                format!(
-                    "{:.3} ms a call, without the host's time; {:.2} Gflop/s over the call and \
-                     {:.2} in compute, at an assumed {} MHz",
-                    1e3 * rates.seconds,
-                    workload.operations() as f64 / rates.seconds / 1e9,
-                    rates.compute_gflops,
-                    card.clock
-                ),
-            ),
+            ("load", moved(cycles.load, read_bytes)),
+            ("compute", format!("{computing} cycles, {of_peak:.1}% of peak, by the counter")),
+            ("store", moved(cycles.store, write_bytes)),
+            ("bandwidth", bandwidth),
+            ("clock", clock),
         ];
         if calls.last.is_some() {
             let needed = workload.cells().div_ceil(settings.blocks);
@@ -202,8 +172,8 @@ impl Accelerator for Run {
             "store_cycles": cycles.store,
             "fraction_of_peak": rates.of_peak,
             "fraction_of_bandwidth": rates.of_bandwidth,
-            "bytes_read": traffic.read_bytes,
-            "bytes_written": traffic.write_bytes,
+            "bytes_read": read_bytes,
+            "bytes_written": write_bytes,
             "matrices_reused": call.reused_matrices,
             "assumed_clock_mhz": card.clock,
             "call_seconds": rates.seconds,

@@ -6,16 +6,15 @@
 //!           └─ copies of x ──┘
 //! ```
 
-mod layout;
-mod walks;
+mod addresses;
 
 use cyclane_hdl::prelude::*;
 use cyclane_ip::{Float, Fpu, ReadPort, StreamExt, WritePort, simple_dual_port_ram};
 
-pub(super) use self::layout::Layout;
-use self::walks::{Fetch, Step, arrivals, fetches, steps, vector_index};
-use super::BlockSettings;
+use self::addresses::{Fetch, Step, arrivals, fetches, steps, vector_index};
 use super::counters::level;
+use super::layout::Layout;
+use super::settings::BlockSettings;
 
 /// How a [`block`] works.
 #[derive(Bundle, Clone, Copy, Debug)]
@@ -64,7 +63,7 @@ pub fn block(
     operands: Stream<Signal>,
 ) -> (Stream<Product>, Signal) {
     settings.check(1).unwrap_or_else(|error| refuse(error.to_string()));
-    let (layout, format) = (Layout::of(settings), settings.arithmetic.format);
+    let (layout, format) = (settings.layout(), settings.arithmetic.format);
     let (given, bits) = (operands.data.width(), format.width());
     if given != layout.chunk * bits {
         refuse(format!(

@@ -30,7 +30,7 @@ impl Counter {
     }
 }
 
-/// How many more cycles have had `up` than `down`, which is never over `most`.
+/// An up/down counter, such as the fill level of a queue. It must stay from 0 to `most`.
 #[hardware]
 pub(super) fn level(most: usize, up: Signal, down: Signal) -> Signal {
     let level = Reg::with_reset(unsigned(width_for(most)));

@@ -1,9 +1,12 @@
 //! Where each cell's vectors lie in the fields.
 
+mod colouring;
+mod csv;
+
 use ndarray::{Array2, ArrayView2};
 
-use super::error::{check_axes, check_size};
-use super::{Error, Shape, colouring};
+use super::error::{Error, check_axes, check_size};
+use super::shape::Shape;
 
 /// The two dofmaps of a product, and a colouring that is safe for them.
 ///
@@ -47,7 +50,7 @@ impl Dofmaps {
         Ok(Self { output, input, colours, levels })
     }
 
-    /// That of the matrices.
+    /// The shape of the matrices.
     pub fn shape(&self) -> Shape {
         Shape { rows: self.output.ncols(), columns: self.input.ncols(), levels: self.levels }
     }

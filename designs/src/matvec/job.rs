@@ -1,12 +1,13 @@
 //! A workload's place in the card's memory, and the descriptors of its cells.
 
-use super::{MAX_PORTS, Settings, Workload};
+use super::settings::{MAX_PORTS, Settings};
+use super::workload::Workload;
 
-/// Arrays start at multiples of this, where a burst can.
+/// Arrays start at multiples of this, which no AXI burst may cross.
 const ALIGNMENT: u64 = 4096;
 
 /// How loading, computing and storing share the time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Schedule {
     /// In turn, as published: all blocks are filled, then all compute, and then all are emptied.
     Phased,
@@ -16,7 +17,7 @@ pub enum Schedule {
 
 /// The descriptors of one port.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Table {
+pub struct DescriptorTable {
     /// The address of the first.
     pub address: u64,
     /// Their number.
@@ -25,7 +26,7 @@ pub struct Table {
 
 /// What the registers say of a workload that is in the memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Job {
+pub struct MatvecJob {
     /// The address of the matrices.
     pub matrix: u64,
     /// That of `x`, or of the field to gather from.
@@ -33,14 +34,14 @@ pub struct Job {
     /// That of `lhs`, or of the field to add to.
     pub output: u64,
     /// A table for each port.
-    pub tables: [Table; MAX_PORTS],
+    pub tables: [DescriptorTable; MAX_PORTS],
     /// Whether to use the matrices that the job left on chip when it last ran.
     pub reuses_matrices: bool,
     pub(super) input_length: usize,
     pub(super) output_axes: Vec<usize>,
 }
 
-impl Job {
+impl MatvecJob {
     /// Places the arrays and the `tables` one after the other, from `address` on.
     pub(super) fn lay_out(
         settings: Settings,
@@ -60,7 +61,7 @@ impl Job {
         let descriptor_bytes = 4 * (2 + settings.runs().0 + settings.runs().1);
         let tables = std::array::from_fn(|port| {
             let bytes = tables.get(port).map_or(0, Vec::len);
-            Table { address: place(bytes), cells: (bytes / descriptor_bytes) as u64 }
+            DescriptorTable { address: place(bytes), cells: (bytes / descriptor_bytes) as u64 }
         });
         Self { matrix, input, output, tables, reuses_matrices: false, input_length, output_axes }
     }

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use cyclane_accel::check_range;
 use ndarray::{Array2, indices};
 
-use super::error::check_count;
-use super::{Dofmaps, Error, Shape};
+use super::dofmaps::Dofmaps;
+use super::error::Error;
+use super::shape::Shape;
 
 const MAX_SIZE: usize = 2048;
 
@@ -27,9 +29,9 @@ pub struct Mesh {
     cells: Vec<Cell>,
 }
 
-/// A part of a cell, with the words that stand on it, one above the other.
+/// A mesh entity. Its degrees of freedom are a stack of successive words, one for each level.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Part {
+enum Entity {
     Node(usize),
     Edge(usize),
     Interior(usize),
@@ -46,7 +48,7 @@ enum Height {
 impl Mesh {
     /// The cells of the mesh that [`cubed_sphere`](Self::cubed_sphere) makes.
     pub fn count(size: usize) -> Result<usize, Error> {
-        check_count("cells along a panel", size, 1..=MAX_SIZE)?;
+        check_range("mesh", size, 1..=MAX_SIZE)?;
         Ok(6 * size * size)
     }
 
@@ -96,15 +98,15 @@ impl Mesh {
         Dofmaps::new(output, input, Some(colours), shape.levels, 0)
     }
 
-    /// Numbers the words stack by stack, as the cells first meet them.
+    /// Numbers the degrees of freedom stack by stack, in the order in which the cells first use them.
     fn dofmap(&self, count: usize, levels: usize) -> Result<Array2<i64>, Error> {
         use Height::*;
         let (mut stacks, mut free) = (HashMap::new(), 0);
         let mut map = Array2::zeros((self.cells.len(), count));
         for (index, (cell, row)) in self.cells.iter().zip(map.rows_mut()).enumerate() {
-            let (nodes, edges) = (&cell.nodes.map(Part::Node), &cell.edges.map(Part::Edge));
-            let interior = &[Part::Interior(index)];
-            let space: &[(&[Part], Height)] = match count {
+            let (nodes, edges) = (&cell.nodes.map(Entity::Node), &cell.edges.map(Entity::Edge));
+            let interior = &[Entity::Interior(index)];
+            let space: &[(&[Entity], Height)] = match count {
                 8 => &[(nodes, Bottom), (nodes, Top)],
                 12 => &[(edges, Bottom), (nodes, Middle), (edges, Top)],
                 6 => &[(edges, Middle), (interior, Bottom), (interior, Top)],

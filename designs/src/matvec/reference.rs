@@ -3,7 +3,9 @@
 use cyclane_ip::Format;
 use ndarray::{ArrayD, indices};
 
-use super::{Arithmetic, Shape, Workload};
+use super::arithmetic::Arithmetic;
+use super::shape::Shape;
+use super::workload::Workload;
 
 /// The product as the model writes it, in `f64`: cell by cell and level by level, with each term
 /// added straight to its word.
@@ -85,7 +87,8 @@ fn shaped(workload: &Workload, output: Vec<f64>) -> ArrayD<f64> {
     ArrayD::from_shape_vec(workload.output_axes(), output).expect("it was made with these axes")
 }
 
-/// A sum or a product of two `f32` numbers that is rounded to `f64` first still rounds correctly.
+/// Double rounding is harmless here: an `f32` sum or product that is rounded to `f64` first still
+/// rounds correctly.
 impl Arithmetic {
     fn round(self, value: f64) -> f64 {
         if self.format == Format::F32 { f64::from(value as f32) } else { value }
@@ -111,7 +114,7 @@ impl Arithmetic {
 
     fn multiply(self, a: f64, b: f64) -> f64 {
         let (a, b) = (self.number(a), self.number(b));
-        // What is tiny is decided at full precision, which twice the product still has.
+        // Tininess is detected after rounding to full precision. Twice the product is still normal there.
         let is_flushed = self.round(2.0 * a * b).abs() < 2.0 * self.least();
         if is_flushed { 0.0_f64.copysign(a * b) } else { self.round(a * b) }
     }

@@ -15,19 +15,15 @@ mod port;
 mod store;
 
 use cyclane_hdl::prelude::*;
-use cyclane_ip::axi::{Axi4, Axi4Lite, Bursts, Widths, register_file};
-use cyclane_ip::tree;
+use cyclane_ip::axi::{Axi4, RegisterFile};
+use cyclane_ip::{job, tree};
 
-pub(super) use self::map::Outcome;
+pub(super) use self::control::rules;
+use self::control::{Request, control};
 pub use self::map::matvec as registers;
-
-use self::control::{Events, Request, control};
-use self::port::{Standing, port};
-use super::{Error, PORT_BYTES, Settings};
-use crate::parts::fence::fence;
-
-/// Every master has a buffer, so none can block the port that they share, or its fence.
-const BURSTS: Bursts = Bursts::new(Widths { address: 64, ..Widths::new(8 * PORT_BYTES) });
+use self::port::{PortStatus, Stages, port};
+use super::error::Error;
+use super::settings::Settings;
 
 /// The system, as the top module `name`, with the pins that a [`Bus`](cyclane_hdl::Bus) expects.
 ///
@@ -36,45 +32,40 @@ const BURSTS: Bursts = Bursts::new(Widths { address: 64, ..Widths::new(8 * PORT_
 /// Settings that are out of range.
 pub fn netlist(name: &str, settings: Settings) -> Result<Netlist, Error> {
     settings.check()?;
-    let domain = || Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow);
-    Ok(Netlist::build(name, || domain().run(|| system(settings)))?)
-}
-
-/// A bit for each of the three things that happen to a cell.
-#[derive(Bundle, Clone, Copy)]
-struct Stages {
-    load: Signal,
-    compute: Signal,
-    store: Signal,
-}
-
-impl Stages {
-    fn none() -> Self {
-        Self { load: bit(), compute: bit(), store: bit() }
-    }
+    Ok(job::top(name, registers::MAP, |file| system(settings, file))?)
 }
 
 #[hardware]
-fn system(settings: Settings) {
-    let file = register_file(registers::MAP, input("s_axi_control", Axi4Lite::of(12)));
-    let events = Wire::new(Events::zero(settings.ports));
-    let control = control(settings, &file, &events);
-
-    // Between jobs the ports and the blocks are held in reset. Only their memories remember.
-    let running = Domain::current().reset_by(control.resets_core, Reset::SyncHigh);
-    let (masters, progress) = running.run(|| core(settings, &control.request));
-    let (masters, buses): (Vec<Axi4>, Vec<_>) =
-        masters.into_iter().map(|master| fence(master, control.opens_bus)).unzip();
+fn system(settings: Settings, file: &RegisterFile) {
+    let (job, request) = control(settings, file);
+    // Between jobs the ports and the blocks are held in reset. Only their memories keep their contents.
+    let (masters, status) = job.core.run(|| core(settings, &request));
+    let masters = Vec::from_iter(masters.into_iter().map(|master| job.fence(master)));
     let beats = masters.iter().flat_map(|bus| [bus.read.r.fire(), bus.write.w.fire()]);
-    events.set(Events { progress, buses, moves_data: cat(beats).any() });
-
+    job.progress_when(status.is_in.compute | cat(beats).any());
+    job.finish_when(status.is_finished);
     output("m_axi", masters);
-    output("irq", file.interrupt);
+
+    let is_at_work = job.is_running & !status.is_finished;
+    for (field, counts) in [
+        (registers::CALL_CYCLES, true.into()),
+        (registers::LOAD_CYCLES, status.is_in.load),
+        (registers::COMPUTE_CYCLES, status.is_in.compute),
+        (registers::STORE_CYCLES, status.is_in.store),
+    ] {
+        let cycles = Reg::with_reset(unsigned(field.width));
+        when(job.starts, || cycles.set(0))
+            .else_when(is_at_work & counts, || cycles.set(cycles + 1));
+        file.set(field, cycles);
+    }
+    let completed = Reg::with_reset(unsigned(registers::COMPLETED.width));
+    when(!job.is_idle, || completed.set(status.completed));
+    file.set(registers::COMPLETED, completed);
 }
 
 /// How far the job has come.
 #[derive(Bundle, Clone, Copy)]
-struct Progress {
+struct CoreStatus {
     /// What this cycle counts towards.
     is_in: Stages,
     /// The cells whose results are in the memory.
@@ -91,7 +82,7 @@ enum Phase {
 
 /// Runs one job, from the end of its reset.
 #[hardware]
-fn core(settings: Settings, request: &Request) -> (Vec<Axi4>, Progress) {
+fn core(settings: Settings, request: &Request) -> (Vec<Axi4>, CoreStatus) {
     let phase = Fsm::new(Phase::Load);
     let is_phase = Stages {
         load: phase.is(Phase::Load),
@@ -100,17 +91,17 @@ fn core(settings: Settings, request: &Request) -> (Vec<Axi4>, Progress) {
     };
     let may = mux(request.is_streamed, is_phase.unpack(!unsigned(3)), is_phase);
 
-    let all = Reg::with_reset(Standing::zero());
+    let all = Reg::with_reset(PortStatus::zero());
     let ports = request.tables.iter().enumerate().map(|(index, &table)| {
         port(settings, settings.blocks_on(index), request.arrays, table, may, all.completed)
     });
-    let (masters, standings): (Vec<_>, Vec<_>) = ports.unzip();
-    all.set(tree(standings, Standing::join));
+    let (masters, statuses): (Vec<_>, Vec<_>) = ports.unzip();
+    all.set(tree(statuses, PortStatus::join));
 
     phase.on(Phase::Load, || phase.go_if(all.has_done.load, Phase::Compute));
     phase.on(Phase::Compute, || phase.go_if(all.has_done.compute, Phase::Store));
     phase.on(Phase::Store, || phase.go_if(all.has_done.store, Phase::Load));
 
     let is_in = mux(request.is_streamed, all.is_busy, is_phase);
-    (masters, Progress { is_in, completed: all.completed, is_finished: all.is_finished })
+    (masters, CoreStatus { is_in, completed: all.completed, is_finished: all.is_finished })
 }

@@ -1,65 +1,12 @@
 //! The data of one product over a whole mesh.
 
-use std::fmt;
-
 use ndarray::{Array, Array1, Array3, Array4, Dimension};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::error::{check_axes, check_count, check_size};
-use super::{Dofmaps, Error, Form};
-
-/// The most numbers in all the matrices, and in a field: 2 GiB of `f64`.
-pub const MAX_ELEMENTS: usize = 1 << 28;
-/// The most rows, and the most columns.
-const MAX_SIDE: usize = 1 << 10;
-const MAX_LEVELS: usize = 1 << 16;
-
-/// What one cell of the mesh holds: a matrix for each level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
-    /// The results of a level, from 1 to 1,024.
-    pub rows: usize,
-    /// The terms of a result, from 1 to 1,024.
-    pub columns: usize,
-    /// From 1 to 65,536.
-    pub levels: usize,
-}
-
-impl Shape {
-    /// 8 × 6 × 40.
-    pub const PUBLISHED: Self = Self { rows: 8, columns: 6, levels: 40 };
-
-    /// The numbers in a cell's matrices, each of which is multiplied once and added once.
-    pub fn terms(self) -> usize {
-        self.rows * self.columns * self.levels
-    }
-
-    /// The numbers in a cell's `x`.
-    pub fn inputs(self) -> usize {
-        self.columns * self.levels
-    }
-
-    /// The numbers in a cell's `lhs`.
-    pub fn outputs(self) -> usize {
-        self.rows * self.levels
-    }
-
-    /// Refuses a shape that is out of range, or of which so many `cells` are too large.
-    pub fn check(self, cells: usize) -> Result<(), Error> {
-        check_count("rows", self.rows, 1..=MAX_SIDE)?;
-        check_count("columns", self.columns, 1..=MAX_SIDE)?;
-        check_count("levels", self.levels, 1..=MAX_LEVELS)?;
-        check_count("cells", cells, 1..=MAX_ELEMENTS)?;
-        check_size("the matrices", cells as u128 * self.terms() as u128)
-    }
-}
-
-impl fmt::Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} × {} × {}", self.rows, self.columns, self.levels)
-    }
-}
+use super::dofmaps::Dofmaps;
+use super::error::{Error, check_axes, check_size};
+use super::shape::{Form, Shape};
 
 /// Matrices and vectors that belong together.
 #[derive(Clone, Debug)]
@@ -124,7 +71,7 @@ impl Workload {
         Self { shape, cells, matrix, input, initial, dofmaps: Some(dofmaps) }
     }
 
-    /// That of each cell.
+    /// The shape of each cell.
     pub fn shape(&self) -> Shape {
         self.shape
     }
@@ -134,12 +81,12 @@ impl Workload {
         self.cells
     }
 
-    /// Those of the mapped form.
+    /// The dofmaps, in the mapped form.
     pub fn dofmaps(&self) -> Option<&Dofmaps> {
         self.dofmaps.as_ref()
     }
 
-    /// Whether it has dofmaps.
+    /// Mapped if it has dofmaps, and otherwise dense.
     pub fn form(&self) -> Form {
         if self.dofmaps.is_some() { Form::Mapped } else { Form::Dense }
     }

@@ -1,21 +1,20 @@
-//! The sigmoid design.
+//! The unit on the command line: its flags, its report and its plot.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::sigmoid::{Driver, Unit};
-use anyhow::{Context, Result, bail, ensure};
 use cyclane_accel::data::npy::{self, Reader};
+use cyclane_accel::plot::{Content, Figure, Mark, Panel, Series};
 use cyclane_accel::prelude::*;
+use cyclane_accel::report::count;
+use cyclane_hdl::Bits;
 use cyclane_ip::sigmoid::{Formats, Function, Sigmoid, Table};
 use ndarray::{ArrayView, IxDyn};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use serde_json::json;
 
-use cyclane_accel::Fault;
-use cyclane_accel::plot::{Content, Figure, Mark, Panel, Series};
-use cyclane_accel::report::count;
+use super::unit::Unit;
+use crate::parts::stream::stream_through;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -23,7 +22,7 @@ use cyclane_accel::report::count;
 pub struct Flags {
     /// The segments [default: published, or fitted for tanh and with --error]
     #[arg(long, value_enum, ignore_case = true)]
-    table: Option<Source>,
+    table: Option<TableFlag>,
     /// What to approximate
     #[arg(long, value_enum, default_value = "logistic", ignore_case = true)]
     function: Curve,
@@ -42,7 +41,7 @@ pub struct Flags {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Source {
+enum TableFlag {
     /// The six segments of Li Shen (2008)
     Published,
     /// Segments fitted to --error
@@ -78,7 +77,8 @@ fn read(path: &Path, unit: &Unit) -> Result<(Vec<usize>, Vec<f64>)> {
     Ok((array.shape().into(), array.into_iter().collect()))
 }
 
-pub struct Run {
+/// A unit, and the inputs for it.
+pub struct Approximation {
     unit: Unit,
     /// The error that the table was fitted to, unless it is the published one.
     bound: Option<f64>,
@@ -91,7 +91,7 @@ pub struct Run {
     plotted: f64,
 }
 
-impl Run {
+impl Approximation {
     /// Each input, with how far its result lies from the true function.
     fn errors(&self, y: &[f64]) -> impl Iterator<Item = (f64, f64)> {
         self.x.iter().zip(y).map(|(&x, y)| (x, y - self.unit.function().at(x)))
@@ -110,11 +110,10 @@ impl Run {
     }
 }
 
-impl Accelerator for Run {
+impl Accelerator for Approximation {
     const NAME: &str = "sigmoid";
     const ABOUT: &str = "The logistic function or tanh from quadratic segments, one result a cycle";
     const HAS_PLOT: bool = true;
-    const HAS_CHECKPOINTS: bool = false;
     type Flags = Flags;
     type Output = Vec<f64>;
 
@@ -128,8 +127,8 @@ impl Accelerator for Run {
             _ => (Formats::of(function), 1e-4),
         };
         let bound = match (flags.table, function, flags.error) {
-            (None | Some(Source::Published), Function::Logistic, None) => None,
-            (Some(Source::Published), ..) => bail!(
+            (None | Some(TableFlag::Published), Function::Logistic, None) => None,
+            (Some(TableFlag::Published), ..) => bail!(
                 "--table published is one fixed table of the logistic function; \
                  use --table fitted with --error or --function tanh"
             ),
@@ -158,7 +157,7 @@ impl Accelerator for Run {
         let saturated = x.iter().filter(saturates).count();
         x.iter_mut().for_each(|x| *x = unit.round(*x));
         let plotted = if flags.input.is_some() { f64::INFINITY } else { 16.0 };
-        Ok(Run { unit, bound, shape, x, saturated, plotted })
+        Ok(Self { unit, bound, shape, x, saturated, plotted })
     }
 
     fn describe(&self) -> String {
@@ -173,13 +172,13 @@ impl Accelerator for Run {
         Ok(self.unit.netlist(top)?)
     }
 
-    fn simulate(&self, Host { sim, step, .. }: Host<'_>) -> Result<Vec<f64>> {
-        let mut driver = Driver::new(sim, &self.unit, &self.x)?;
-        while !driver.is_done() {
-            driver.drive(sim).map_err(|error| Fault(error.to_string()))?;
-            step(sim, driver.progress())?;
-        }
-        Ok(driver.finish())
+    fn simulate(&self, host: Host<'_>) -> Result<Vec<f64>> {
+        let (x, y) = (host.sim.input::<Bits>("x_data")?, host.sim.output::<Bits>("y_data")?);
+        let words = Vec::from_iter(self.x.iter().map(|&x| self.unit.encode(x)));
+        let offer = |sim: &mut Simulator, &word: &u64| sim.set_limbs(x, |_| word);
+        let take = |sim: &mut Simulator| sim.get_limbs(y).next().unwrap_or(0);
+        let results = stream_through(host, &words, offer, take)?;
+        Ok(results.into_iter().map(|word| self.unit.decode(word)).collect())
     }
 
     fn judge(&self, y: &Vec<f64>, _: u64) -> Verdict {

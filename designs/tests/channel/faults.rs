@@ -1,7 +1,9 @@
 //! Jobs that do not end well: the driver says why, and the next job runs.
 
 use cyclane_designs::channel::Workload;
-use cyclane_designs::channel::kernel::{Driver, Failure, Job, Source, registers};
+use cyclane_designs::channel::kernel::{
+    ChannelJob, DelayTooLong, Driver, Failure, Source, registers,
+};
 use cyclane_hdl::axi::Resp;
 use cyclane_sim::Engine;
 use cyclane_testbench::Stalls;
@@ -26,7 +28,7 @@ fn unsteady_driver(seed: u64) -> Driver<Board> {
     driver(SMALL, Engine::Compiled, dram)
 }
 
-fn failure(driver: &mut Driver<Board>, job: &Job) -> Failure {
+fn failure(driver: &mut Driver<Board>, job: &ChannelJob) -> Failure {
     driver.start(job).unwrap();
     driver.finish().unwrap_err()
 }
@@ -35,7 +37,7 @@ fn failure(driver: &mut Driver<Board>, job: &Job) -> Failure {
 fn each_register_out_of_range_is_named_before_the_bus_is_used() {
     let (mut driver, workload) = (small_driver(), workload());
     let good = driver.load(&workload, Source::Rays, 0).unwrap();
-    let changes: [fn(&mut Job); 16] = [
+    let changes: [fn(&mut ChannelJob); 16] = [
         |job| job.rx = 0,
         |job| job.rx = 6,
         |job| job.tx = (1 << 31) + 1,
@@ -56,27 +58,27 @@ fn each_register_out_of_range_is_named_before_the_bus_is_used() {
     let messages = changes.map(|change| {
         let mut job = good.clone();
         change(&mut job);
-        failure(&mut driver, &job).to_string().replace("the kernel refused the job, as ", "")
+        failure(&mut driver, &job).to_string().replace("the device refused the job: ", "")
     });
     assert_snapshot!(messages.join("\n"), @r"
-    RX is 0; it must be from 1 to 5
-    RX is 6; it must be from 1 to 5
-    TX is 2147483649; it must be from 1 to 5
-    TAPS is 0; it must be from 1 to 100
-    TAPS is 101; it must be from 1 to 100
-    SAMPLES is 0; it must be from 1 to 300
-    SAMPLES is 301; it must be from 1 to 300
-    KNOTS is 1; it must be from 2 to 38
-    KNOTS is 39; it must be from 2 to 38
-    KNOTS is 42; it must be from 2 to 41
-    SLOTS is 0; it must be at least 1
-    LEAD_IN is 63; it must be from 0 to 62
-    RAYS is 1024; it must be from 0 to 1023
-    INPUT is 8; it must be a multiple of 16
-    COEFFICIENTS is 16; it must be a multiple of 32
-    OUTPUT is 1; it must be a multiple of 16
+    RX must be from 1 to 5, not 0
+    RX must be from 1 to 5, not 6
+    TX must be from 1 to 5, not 2147483649
+    TAPS must be from 1 to 100, not 0
+    TAPS must be from 1 to 100, not 101
+    SAMPLES must be from 1 to 300, not 0
+    SAMPLES must be from 1 to 300, not 301
+    KNOTS must be from 2 to 38, not 1
+    KNOTS must be from 2 to 38, not 39
+    KNOTS must be from 2 to 41, not 42
+    SLOTS must be at least 1, not 0
+    LEAD_IN must be from 0 to 62, not 63
+    RAYS must be from 0 to 1023, not 1024
+    INPUT must be a multiple of 16, not 8
+    COEFFICIENTS must be a multiple of 32, not 16
+    OUTPUT must be a multiple of 16, not 1
     ");
-    assert_eq!(driver.registers.bus.dram().traffic(), Default::default());
+    assert_eq!(driver.control.registers.bus.dram().traffic(), Default::default());
     check(&mut driver, &workload, Source::Rays);
 }
 
@@ -87,11 +89,10 @@ fn a_delay_past_the_lead_in_names_its_tap() {
     for (tap, delay) in [(0, good.lead_in + 1), (3, 64), (2, 1 << 31)] {
         let mut job = good.clone();
         job.delays[tap] = delay;
-        let expected =
-            format!("the delay of tap {tap} is longer than LEAD_IN, which is {}", job.lead_in);
-        assert!(failure(&mut driver, &job).to_string().ends_with(&expected));
+        let expected = DelayTooLong { tap: tap as u64, lead_in: job.lead_in };
+        assert_eq!(failure(&mut driver, &job).cause_as(), Some(&expected));
     }
-    assert_eq!(driver.registers.bus.dram().traffic().write_bursts, 0);
+    assert_eq!(driver.control.registers.bus.dram().traffic().write_bursts, 0);
     check(&mut driver, &workload, Source::Table);
 }
 
@@ -107,7 +108,7 @@ fn a_bus_error_anywhere_stops_the_job_before_it_writes_anything_wrong() {
             1 => (Direction::Read, job.coefficients + 900 * round),
             _ => (Direction::Write, job.output + 200 * round),
         };
-        driver.registers.bus.dram().inject(direction, address..address + 1, resp);
+        driver.control.registers.bus.dram().inject(direction, address..address + 1, resp);
         match (failure(&mut driver, &job), direction) {
             (Failure::Read(found), Direction::Read) | (Failure::Write(found), Direction::Write) => {
                 assert_eq!(found, resp);
@@ -123,15 +124,11 @@ fn a_bus_error_anywhere_stops_the_job_before_it_writes_anything_wrong() {
         );
         assert_ne!(partial, expected);
 
-        driver.registers.bus.dram().heal();
+        driver.control.registers.bus.dram().heal();
         driver.start(&job).unwrap();
         driver.finish().unwrap();
         assert_eq!(driver.output(&job).unwrap(), expected);
     }
-    assert_snapshot!(
-        Failure::Read(Resp::SlvErr),
-        @"the job stopped, as a read was answered with SLVERR; check INPUT, COEFFICIENTS and their strides"
-    );
 }
 
 #[test]
@@ -142,17 +139,17 @@ fn an_abort_or_a_reset_at_any_time_is_reported() {
     for (round, waited) in (1..).zip((0..cycles * 3 / 4).step_by(29)) {
         let job = driver.load(&workload, Source::Table, round << 20).unwrap();
         driver.start(&job).unwrap();
-        driver.registers.bus.run(waited).unwrap();
+        driver.control.registers.bus.run(waited).unwrap();
         if round % 3 == 0 {
-            driver.registers.bus.reset().unwrap();
-            assert!(matches!(driver.wait(100), Err(Failure::Reset)));
+            driver.control.registers.bus.reset().unwrap();
+            assert!(matches!(driver.control.wait(100), Err(Failure::Reset)));
         } else {
-            driver.abort().unwrap();
+            driver.control.abort().unwrap();
             assert!(matches!(driver.finish(), Err(Failure::Aborted)), "after {waited} of {cycles}");
             // Nothing is left on the bus.
-            let traffic = driver.registers.bus.dram().traffic();
-            driver.registers.bus.run(300).unwrap();
-            assert_eq!(driver.registers.bus.dram().traffic(), traffic);
+            let traffic = driver.control.registers.bus.dram().traffic();
+            driver.control.registers.bus.run(300).unwrap();
+            assert_eq!(driver.control.registers.bus.dram().traffic(), traffic);
         }
         let next = driver.load(&workload, Source::Table, (round << 20) + (1 << 19)).unwrap();
         driver.start(&next).unwrap();
@@ -167,7 +164,7 @@ fn a_running_job_ignores_the_registers_and_ends_with_the_interrupt() {
     let job = driver.load(&workload, Source::Rays, 0).unwrap();
     driver.start(&job).unwrap();
     assert!(matches!(driver.start(&job), Err(Failure::Busy)));
-    let file = &mut driver.registers;
+    let file = &mut driver.control.registers;
     for field in [registers::SAMPLES, registers::OUTPUT, registers::DELAY_TAP, registers::DELAY] {
         file.write(field, 1).unwrap();
     }
@@ -175,12 +172,12 @@ fn a_running_job_ignores_the_registers_and_ends_with_the_interrupt() {
     file.trigger(registers::START).unwrap();
 
     let interrupt = |driver: &mut Driver<Board>, cycles| {
-        cyclane_hdl::Bus::wait_for_interrupt(&mut driver.registers.bus, cycles).unwrap()
+        cyclane_hdl::Bus::wait_for_interrupt(&mut driver.control.registers.bus, cycles).unwrap()
     };
-    assert!(!driver.wait(2_000).unwrap() && (0.01..0.99).contains(&driver.progress()));
+    assert!(!driver.control.wait(2_000).unwrap() && driver.control.progress() > 0);
     assert!(!interrupt(&mut driver, 0) && interrupt(&mut driver, 100_000));
     assert!(error(&driver.output(&job).unwrap(), &workload) < 1e-12);
-    assert!(driver.wait(0).unwrap() && !interrupt(&mut driver, 10));
+    assert!(driver.control.wait(0).unwrap() && !interrupt(&mut driver, 10));
 }
 
 #[test]

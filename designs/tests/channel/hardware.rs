@@ -1,5 +1,6 @@
 //! The RTL against the software reference.
 
+use cyclane_accel::job::Failure;
 use cyclane_designs::channel::{
     Driver, Error, Pace, Scenario, Size, Workload, netlist, reference, relative_error,
 };
@@ -132,10 +133,10 @@ fn the_driver_reports_the_wrong_hardware() {
     let workload = small_workload();
     let other = Size { taps: 200, ..SMALL };
     let mut sim = simulator(Size { taps: 6, ..SMALL }, Engine::Compiled);
-    assert!(matches!(Driver::new(&mut sim, other, &workload), Err(Error::DoesNotFit { .. })));
+    assert!(matches!(Driver::new(&mut sim, other, &workload), Err(Error::Run(Failure::Input(_)))));
     // Told the wrong size, it sends too few coefficients, and notices the stall.
     assert!(matches!(
         Driver::new(&mut sim, SMALL, &workload).unwrap().finish(&mut sim),
-        Err(Error::Stalled { .. })
+        Err(Error::Run(Failure::Hung { .. }))
     ));
 }

@@ -135,13 +135,13 @@ fn no_byte_beside_the_output_is_written() {
     let (mut driver, workload) = (small_driver(), small_scenario().workload().unwrap());
     let mut job = driver.load(&workload, Source::Table, 0).unwrap();
     let (start, row) = (job.output, 16 * 74);
-    driver.registers.bus.dram().memory().write(start, &[0xa5; 8192]);
+    driver.control.registers.bus.dram().memory().write(start, &[0xa5; 8192]);
     (job.output, job.output_stride) = (start + 16, 75);
     driver.start(&job).unwrap();
     driver.finish().unwrap();
     assert!(error(&driver.output(&job).unwrap(), &workload) < 1e-12);
 
-    let bytes = driver.registers.bus.dram().memory().read(start, 8192);
+    let bytes = driver.control.registers.bus.dram().memory().read(start, 8192);
     let is_output = |index: usize| index / (row + 16) < 3 && index % (row + 16) >= 16;
     assert!(bytes.iter().enumerate().all(|(index, &byte)| is_output(index) || byte == 0xa5));
 }
@@ -258,7 +258,9 @@ fn close_knots_are_sent_as_a_table() {
 
 #[test]
 fn the_manual_has_the_register_map() {
-    let table = registers::MAP.markdown();
+    let (all, common) = (registers::MAP.markdown(), cyclane_ip::job::registers::MAP.markdown());
+    let own = all.lines().filter(|row| !common.contains(row));
+    let table = String::from_iter(own.flat_map(|row| [row, "\n"]));
     assert!(include_str!("../../../docs/channel.md").contains(&table), "{table}");
 }
 

@@ -222,31 +222,31 @@ fn absurd_settings_are_refused_before_anything_is_built() {
     };
     assert_snapshot!(
         refusal(|s| s.slots = 35),
-        @"the input would hold 137625600 elements, past the limit of 134217728; use fewer slots, samples or antennas"
+        @"the input would hold 137625600 elements, past the limit of 134217728; lower one of tx, slots and samples"
     );
     assert_snapshot!(
         refusal(|s| s.knots = 122_881),
-        @"the coefficients would hold 180880832 elements, past the limit of 134217728; use fewer slots, knots, taps or antennas"
+        @"the coefficients would hold 180880832 elements, past the limit of 134217728; lower one of rx, tx, taps, slots and knots"
     );
     assert_snapshot!(
         refusal(|s| s.samples = 5_000_000),
-        @"the number of samples in a slot is 5000000; it must be from 1 to 4194304"
+        @"samples must be from 1 to 4194304, not 5000000"
     );
     assert_snapshot!(
         refusal(|s| s.taps = Some(0)),
-        @"the number of taps is 0; it must be from 1 to 256"
+        @"taps must be from 1 to 256, not 0"
     );
     assert_snapshot!(
         refusal(|s| s.delay_spread = 300.0),
-        @"the delay spread is 300.0 s; it must be from 0 to 1.11e-4 s"
+        @"delay_spread must be from 0 to 1.11e-4 s, not 300.0 s"
     );
     assert_snapshot!(
         refusal(|s| s.speed = f64::NAN),
-        @"the speed is NaN m/s; it must be from 0 to 1e5 m/s"
+        @"speed must be from 0 to 1e5 m/s, not NaN m/s"
     );
     assert_snapshot!(
         refusal(|s| s.carrier = 3.5),
-        @"the carrier frequency is 3.5 Hz; it must be from 1000000 to 1e12 Hz"
+        @"carrier must be from 1000000 to 1e12 Hz, not 3.5 Hz"
     );
     assert!(refusal(|s| s.slots = usize::MAX).to_string().contains("slots"));
     assert!(refusal(|s| s.knots = usize::MAX).to_string().contains("knots"));

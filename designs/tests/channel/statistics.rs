@@ -7,7 +7,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use cyclane_designs::channel::{Correlation, Model, Panel, Path, Scenario};
+use cyclane_designs::channel::{Correlation, Model, Panel, ProfilePath, Scenario};
 use ndarray::{Array1, Array2, Array4, ArrayView2, Axis, array, s};
 use num_complex::Complex64;
 
@@ -39,7 +39,7 @@ fn single(model: Model) -> Scenario {
     }
 }
 
-fn powers(profile: &[Path]) -> Array1<f64> {
+fn powers(profile: &[ProfilePath]) -> Array1<f64> {
     profile.iter().map(|path| path.scattered + path.direct).collect()
 }
 

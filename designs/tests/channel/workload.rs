@@ -47,25 +47,25 @@ fn shapes_that_disagree_are_refused_with_both_sides() {
 #[test]
 fn counts_out_of_range_are_refused() {
     for (error, expected) in [
-        (refusal([1, 8], &[0], [0, 1, 1, 2], 1), "receive antennas is 0"),
-        (refusal([0, 8], &[0], [1, 0, 1, 2], 1), "transmit antennas is 0"),
-        (refusal([1, 8], &[0], [1025, 1, 1, 2], 1), "antennas is 1025"),
-        (refusal([1, 8], &[], [1, 1, 0, 2], 1), "taps is 0"),
-        (refusal([1, 8], &[0; 1025], [1, 1, 1025, 2], 1), "taps is 1025"),
-        (refusal([1, 0], &[0], [1, 1, 1, 2], 1), "samples in a slot is 0"),
-        (refusal([1, 8], &[0], [1, 1, 1, 2], 0), "slots is 0"),
-        (refusal([1, 8], &[0], [1, 1, 1, 0], 1), "knots is 0"),
-        (refusal([1, 8], &[0], [1, 1, 1, 1], 1), "knots is 1"),
+        (refusal([1, 8], &[0], [0, 1, 1, 2], 1), "rx must be from 1 to 1024, not 0"),
+        (refusal([0, 8], &[0], [1, 0, 1, 2], 1), "tx must be from 1 to 1024, not 0"),
+        (refusal([1, 8], &[0], [1025, 1, 1, 2], 1), "rx must be from 1 to 1024, not 1025"),
+        (refusal([1, 8], &[], [1, 1, 0, 2], 1), "taps must be from 1"),
+        (refusal([1, 8], &[0; 1025], [1, 1, 1025, 2], 1), "taps must be from 1 to 1024"),
+        (refusal([1, 0], &[0], [1, 1, 1, 2], 1), "samples must be from 1"),
+        (refusal([1, 8], &[0], [1, 1, 1, 2], 0), "slots must be from 1"),
+        (refusal([1, 8], &[0], [1, 1, 1, 0], 1), "knots must be from 2"),
+        (refusal([1, 8], &[0], [1, 1, 1, 1], 1), "knots must be from 2"),
     ] {
         assert!(error.to_string().contains(expected), "{error}");
     }
     assert_snapshot!(
         refusal([1, 8], &[0], [1, 1, 1, 10], 1),
-        @"the number of knots in a slot is 10; it must be from 2 to 9"
+        @"knots must be from 2 to 9, not 10"
     );
     assert_snapshot!(
         refusal([1, 200_000], &[0], [1024, 1, 1, 2], 1),
-        @"the output would hold 204800000 elements, past the limit of 134217728; use fewer slots, samples or antennas"
+        @"the output would hold 204800000 elements, past the limit of 134217728; lower one of rx, slots and samples"
     );
 }
 

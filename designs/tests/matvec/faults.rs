@@ -1,5 +1,6 @@
 //! Jobs that do not end well: the driver says why, and the next job runs.
 
+use cyclane_accel::job::Failure;
 use cyclane_designs::matvec::*;
 use cyclane_hdl::axi::Resp;
 use cyclane_hdl::{Bus, BusError};
@@ -9,7 +10,7 @@ use cyclane_testbench::axi::{Board, Direction, DramSettings};
 use crate::{check, driver, meshed, quick, settings, shape};
 
 /// Six cells on a system that holds four, with a loaded job.
-fn rig() -> (Driver<Board>, Workload, Job) {
+fn rig() -> (Driver<Board>, Workload, MatvecJob) {
     let workload = meshed(1, shape(2, 1, 4));
     let dram = DramSettings { stalls: 0.1.into(), reorder: 8, ..quick() };
     let mut driver = driver(settings(&workload, [2, 1, 2, 2]), Interpreted, dram);
@@ -17,7 +18,7 @@ fn rig() -> (Driver<Board>, Workload, Job) {
     (driver, workload, job)
 }
 
-fn failure(driver: &mut Driver<Board>, job: &Job) -> Failure {
+fn failure(driver: &mut Driver<Board>, job: &MatvecJob) -> Failure {
     driver.start(job, Schedule::Streamed).unwrap();
     driver.finish().unwrap_err()
 }
@@ -25,19 +26,19 @@ fn failure(driver: &mut Driver<Board>, job: &Job) -> Failure {
 #[test]
 fn a_register_out_of_range_is_named_before_the_bus_is_used() {
     let (mut driver, workload, good) = rig();
-    let mut refused = |change: fn(&mut Job), words: &str| {
+    let mut refused = |change: fn(&mut MatvecJob), words: &str| {
         let mut job = good.clone();
         change(&mut job);
         let message = failure(&mut driver, &job).to_string();
         assert!(message.contains(words), "{message}");
     };
-    refused(|job| job.matrix = 4, "MATRIX is 4");
-    refused(|job| job.input = 1, "INPUT is 1");
-    refused(|job| job.output = 2, "OUTPUT is 2");
-    refused(|job| job.tables[1].address = 6, "is 6; it must be a multiple of 4");
-    refused(|job| job.tables[2].cells = 1, "no such port");
+    refused(|job| job.matrix = 4, "MATRIX must be a multiple of 8, not 4");
+    refused(|job| job.input = 1, "INPUT must be a multiple of 8, not 1");
+    refused(|job| job.output = 2, "OUTPUT must be a multiple of 8, not 2");
+    refused(|job| job.tables[1].address = 6, "must be a multiple of 4, not 6");
+    refused(|job| job.tables[2].cells = 1, "must be 0, not 1");
     refused(|job| job.reuses_matrices = true, "do not hold");
-    assert_eq!(driver.registers.bus.dram().traffic().read_bursts, 0);
+    assert_eq!(driver.control.registers.bus.dram().traffic().read_bursts, 0);
     check(&mut driver, &workload, Schedule::Phased);
 }
 
@@ -46,10 +47,10 @@ fn matrices_are_reused_only_if_they_fitted_and_their_job_ended_well() {
     let (mut driver, _, all) = rig();
     let mut few = all.clone();
     few.tables[..2].iter_mut().for_each(|table| table.cells = 2);
-    let mut reuses = |job: &Job, is_aborted: bool| {
+    let mut reuses = |job: &MatvecJob, is_aborted: bool| {
         driver.start(job, Schedule::Streamed).unwrap();
         if is_aborted {
-            driver.abort().unwrap();
+            driver.control.abort().unwrap();
         }
         assert_eq!(driver.finish().is_err(), is_aborted);
         let mut again = few.clone();
@@ -58,8 +59,8 @@ fn matrices_are_reused_only_if_they_fitted_and_their_job_ended_well() {
         driver.finish().map(drop)
     };
     assert!(reuses(&few, false).is_ok());
-    assert!(matches!(reuses(&few, true), Err(Failure::NotResident)));
-    assert!(matches!(reuses(&all, false), Err(Failure::NotResident)));
+    assert!(matches!(reuses(&few, true).unwrap_err().cause_as(), Some(Error::NotResident)));
+    assert!(matches!(reuses(&all, false).unwrap_err().cause_as(), Some(Error::NotResident)));
 }
 
 #[test]
@@ -71,13 +72,13 @@ fn an_error_response_ends_the_job() {
         (Direction::Read, job.output),
         (Direction::Write, job.output + 80),
     ] {
-        driver.registers.bus.dram().inject(direction, start..start + 16, Resp::DecErr);
+        driver.control.registers.bus.dram().inject(direction, start..start + 16, Resp::DecErr);
         match (failure(&mut driver, &job), direction) {
             (Failure::Read(Resp::DecErr), Direction::Read) => {}
             (Failure::Write(Resp::DecErr), Direction::Write) => {}
             other => panic!("{other:?}"),
         }
-        driver.registers.bus.dram().heal();
+        driver.control.registers.bus.dram().heal();
     }
     check(&mut driver, &workload, Schedule::Streamed);
 }
@@ -88,12 +89,12 @@ fn after_an_abort_or_a_reset_in_mid_job_the_next_job_runs() {
     for (cycles, resets) in [(20, false), (90, true), (140, false)] {
         driver.start(&job, Schedule::Phased).unwrap();
         assert!(matches!(driver.start(&job, Schedule::Phased), Err(Failure::Busy)));
-        driver.registers.bus.run(cycles).unwrap();
+        driver.control.registers.bus.run(cycles).unwrap();
         if resets {
-            driver.registers.bus.reset().unwrap();
+            driver.control.registers.bus.reset().unwrap();
             assert!(matches!(driver.finish(), Err(Failure::Reset)));
         } else {
-            driver.abort().unwrap();
+            driver.control.abort().unwrap();
             assert!(matches!(driver.finish(), Err(Failure::Aborted)));
         }
         check(&mut driver, &workload, Schedule::Streamed);
@@ -128,12 +129,12 @@ impl Bus for Hasty {
 #[test]
 fn a_descriptor_that_waits_for_ever_is_reported_and_can_be_aborted() {
     let (driver, workload, job) = rig();
-    let mut driver = Driver::new(Hasty(driver.registers.bus)).unwrap();
-    driver.registers.bus.write_memory(job.tables[0].address, &[99]).unwrap();
+    let mut driver = Driver::new(Hasty(driver.control.registers.bus)).unwrap();
+    driver.control.registers.bus.write_memory(job.tables[0].address, &[99]).unwrap();
     driver.start(&job, Schedule::Streamed).unwrap();
     assert!(matches!(driver.finish(), Err(Failure::Hung { .. })));
-    driver.abort().unwrap();
-    while driver.registers.read(registers::ENDED).unwrap() == 0 {}
+    driver.control.abort().unwrap();
+    while driver.control.registers.read(registers::ENDED).unwrap() == 0 {}
     assert!(matches!(driver.finish(), Err(Failure::Aborted)));
     check(&mut driver, &workload, Schedule::Streamed);
 }
@@ -147,7 +148,10 @@ fn a_workload_of_another_shape_is_refused() {
         "the system takes 2 × 1 × 4 in the mapped form, not 2 × 1 × 4 in the dense form"
     );
     let larger = meshed(2, shape(2, 1, 4));
-    assert!(matches!(driver.load_vectors(&job, &larger), Err(Failure::OtherVectors)));
+    assert!(matches!(
+        driver.load_vectors(&job, &larger).unwrap_err().cause_as(),
+        Some(Error::OtherVectors)
+    ));
 }
 
 #[test]
@@ -160,5 +164,8 @@ fn another_jobs_matrices_are_not_reused() {
         driver.finish().unwrap();
     }
     jobs[0].reuses_matrices = true;
-    assert!(matches!(driver.start(&jobs[0], Schedule::Streamed), Err(Failure::NotResident)));
+    assert!(matches!(
+        driver.start(&jobs[0], Schedule::Streamed).unwrap_err().cause_as(),
+        Some(Error::NotResident)
+    ));
 }

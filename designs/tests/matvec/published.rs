@@ -13,10 +13,10 @@ fn c12_computes_at_peak_and_streams_at_the_speed_of_the_memory() {
     let mut driver = driver(Settings::default(), Compiled, DramSettings::default());
     let phased = check(&mut driver, &workload, Schedule::Phased);
     assert!((138_240..=145_500).contains(&phased.compute), "{phased:?}");
-    let before = driver.registers.bus.cycles();
+    let before = driver.control.registers.bus.cycles();
     let streamed = check(&mut driver, &workload, Schedule::Streamed);
     assert!((233_280..=275_000).contains(&streamed.total), "{streamed:?}");
-    assert!(driver.registers.bus.cycles() - before - streamed.total < 500);
+    assert!(driver.control.registers.bus.cycles() - before - streamed.total < 500);
 }
 
 #[test]

@@ -133,7 +133,12 @@ fn matrices_stay_on_chip_while_the_vectors_change() {
         driver.start(&job, schedule).unwrap();
         driver.finish().unwrap();
         assert_eq!(driver.output(&job).unwrap(), reference(&workload, settings.block.arithmetic));
-        driver.registers.bus.write_memory(job.matrix, &vec![0xff; 8 * matrix.len()]).unwrap();
+        driver
+            .control
+            .registers
+            .bus
+            .write_memory(job.matrix, &vec![0xff; 8 * matrix.len()])
+            .unwrap();
         job.reuses_matrices = true;
     }
 }
@@ -146,12 +151,12 @@ fn no_byte_around_the_output_is_written() {
     let mut driver = driver(settings, Interpreted, quick());
     let mut job = driver.load(&workload, 4).unwrap();
     job.output = 0x8_0ff4;
-    driver.registers.bus.write_memory(job.output - 32, &[0xa5; 32 + 108 + 32]).unwrap();
+    driver.control.registers.bus.write_memory(job.output - 32, &[0xa5; 32 + 108 + 32]).unwrap();
     driver.start(&job, Schedule::Streamed).unwrap();
     driver.finish().unwrap();
     assert_eq!(driver.output(&job).unwrap(), reference(&workload, settings.block.arithmetic));
     for guard in [job.output - 32, job.output + 108] {
-        assert_eq!(driver.registers.bus.dram().memory().read(guard, 32), [0xa5; 32]);
+        assert_eq!(driver.control.registers.bus.dram().memory().read(guard, 32), [0xa5; 32]);
     }
 }
 
@@ -180,6 +185,8 @@ fn corner_values_have_the_references_bits() {
 
 #[test]
 fn the_manual_has_the_registers() {
-    let table = registers::MAP.markdown();
+    let (all, common) = (registers::MAP.markdown(), cyclane_ip::job::registers::MAP.markdown());
+    let own = all.lines().filter(|row| !common.contains(row));
+    let table = String::from_iter(own.flat_map(|row| [row, "\n"]));
     assert!(include_str!("../../../docs/matvec.md").contains(&table), "{table}");
 }

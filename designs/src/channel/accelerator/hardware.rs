@@ -1,12 +1,10 @@
 //! The flags of the kernel and of its board.
 
-use crate::channel::kernel::{Failure, Limits, Settings, Source};
-use crate::channel::{MAX_ELEMENTS, Needs, Workload};
-use anyhow::{Context, Result, ensure};
+use cyclane_accel::flags::DramFlags;
 use cyclane_accel::prelude::*;
-use cyclane_testbench::axi::DramSettings;
 
-use super::blame::name_flags;
+use crate::channel::kernel::{Limits, Settings, Source};
+use crate::channel::workload::{Needs, Workload};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -51,12 +49,11 @@ pub struct Flags {
     /// Where the kernel gets the taps' gains
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     gains: Gains,
-    /// The cycles from a read's address to its data, on the simulated board
-    #[arg(long, value_name = "N", default_value_t = DramSettings::default().latency, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    dram_latency: u32,
+    #[command(flatten)]
+    pub dram: DramFlags,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Gains {
     /// Rays, unless there are none or too many, or the knots are too close for the generator to keep up
     Auto,
@@ -87,7 +84,7 @@ impl Flags {
             outstanding: self.outstanding.unwrap_or(usual.outstanding),
             limits,
         };
-        settings.check().map_err(name_flags)?;
+        settings.check()?;
         for (flag, limit, needs) in [
             ("--max-antennas", limits.antennas, needs.antennas),
             ("--max-taps", limits.taps, needs.taps),
@@ -100,31 +97,18 @@ impl Flags {
                 "{flag} is {limit}, but the workload needs {needs}; raise it, or shrink that"
             );
         }
-        match (self.gains, needs.rays) {
-            (Gains::Rays, Some(rays)) if rays > MAX_ELEMENTS => {
-                Err(Failure::TooManyRays(rays)).context("--gains")
-            }
-            _ => Ok(settings),
+        if self.gains == Gains::Rays {
+            Source::Rays.check(needs).context("--gains rays")?;
         }
+        Ok(settings)
     }
 
-    pub fn source(&self, workload: &Workload, settings: Settings) -> Result<Source> {
-        Ok(match self.gains {
+    pub fn source(&self, workload: &Workload, settings: Settings) -> Source {
+        match self.gains {
             Gains::Auto => Source::best(workload, settings),
+            Gains::Rays => Source::Rays,
             Gains::Table => Source::Table,
-            Gains::Rays => {
-                let has_rays = workload.rays_in_a_tap().is_some();
-                ensure!(
-                    has_rays,
-                    "--gains rays needs a model, as --coefficients has no rays; leave one out"
-                );
-                Source::Rays
-            }
-        })
-    }
-
-    pub fn dram(&self) -> DramSettings {
-        DramSettings { latency: self.dram_latency, ..DramSettings::default() }
+        }
     }
 }
 

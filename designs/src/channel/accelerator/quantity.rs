@@ -1,11 +1,13 @@
 //! Physical quantities and lists of numbers, as people type them.
 
-use crate::channel::Correlation;
 use anyhow::{Context, Result, bail, ensure};
 use ndarray::Array2;
 use num_complex::Complex64;
 
-/// A number with one of `units`, or with none for the first. Each has its size as a fraction.
+use crate::channel::model::tdl::Correlation;
+
+/// A number with one of `units`, or with none for the first. A unit is its name, and the
+/// numerator and the denominator of its size in the first.
 fn quantity(text: &str, units: &[(&str, f64, f64)]) -> Result<f64> {
     let text = text.trim();
     let in_unit = |&(unit, above, below): &(&str, f64, f64)| {

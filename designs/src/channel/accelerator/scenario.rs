@@ -1,16 +1,19 @@
 //! The flags of a generated channel, and the TOML file that holds the same.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use crate::channel::{Correlation, Model, Panel, Pattern, Scenario};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, FromArgMatches};
+use cyclane_accel::data::read_file;
+use cyclane_import::text::decode;
 use toml::de::{DeTable, DeValue};
 
 use super::quantity::{self, Grid, Numbers};
+use crate::channel::model::Model;
+use crate::channel::model::cdl::{Panel, Pattern};
+use crate::channel::model::tdl::Correlation;
+use crate::channel::scenario::Scenario;
 
 /// The most bytes in a file, which is room for two matrices of 1,024 antennas.
 const MOST_BYTES: u64 = 1 << 26;
@@ -88,10 +91,10 @@ pub struct Flags {
     tx_bearing: Option<f64>,
     /// CDL: the pattern of each receive antenna [default: isotropic]
     #[arg(long, value_name = "PATTERN", ignore_case = true, help_heading = "Antennas")]
-    rx_pattern: Option<PatternFlag>,
+    rx_pattern: Option<Pattern>,
     /// CDL: the same for the transmit antennas
     #[arg(long, value_name = "PATTERN", ignore_case = true, help_heading = "Antennas")]
-    tx_pattern: Option<PatternFlag>,
+    tx_pattern: Option<Pattern>,
     /// TDL: the correlation at both ends, as in TS 38.101-4 [default: low]
     #[arg(long, value_name = "LEVEL", ignore_case = true, help_heading = "Antennas")]
     correlation: Option<Level>,
@@ -101,12 +104,6 @@ pub struct Flags {
     /// TDL: the same for the transmit antennas
     #[arg(long, value_name = "RHO", value_parser = quantity::correlation, help_heading = "Antennas")]
     tx_correlation: Option<Correlation>,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum PatternFlag {
-    Isotropic,
-    Sector,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -138,7 +135,7 @@ struct End<'a> {
     slants: &'a Option<Numbers>,
     spacing: &'a Option<Numbers>,
     bearing: Option<f64>,
-    pattern: Option<PatternFlag>,
+    pattern: Option<Pattern>,
 }
 
 fn change<T: Clone>(setting: &mut T, value: &Option<T>) {
@@ -243,13 +240,9 @@ impl Flags {
     /// Reads a TOML file whose keys are the flags' names.
     pub fn read(path: &Path) -> Result<Self> {
         let read = || {
-            let mut bytes = Vec::new();
-            File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-            ensure!(
-                bytes.len() as u64 <= MOST_BYTES,
-                "it is larger than the limit of {MOST_BYTES} bytes"
-            );
-            Self::parse(&encoding_rs::UTF_8.decode(&bytes).0)
+            // Only a comment can hold malformed bytes, as no key or value has their replacement.
+            let bytes = read_file(path, MOST_BYTES)?;
+            Self::parse(&decode(&bytes).unwrap_or_else(|error| error.into_lossy().into()))
         };
         read().with_context(|| format!("--scenario {}", path.display()))
     }
@@ -344,11 +337,7 @@ impl End<'_> {
             panel.spacing = [spacing[0], spacing[spacing.len() - 1]];
         }
         change(&mut panel.bearing, &self.bearing);
-        let pattern = self.pattern.map(|pattern| match pattern {
-            PatternFlag::Isotropic => Pattern::Isotropic,
-            PatternFlag::Sector => Pattern::Sector,
-        });
-        change(&mut panel.pattern, &pattern);
+        change(&mut panel.pattern, &self.pattern);
         Ok(())
     }
 }

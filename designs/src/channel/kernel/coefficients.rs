@@ -1,4 +1,4 @@
-//! The coefficients' way from the memory to the lanes.
+//! Fetches the coefficients from the memory, and deals them to the lanes.
 //!
 //! For each pass the memory holds a record for each tap and segment, or a record for each ray, which
 //! serves at every knot. One nest of loops asks for the records of a pass, and another deals them out.
@@ -8,30 +8,22 @@ use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::ReadPort;
 use cyclane_ip::{Complex, Float, StreamExt};
 
-use super::Settings;
-use super::control::Request;
 use super::generator::{Term, generator};
 use super::loops::{Loop, address, is_below, nest, number, product};
 use super::map::RECORD_BYTES;
-use super::plan::Plan;
+use super::plan::PassPlan;
+use super::request::{DelayWrite, Request};
 use super::rows::passes;
-use crate::channel::interface::Coefficients;
+use super::settings::Settings;
+use crate::channel::datapath::Coefficients;
 use crate::parts::elements::{Run, read_elements};
-
-/// The host's way into the table of delays.
-#[derive(Bundle, Clone, Copy)]
-pub(super) struct DelayWrite {
-    pub valid: Signal,
-    pub tap: Signal,
-    pub delay: Signal,
-}
 
 /// The stream `h` of the datapath. Also returns whether a delay is too long, and that of which tap.
 #[module]
 pub(super) fn coefficients(
     settings: Settings,
     request: Request,
-    plan: Plan,
+    plan: PassPlan,
     delay_write: DelayWrite,
 ) -> (ReadPort, Stream<Coefficients>, (Signal, Signal)) {
     let (port, records) =
@@ -70,7 +62,7 @@ pub(super) fn coefficients(
 }
 
 /// The loop over what a pass needs of each tap: every knot, or from a table every segment.
-fn instants(request: Request, plan: Plan) -> Loop {
+fn instants(request: Request, plan: PassPlan) -> Loop {
     Loop::to(plan.segments.widening_add(request.rays.any().widen(plan.segments.width())))
 }
 
@@ -81,7 +73,7 @@ fn records_in_a_tap(request: Request) -> Signal {
 
 /// Where the records lie, for one pair of antennas and one instant at a time.
 #[module]
-fn runs(settings: Settings, request: Request, plan: Plan) -> Stream<Run> {
+fn runs(settings: Settings, request: Request, plan: PassPlan) -> Stream<Run> {
     let [slots, receivers, transmitters, sets] = passes(settings, request);
     let parallel = Loop::to(number(settings.parallel_rx));
     let loops = [slots, receivers, transmitters, sets, instants(request, plan), parallel];
@@ -107,7 +99,7 @@ fn runs(settings: Settings, request: Request, plan: Plan) -> Stream<Run> {
     runs.filter(|&(_, exists)| exists).map(|(run, _)| run)
 }
 
-/// What is to become of one record.
+/// The lane and the knot that the next record is for.
 #[derive(Bundle, Clone, Copy)]
 struct Turn {
     /// Whether the lane has a tap and an antenna. If not, there is no record.
@@ -121,11 +113,11 @@ struct Turn {
 fn turns(
     settings: Settings,
     request: Request,
-    plan: Plan,
+    plan: PassPlan,
     delay_write: DelayWrite,
 ) -> Stream<Turn> {
     let limits = settings.limits;
-    // One more value than a delay can have stands for all that are too long.
+    // Delays saturate at one past the limit, so one that is too long is still seen to be.
     let delays = Memory::new(unsigned(width_for(limits.delay + 1)), limits.taps);
     let DelayWrite { valid, tap, delay } = delay_write;
     let delay = delay.min(limits.delay + 1).low(width_for(limits.delay + 1));

@@ -1,136 +1,45 @@
-//! The life of a job: it is copied from the registers, checked, run, and seen off the bus.
+//! The kernel's side of job control: which jobs it takes, and what it tells the host.
 
 use cyclane_hdl::prelude::*;
-use cyclane_hdl::registers::Field;
 use cyclane_ip::axi::RegisterFile;
+use cyclane_ip::job::{JobControl, Rule};
 
-use super::coefficients::DelayWrite;
-use super::map::RECORD_BYTES;
-use super::{MAX_RAYS, Outcome, Progress, Settings, registers as reg};
-use crate::parts::fence::Traffic;
+use super::map::{MAX_RAYS, RECORD_BYTES, channel as reg};
+use super::request::{Array, DelayWrite, Request};
+use super::settings::{Limits, Settings};
 
-/// The settings of the running job, each no wider than its limit. They hold still until it ends.
-#[derive(Bundle, Clone, Copy)]
-pub(super) struct Request {
-    pub rx: Signal,
-    pub tx: Signal,
-    pub taps: Signal,
-    pub samples: Signal,
-    pub knots: Signal,
-    pub slots: Signal,
-    pub lead_in: Signal,
-    pub rays: Signal,
-    pub time: Signal,
-    pub input: Array,
-    pub coefficients: Array,
-    pub output: Array,
-}
-
-/// Rows in the memory.
-#[derive(Bundle, Clone, Copy)]
-pub(super) struct Array {
-    /// In bytes.
-    pub address: Signal,
-    /// In elements.
-    pub stride: Signal,
-}
-
-/// What the control hears.
-#[derive(Bundle, Clone, Copy)]
-pub(super) struct Events {
-    pub progress: Progress,
-    pub bus: Traffic,
-}
-
-impl Events {
-    pub fn zero() -> Self {
-        let (takes_sample, is_finished, has_bad_delay) = (bit(), bit(), bit());
-        let progress = Progress { takes_sample, is_finished, has_bad_delay, tap: unsigned(16) };
-        Self {
-            progress,
-            bus: Traffic { read_resp: unsigned(2), write_resp: unsigned(2), is_quiet: bit() },
-        }
-    }
-}
-
-/// What it decides.
-pub(super) struct Control {
-    pub request: Request,
-    pub delay_write: DelayWrite,
-    pub resets_core: Signal,
-    pub opens_bus: Signal,
-}
-
-#[derive(State)]
-enum Phase {
-    Idle,
-    Checking,
-    Running,
-    /// No burst starts, and those in flight finish.
-    Draining,
-}
-
+/// Checks the registers when a job starts, and holds their values until it ends.
 #[hardware]
-pub(super) fn control(settings: Settings, file: &RegisterFile, events: Events) -> Control {
-    let Events { progress, bus } = events;
-    let phase = Fsm::new(Phase::Idle);
-    let outcome = Reg::with_reset(unsigned(reg::OUTCOME.width).literal(Outcome::None as usize));
-    let detail = Reg::with_reset(unsigned(16));
-    let (is_idle, is_running) = (phase.is(Phase::Idle), phase.is(Phase::Running));
-    let starts = is_idle & file.get(reg::START);
-
-    let (asked, rules) = (requested(settings, file), rules(settings, file));
-    let request = Reg::new(asked.zeroed());
-    let broken = Reg::new(vec![bit(); rules.len()]);
-    when(starts, || {
-        request.set(asked);
-        broken.set(Vec::from_iter(rules.iter().map(|&(_, holds)| !holds)));
-    });
-
-    let end = |condition: Signal, how: Outcome, why: Signal| {
-        when(condition, || {
-            phase.go(Phase::Draining);
-            outcome.set(how as usize);
-            detail.set(why.widen(16));
-        });
-    };
-    phase.go_if(starts, Phase::Checking);
-    phase.on(Phase::Checking, || {
-        phase.go(Phase::Running);
-        // Later assignments win, so the first register is the one that is named.
-        for (&(field, _), &is_broken) in rules.iter().zip(broken.iter()).rev() {
-            end(is_broken, Outcome::OutOfRange, unsigned(8).literal(field.offset));
-        }
-    });
-    phase.on(Phase::Running, || {
-        end(file.get(reg::ABORT), Outcome::Aborted, bit());
-        end(progress.is_finished, Outcome::Done, bit());
-        end(progress.has_bad_delay, Outcome::BadDelay, progress.tap);
-        end(bus.write_resp.msb(), Outcome::WriteError, bus.write_resp);
-        end(bus.read_resp.msb(), Outcome::ReadError, bus.read_resp);
-    });
-    let ends = phase.is(Phase::Draining) & bus.is_quiet;
-    phase.go_if(ends, Phase::Idle);
-
-    // Bursts in flight still need the core, which has their data and takes their answers.
-    let resets_core = Reg::with_reset(bit().literal(1));
-    when(is_running, || resets_core.set(false)).else_when(is_idle, || resets_core.set(true));
-
-    let [cycles, samples] = [!is_idle, is_running & progress.takes_sample].map(|counts| {
-        let count = Reg::with_reset(unsigned(reg::CYCLES.width));
-        count.set(mux(starts, 0, count + counts.widen(count.width())));
-        *count
-    });
-    file.set(reg::OUTCOME, mux(is_idle, *outcome, Outcome::Running as usize));
-    file.set(reg::DETAIL, detail);
-    file.set(reg::ENDED, ends);
-    file.set(reg::CYCLES, cycles);
-    file.set(reg::PROGRESS, samples);
+pub(super) fn control(
+    settings: Settings,
+    file: &RegisterFile,
+) -> (JobControl, Request, DelayWrite) {
+    let job = JobControl::new(file, &rules(settings.limits, settings.sample_bytes()));
+    job.require(reg::KNOTS, (file.get(reg::KNOTS) - 1).le(file.get(reg::SAMPLES)));
+    let request = job.latch(requested(settings, file));
     describe(settings, file);
 
     let (tap, delay) = (file.get(reg::DELAY_TAP), file.get(reg::DELAY));
-    let delay_write = DelayWrite { valid: is_idle & file.get(reg::STORE_DELAY), tap, delay };
-    Control { request: *request, delay_write, resets_core: *resets_core, opens_bus: is_running }
+    let delay_write = DelayWrite { valid: job.is_idle & file.get(reg::STORE_DELAY), tap, delay };
+    (job, request, delay_write)
+}
+
+/// The range of each register.
+pub(super) fn rules(limits: Limits, sample_bytes: usize) -> [Rule; 11] {
+    let within = |field, least, most: usize| Rule::Within(field, least..=most as u64);
+    [
+        within(reg::RX, 1, limits.antennas),
+        within(reg::TX, 1, limits.antennas),
+        within(reg::TAPS, 1, limits.taps),
+        within(reg::SAMPLES, 1, limits.samples),
+        within(reg::KNOTS, 2, limits.knots),
+        Rule::Within(reg::SLOTS, 1..=u64::MAX),
+        within(reg::LEAD_IN, 0, limits.delay),
+        within(reg::RAYS, 0, MAX_RAYS),
+        Rule::Aligned(reg::INPUT, sample_bytes as u64),
+        Rule::Aligned(reg::COEFFICIENTS, RECORD_BYTES as u64),
+        Rule::Aligned(reg::OUTPUT, sample_bytes as u64),
+    ]
 }
 
 fn requested(settings: Settings, file: &RegisterFile) -> Request {
@@ -151,28 +60,6 @@ fn requested(settings: Settings, file: &RegisterFile) -> Request {
         coefficients: array(reg::COEFFICIENTS, reg::COEFFICIENT_STRIDE),
         output: array(reg::OUTPUT, reg::OUTPUT_STRIDE),
     }
-}
-
-/// Each register that can be out of range, and whether it is within.
-fn rules(settings: Settings, file: &RegisterFile) -> Vec<(Field, Signal)> {
-    let limits = settings.limits;
-    let at_most = |field, most: usize| (field, file.get(field).le(most));
-    let count = |field, most| (field, file.get(field).any() & at_most(field, most).1);
-    let aligned = |field, bytes: usize| (field, file.get(field).low(bytes.ilog2() as usize).eq(0));
-    let (knots, samples) = (file.get(reg::KNOTS), file.get(reg::SAMPLES));
-    vec![
-        count(reg::RX, limits.antennas),
-        count(reg::TX, limits.antennas),
-        count(reg::TAPS, limits.taps),
-        count(reg::SAMPLES, limits.samples),
-        (reg::KNOTS, knots.le(limits.knots) & knots.ge(2) & (knots - 1).le(samples)),
-        (reg::SLOTS, file.get(reg::SLOTS).any()),
-        at_most(reg::LEAD_IN, limits.delay),
-        at_most(reg::RAYS, MAX_RAYS),
-        aligned(reg::INPUT, settings.sample_bytes()),
-        aligned(reg::COEFFICIENTS, RECORD_BYTES),
-        aligned(reg::OUTPUT, settings.sample_bytes()),
-    ]
 }
 
 /// Tells the host what was built.

@@ -1,11 +1,11 @@
-//! Turning a complex number through an angle by shifts and additions (Volder 1959).
+//! CORDIC: rotating a complex number by shifts and additions (Volder 1959).
 
 use std::f64::consts::TAU;
 
 use cyclane_hdl::prelude::*;
 use cyclane_ip::Complex;
 
-/// How much [`cordic`] lengthens a number in `steps` steps.
+/// The CORDIC gain: how much [`cordic`] lengthens a number in `steps` steps.
 pub(super) fn growth(steps: usize) -> f64 {
     (0..steps).map(|step| 0.25_f64.powi(step as i32).ln_1p() / 2.0).sum::<f64>().exp()
 }
@@ -15,7 +15,8 @@ pub(super) fn growth(steps: usize) -> f64 {
 #[module]
 pub(super) fn cordic(value: Complex<Signal>, phase: Signal, steps: usize) -> Complex<Signal> {
     let width = phase.width();
-    // The steps reach a little over a quarter turn either way, and a half turn is a change of sign.
+    // The steps converge only within about a quarter turn either way, so the other half plane is
+    // reached by negating the value.
     let is_behind = phase.msb() ^ phase.bit(width - 2);
     let angle = cat([phase.msb() ^ is_behind, phase.low(width - 1)]).as_signed();
     let start = (mux(is_behind, -value, value), angle).reg();
@@ -33,7 +34,7 @@ pub(super) fn cordic(value: Complex<Signal>, phase: Signal, steps: usize) -> Com
     turned
 }
 
-/// One adder, whose carry comes in below its lowest bit.
+/// One adder for both: subtraction inverts `b` and sets the carry-in.
 fn add_or_subtract(a: Signal, b: Signal, subtracts: Signal) -> Signal {
     a + mux(subtracts, !b, b) + subtracts.widen(a.width()).as_signed()
 }

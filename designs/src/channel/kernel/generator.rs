@@ -6,18 +6,18 @@
 use cyclane_hdl::prelude::*;
 use cyclane_ip::{Complex, Fixed, Float, Q, StreamExt};
 
-use super::Settings;
 use super::cordic::{cordic, growth};
 use super::loops::product;
 use super::map::GAIN_FRACTION;
-use crate::channel::interface::Coefficients;
+use super::settings::Settings;
+use crate::channel::datapath::Coefficients;
 
 /// The sign and the bits before the point, in a gain and in a sum.
 const INTEGER: usize = 64 - GAIN_FRACTION;
-/// The bits that are kept below those of the floats, for the rounding of many steps and rays.
+/// Guard bits below the floats' precision, which absorb the rounding of many steps and rays.
 const GUARD: usize = 9;
 /// The most steps of a rotation. They leave under 2 · 10⁻¹⁵ radians.
-const MOST_STEPS: usize = 50;
+const MAX_STEPS: usize = 50;
 
 /// A ray's place in the sums.
 #[derive(Bundle, Clone, Copy)]
@@ -49,7 +49,7 @@ pub(super) fn generator(
     reciprocal: Signal,
     rays: Stream<(Complex<Signal>, Signal, Term)>,
 ) -> Stream<Coefficients> {
-    let (fraction, steps) = (fraction(settings), (settings.format.fraction + 2).min(MOST_STEPS));
+    let (fraction, steps) = (fraction(settings), (settings.format.fraction + 2).min(MAX_STEPS));
     let finer = width_for(settings.limits.samples);
     let results = on_demand(rays, |(gain, doppler, term)| {
         let phase = (doppler.reg() * term.time).reg().reg().reg().high(fraction);
@@ -84,7 +84,7 @@ fn times(value: Signal, factor: Signal, dropped: usize) -> Signal {
     product(value, factor.widen(factor.width() + 1).as_signed()).reg().bits(dropped..)
 }
 
-/// For each item, the sum of the `terms` since the last that `is_first`.
+/// Accumulates `terms`, and starts afresh with each one that `is_first`.
 #[module]
 fn running_sum(terms: Complex<Signal>, is_first: Signal) -> Complex<Signal> {
     let sum = Reg::new(terms.zeroed());
@@ -92,7 +92,7 @@ fn running_sum(terms: Complex<Signal>, is_first: Signal) -> Complex<Signal> {
     terms.reg().alongside(sum)
 }
 
-/// For each `knot` that `is_complete`, the one that was so `lanes` knots earlier.
+/// For each `knot` that `is_complete`, the same lane's previous one, which came `lanes` knots earlier.
 #[module]
 fn last_knot(knot: Complex<Signal>, is_complete: Signal, lanes: usize) -> Complex<Signal> {
     let knots = Memory::new(knot, lanes);
@@ -101,7 +101,7 @@ fn last_knot(knot: Complex<Signal>, is_complete: Signal, lanes: usize) -> Comple
     knots.read_write(knot.alongside(lane), knot, is_complete, true, ReadDuringWrite::ReadFirst)
 }
 
-/// As [`StreamExt::pipeline`], for up to 255 stages, but it also rests while it is empty. The generator
+/// As [`StreamExt::pipeline`], for up to 255 stages, but it is disabled while it is empty. The generator
 /// works for a small share of the time, and its registers need not switch in the rest.
 #[hardware]
 fn on_demand<T: Bundle, U: Bundle>(items: Stream<T>, body: impl FnOnce(T) -> U) -> Stream<U> {

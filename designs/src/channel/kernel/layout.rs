@@ -2,21 +2,24 @@
 
 use std::ops::Range;
 
+use cyclane_accel::job::Failure;
 use cyclane_hdl::registers::Field;
 use ndarray::indices;
 use num_complex::Complex64;
 
-use super::map::{GAIN_FRACTION, RECORD_BYTES};
-use super::{Failure, Settings, registers as reg};
-use crate::channel::rays::{STEPS_IN_A_TURN, Tap};
-use crate::channel::{MAX_ELEMENTS, Workload};
+use super::map::{GAIN_FRACTION, RECORD_BYTES, channel as reg};
+use super::settings::Settings;
+use crate::channel::limits::MAX_ELEMENTS;
+use crate::channel::model::rays::{STEPS_IN_A_TURN, Tap};
+use crate::channel::workload::{Needs, Workload};
+use crate::parts::encoding::Encoding;
 
 /// Arrays start on multiples of this, so that their bursts are whole.
 const PAGE: u64 = 4096;
 /// The largest part of a gain or of a knot that the generator has room for.
 const LARGEST_GAIN: f64 = 32.0;
 /// The most rays that [`Source::best`] sends: 512 MiB.
-const USUAL_MOST_RAYS: usize = 1 << 24;
+const DEFAULT_MAX_RAYS: usize = 1 << 24;
 
 /// Where the kernel gets its coefficients.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +34,7 @@ impl Source {
     /// Rays, unless the workload has none or over 512 MiB of them, or its knots are so close that the
     /// generator, at a ray a cycle, would hold up the samples.
     pub fn best(workload: &Workload, settings: Settings) -> Self {
-        let are_few = workload.needs().rays.is_some_and(|all| all <= USUAL_MOST_RAYS);
+        let are_few = workload.needs().rays.is_some_and(|all| all <= DEFAULT_MAX_RAYS);
         let Some(rays) = workload.rays_in_a_tap().filter(|_| are_few) else {
             return Self::Table;
         };
@@ -39,12 +42,22 @@ impl Source {
         let keeps_up = cycles_per_knot <= workload.segment() * settings.cycles_per_sample();
         if keeps_up || workload.knots() == 2 { Self::Rays } else { Self::Table }
     }
+
+    /// Refuses rays for a workload that has none, or over 4 GiB of them.
+    pub(crate) fn check(self, needs: Needs) -> Result<(), Failure> {
+        let fault = match (self, needs.rays) {
+            (Self::Table, _) | (_, Some(..=MAX_ELEMENTS)) => return Ok(()),
+            (_, Some(rays)) => format!("{rays} rays, past the limit of {MAX_ELEMENTS}"),
+            (_, None) => "no rays, as its coefficients came from no model".to_owned(),
+        };
+        Err(Failure::input(format!("the workload has {fault}; send its gains as a table")))
+    }
 }
 
 /// The values of the [registers](super::registers) of the same names, and the delays of the taps.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the registers explain them")]
-pub struct Job {
+pub struct ChannelJob {
     pub rx: u64,
     pub tx: u64,
     pub samples: u64,
@@ -60,10 +73,10 @@ pub struct Job {
     pub coefficient_stride: u64,
     pub output_stride: u64,
     pub delays: Vec<u64>,
-    pub(super) encoding: Encoding,
+    encoding: Encoding,
 }
 
-impl Job {
+impl ChannelJob {
     /// Lays out the coefficients, the input and the output, in that order from `address` on.
     pub(super) fn lay_out(
         workload: &Workload,
@@ -71,13 +84,8 @@ impl Job {
         encoding: Encoding,
         address: u64,
     ) -> Result<Self, Failure> {
-        let rays = match source {
-            Source::Rays => workload.rays_in_a_tap().ok_or(Failure::NoRays)?,
-            Source::Table => 0,
-        };
-        if let Some(all) = workload.needs().rays.filter(|&all| rays > 0 && all > MAX_ELEMENTS) {
-            return Err(Failure::TooManyRays(all));
-        }
+        source.check(workload.needs())?;
+        let rays = workload.rays_in_a_tap().filter(|_| source == Source::Rays).unwrap_or(0);
         let [rx, tx, taps, samples, knots, slots, lead_in, rays] = [
             workload.rx(),
             workload.tx(),
@@ -89,7 +97,7 @@ impl Job {
             rays,
         ]
         .map(|count| count as u64);
-        let bytes = encoding.bytes() as u64;
+        let bytes = 2 * encoding.bytes() as u64;
         let coefficient_stride = taps * if rays > 0 { rays } else { slots * (knots - 1) };
         // Each row of the input comes after zeros, which are the time before the first slot.
         let (input_stride, output_stride) = (lead_in + slots * samples, slots * samples);
@@ -120,7 +128,7 @@ impl Job {
     /// run slot after slot as their samples arrive. Slots past the end are left out.
     #[must_use]
     pub fn only(&self, slots: Range<u64>) -> Self {
-        let (skipped, bytes) = (slots.start * self.samples, self.encoding.bytes() as u64);
+        let (skipped, bytes) = (slots.start * self.samples, self.sample_bytes());
         let segments = if self.rays > 0 { 0 } else { slots.start * (self.knots - 1) };
         Self {
             slots: slots.end.min(self.slots).saturating_sub(slots.start),
@@ -130,6 +138,10 @@ impl Job {
             output: self.output + skipped * bytes,
             ..self.clone()
         }
+    }
+
+    pub(super) fn sample_bytes(&self) -> u64 {
+        2 * self.encoding.bytes() as u64
     }
 
     pub(super) fn registers(&self) -> [(Field, u64); 15] {
@@ -153,65 +165,10 @@ impl Job {
     }
 }
 
-/// The floats of a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Encoding {
-    Single,
-    Double,
-}
-
-impl Encoding {
-    /// The bytes of a sample.
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Single => 8,
-            Self::Double => 16,
-        }
-    }
-
-    /// The bits of both parts of `value`, which is one of `array`.
-    fn bits(self, array: &'static str, value: Complex64) -> Result<[u64; 2], Failure> {
-        let parts = [value.re, value.im];
-        let (bits, is_finite, format) = match self {
-            Self::Single => {
-                let parts = parts.map(|part| part as f32);
-                (
-                    parts.map(|part| part.to_bits().into()),
-                    parts.iter().all(|part| part.is_finite()),
-                    "f32",
-                )
-            }
-            Self::Double => (parts.map(f64::to_bits), value.is_finite(), "f64"),
-        };
-        if is_finite { Ok(bits) } else { Err(Failure::TooLarge { array, value, format }) }
-    }
-
-    pub fn push_sample(self, bytes: &mut Vec<u8>, sample: Complex64) -> Result<(), Failure> {
-        for part in self.bits("samples", sample)? {
-            match self {
-                Self::Single => bytes.extend_from_slice(&(part as u32).to_le_bytes()),
-                Self::Double => bytes.extend_from_slice(&part.to_le_bytes()),
-            }
-        }
-        Ok(())
-    }
-
-    pub fn sample(self, bytes: &[u8]) -> Complex64 {
-        let part = |bytes: &[u8]| match self {
-            Self::Single => {
-                f32::from_le_bytes(bytes.try_into().expect("a part has 4 bytes")).into()
-            }
-            Self::Double => f64::from_le_bytes(bytes.try_into().expect("a part has 8 bytes")),
-        };
-        let (re, im) = bytes.split_at(self.bytes() / 2);
-        Complex64::new(part(re), part(im))
-    }
-}
-
 /// The records of one pair of antennas.
 pub(super) fn records(
     workload: &Workload,
-    job: &Job,
+    job: &ChannelJob,
     pair: (usize, usize),
 ) -> Result<Vec<u8>, Failure> {
     let records = match workload.rays().filter(|_| job.rays > 0) {
@@ -230,7 +187,7 @@ fn rays(
 ) -> Result<Vec<[u64; 4]>, Failure> {
     let fixed = |value: Complex64| {
         if value.norm() >= LARGEST_GAIN {
-            return Err(Failure::TooLarge { array: "gains", value, format: "the generator" });
+            return Err(too_large("gain", value, "the generator"));
         }
         Ok([value.re, value.im]
             .map(|part| (part * (1_u64 << GAIN_FRACTION) as f64).round() as i64 as u64))
@@ -257,10 +214,18 @@ fn table(
     let knots = workload.coefficients();
     let record = |(segment, tap): (usize, usize)| {
         let [start, end] = [segment, segment + 1].map(|knot| knots[[rx, tx, tap, knot]]);
-        let [a, b] = encoding.bits("coefficients", start)?;
-        let [c, d] =
-            encoding.bits("coefficients' slopes", (end - start) / workload.segment() as f64)?;
-        Ok([a, b, c, d])
+        let slope = (end - start) / workload.segment() as f64;
+        if !slope.is_finite() {
+            return Err(too_large("slope", slope, "f64"));
+        }
+        let bits = |part| encoding.bits("the coefficients or their slopes", part);
+        Ok([bits(start.re)?, bits(start.im)?, bits(slope.re)?, bits(slope.im)?])
     };
     indices((knots.dim().3 - 1, workload.taps())).into_iter().map(record).collect()
+}
+
+fn too_large(what: &str, value: Complex64, format: &str) -> Failure {
+    Failure::input(format!(
+        "the {what} {value:e} is too large for {format}; scale the channel down"
+    ))
 }

@@ -8,25 +8,11 @@ pub(super) const RECORD_BYTES: usize = 32;
 /// The bits after the point in each part of a ray's gain.
 pub(super) const GAIN_FRACTION: usize = 56;
 
-cyclane_hdl::register_map! {
+cyclane_ip::job_register_map! {
     /// The 5G NR channel emulator.
     pub mod channel {
-        /// Starts a job with a copy of the settings, unless one is running.
-        START = command(0x00);
-        /// Stops the running job.
-        ABORT = command(0x00).bit(1);
         /// Gives tap `DELAY_TAP` the delay `DELAY`, unless a job is running or there is no such tap.
         STORE_DELAY = command(0x00).bit(2);
-        /// 0 no job since the reset, 1 running, 2 done, 3 aborted, 4 a register out of range, 5 a delay over `LEAD_IN`, 6 a read error, 7 a write error.
-        OUTCOME = status(0x04, 3);
-        /// For outcome 4 the register's offset, for 5 the tap, and for 6 and 7 the AXI response.
-        DETAIL = status(0x04, 16).bit(16);
-        /// A job has ended, in any way, and has left the bus.
-        ENDED = event(0x08);
-        /// The cycles of the latest job.
-        CYCLES = status(0x10, 48);
-        /// The samples that it has put through the datapath, in all passes and with their lead-ins.
-        PROGRESS = status(0x18, 48);
 
         /// Receive antennas.
         RX = setting(0x20, 32);

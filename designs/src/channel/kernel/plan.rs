@@ -1,17 +1,18 @@
-//! What follows from a job's registers by division, which is done once, a bit in each cycle.
+//! The quotients of a job's registers. Serial dividers work them out once, when the job starts.
 
 use cyclane_hdl::prelude::*;
 
-use super::Settings;
-use super::control::Request;
 use super::generator::reciprocal_fraction;
-use crate::channel::interface::Job;
+use super::loops::number;
+use super::request::Request;
+use super::settings::Settings;
+use crate::channel::datapath::JobPins;
 
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Plan {
+pub(super) struct PassPlan {
     /// Whether the rest is known. It then holds still.
     pub is_ready: Signal,
-    pub datapath: Job,
+    pub datapath: JobPins,
     /// The segments that a slot reaches, which may be fewer than `knots − 1`.
     pub segments: Signal,
     /// 1 / L, with [`reciprocal_fraction`] bits after the point.
@@ -19,10 +20,10 @@ pub(super) struct Plan {
 }
 
 #[module]
-pub(super) fn plan(settings: Settings, request: Request) -> Plan {
+pub(super) fn plan(settings: Settings, request: Request) -> PassPlan {
     let Request { samples, lead_in, .. } = request;
     let now = bit().literal(1);
-    let lanes = unsigned(width_for(settings.lanes)).literal(settings.lanes);
+    let lanes = number(settings.lanes);
     let one = cat([now, unsigned(reciprocal_fraction(settings))]);
 
     let (sets_of_taps, has_sets) = divide_up(now, request.taps, lanes);
@@ -31,16 +32,20 @@ pub(super) fn plan(settings: Settings, request: Request) -> Plan {
     let (reciprocal, has_reciprocal) = divide(has_segment, one, segment);
 
     let passes = request.tx.widening_mul(sets_of_taps);
-    let datapath = Job { antennas: passes, samples, segment, lead_in };
-    let known =
-        Plan { is_ready: has_sets & has_segments & has_reciprocal, datapath, segments, reciprocal };
+    let datapath = JobPins { antennas: passes, samples, segment, lead_in };
+    let known = PassPlan {
+        is_ready: has_sets & has_segments & has_reciprocal,
+        datapath,
+        segments,
+        reciprocal,
+    };
     let is_ready = Reg::with_reset(bit());
     let held = Reg::new(known.zeroed());
     when(!is_ready, || {
         is_ready.set(known.is_ready);
         held.set(known);
     });
-    Plan { is_ready: *is_ready, ..*held }
+    PassPlan { is_ready: *is_ready, ..*held }
 }
 
 /// The quotient rounded up, for a `numerator` of at least one.
@@ -49,7 +54,8 @@ fn divide_up(go: Signal, numerator: Signal, denominator: Signal) -> (Signal, Sig
     (quotient + 1, is_done)
 }
 
-/// The quotient rounded down, and whether it is done. The operands hold still once `go` is 1.
+/// Restoring division, a bit in each cycle: the quotient rounded down, and whether it is done. The
+/// operands hold still once `go` is 1.
 #[module]
 fn divide(go: Signal, numerator: Signal, denominator: Signal) -> (Signal, Signal) {
     let width = numerator.width();

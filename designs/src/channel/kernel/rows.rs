@@ -1,13 +1,13 @@
-//! The samples' way from the memory and back.
+//! Fetches the input samples from the memory, and stores the output.
 
 use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::{ReadPort, WritePort, share_writes};
 use cyclane_ip::{Complex, Float, StreamExt};
 
-use super::Settings;
-use super::control::Request;
 use super::loops::{Loop, address, is_below, nest, number, product};
-use crate::channel::interface::Sample;
+use super::request::Request;
+use super::settings::Settings;
+use crate::channel::datapath::Sample;
 use crate::parts::elements::{Run, read_elements, write_elements};
 
 /// The passes of a job: over slots, receive antennas, transmit antennas and taps.

@@ -1,22 +1,23 @@
 //! What is fixed when the kernel is built.
 
+use cyclane_accel::{OutOfRange, check_range};
 use cyclane_ip::Format;
 use cyclane_ip::axi::{Bursts, Widths};
 
-use crate::channel::delay_buffers::DelayBuffers;
-use crate::channel::error::check_count;
-use crate::channel::{
-    Error, MAX_ANTENNAS, MAX_DELAY, MAX_SAMPLES, MAX_TAPS, Needs, Size, Workload,
-};
+use crate::channel::datapath::{DelayBuffers, Size};
+use crate::channel::error::Error;
+use crate::channel::limits::{MAX_ANTENNAS, MAX_DELAY, MAX_SAMPLES, MAX_TAPS};
+use crate::channel::workload::{Needs, Workload};
+use crate::parts::encoding::Encoding;
 
 /// The bits in a word of the memory.
 pub(super) const WORD_BITS: usize = 512;
 /// The most lanes that [`Settings::of`] chooses.
-const USUAL_MOST_LANES: usize = 64;
+const DEFAULT_MAX_LANES: usize = 64;
 /// The taps that [`Settings::of`] allows for, unless a workload has more.
-const USUAL_MOST_TAPS: usize = 256;
+const DEFAULT_MAX_TAPS: usize = 256;
 /// The most lanes, over all the receive antennas in parallel.
-const MOST_LANES: usize = 512;
+const MAX_LANES: usize = 512;
 
 /// How the kernel trades area for time. None of these changes what a job means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +67,7 @@ impl Settings {
     pub fn meeting(needs: Needs) -> Self {
         let Size { taps, longest_delay, samples } = Size::meeting(needs);
         Self {
-            lanes: taps.div_ceil(taps.div_ceil(USUAL_MOST_LANES)),
+            lanes: taps.div_ceil(taps.div_ceil(DEFAULT_MAX_LANES)),
             parallel_rx: 1,
             format: Format::F64,
             flush_to_zero: false,
@@ -75,7 +76,7 @@ impl Settings {
             outstanding: 8,
             limits: Limits {
                 antennas: MAX_ANTENNAS,
-                taps: taps.max(USUAL_MOST_TAPS),
+                taps: taps.max(DEFAULT_MAX_TAPS),
                 samples,
                 knots: samples + 1,
                 delay: longest_delay,
@@ -96,22 +97,19 @@ impl Settings {
     /// Refuses settings that are out of range.
     pub fn check(self) -> Result<(), Error> {
         let Limits { antennas, taps, samples, knots, delay } = self.limits;
-        check_count("antennas in parallel", self.parallel_rx, 1..=8)?;
-        check_count("lanes", self.lanes, 1..=MOST_LANES / self.parallel_rx)?;
-        check_count("copies of the delay buffer", self.copies.unwrap_or(1), 1..=self.lanes)?;
-        check_count("bursts outstanding", self.outstanding, 1..=64)?;
-        check_count("antennas at most", antennas, 1..=MAX_ANTENNAS)?;
-        check_count("taps at most", taps, 1..=MAX_TAPS)?;
-        check_count("samples at most", samples, 1..=MAX_SAMPLES)?;
-        check_count("knots at most", knots, 2..=MAX_SAMPLES + 1)?;
-        check_count("samples of delay at most", delay, 0..=MAX_DELAY)?;
+        check_range("parallel_rx", self.parallel_rx, 1..=8)?;
+        check_range("lanes", self.lanes, 1..=MAX_LANES / self.parallel_rx)?;
+        check_range("copies", self.copies.unwrap_or(1), 1..=self.lanes)?;
+        check_range("outstanding", self.outstanding, 1..=64)?;
+        check_range("max_antennas", antennas, 1..=MAX_ANTENNAS)?;
+        check_range("max_taps", taps, 1..=MAX_TAPS)?;
+        check_range("max_samples", samples, 1..=MAX_SAMPLES)?;
+        check_range("max_knots", knots, 2..=MAX_SAMPLES + 1)?;
+        check_range("max_delay", delay, 0..=MAX_DELAY)?;
         if !self.burst.is_power_of_two() || self.burst > 64 {
-            return Err(Error::Burst(self.burst));
+            return Err(OutOfRange::new("burst", self.burst, "a power of two up to 64").into());
         }
-        if ![Format::F64, Format::F32].contains(&self.format) {
-            return Err(Error::Format(self.format));
-        }
-        Ok(())
+        Ok(Encoding::of(self.format).map(drop)?)
     }
 
     pub(super) fn size(self) -> Size {

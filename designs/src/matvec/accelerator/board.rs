@@ -1,49 +1,37 @@
 //! The simulated card around the system, and calls on it.
 
-use crate::matvec::{Cycles, Driver, Failure, PORT_BYTES, Schedule, Settings, Workload};
-use anyhow::{Result, ensure};
-use cyclane_testbench::axi::{Board, DramSettings};
+use cyclane_accel::flags::{DramFlags, within};
+use cyclane_accel::prelude::*;
+use cyclane_testbench::axi::DramSettings;
 use ndarray::ArrayD;
 
-use cyclane_accel::{Fault, Host};
-
-/// The cycles between two looks at the system's progress.
-const CYCLES_BETWEEN_LOOKS: u64 = 1 << 14;
+use crate::matvec::driver::{Cycles, Driver};
+use crate::matvec::job::Schedule;
+use crate::matvec::layout::PORT_BYTES;
+use crate::matvec::settings::Settings;
+use crate::matvec::workload::Workload;
 
 #[derive(clap::Args, Clone, Copy)]
 #[group(skip)]
 #[command(next_help_heading = "Board")]
 pub struct Card {
     /// The clock rate to assume, for times and for the memory's rates
-    #[arg(long, value_name = "MHZ", default_value_t = 310.0, value_parser = rate::<2_000>)]
+    #[arg(long, value_name = "MHZ", default_value_t = 310.0, value_parser = within(1.0..=2e3))]
     pub clock: f64,
-    /// The cycles from a read's address to its data
-    #[arg(long, value_name = "N", default_value_t = DramSettings::default().latency, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    dram_latency: u32,
+    #[command(flatten)]
+    dram: DramFlags,
     /// Hold reads and writes together to this rate; a ZCU102's memory has 17064 [default: the ports' limit]
-    #[arg(long, value_name = "MB/S", value_parser = rate::<1_000_000>)]
+    #[arg(long, value_name = "MB/S", value_parser = within(1.0..=1e6))]
     memory_rate: Option<f64>,
     /// Hold all reads together to this rate; the published design loads 1085.8 [default: the ports' limit]
-    #[arg(long, value_name = "MB/S", value_parser = rate::<1_000_000>)]
+    #[arg(long, value_name = "MB/S", value_parser = within(1.0..=1e6))]
     read_rate: Option<f64>,
     /// The same for writes; the published design stores 108.2
-    #[arg(long, value_name = "MB/S", value_parser = rate::<1_000_000>)]
+    #[arg(long, value_name = "MB/S", value_parser = within(1.0..=1e6))]
     write_rate: Option<f64>,
     /// Stall every AXI channel in this share of the cycles, at random
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = within(0.0..=0.99))]
     stalls: f64,
-}
-
-fn rate<const MOST: u32>(text: &str) -> Result<f64> {
-    let rate = text.parse()?;
-    ensure!((1.0..=MOST.into()).contains(&rate), "it must be from 1 to {MOST}");
-    Ok(rate)
-}
-
-fn share(text: &str) -> Result<f64> {
-    let share = text.parse()?;
-    ensure!((0.0..=0.99).contains(&share), "it must be from 0 to 0.99");
-    Ok(share)
 }
 
 /// What came of one product.
@@ -52,12 +40,7 @@ pub struct Call {
     pub schedule: Schedule,
     pub reused_matrices: bool,
     pub cycles: Cycles,
-    pub traffic: Traffic,
-}
-
-/// What crossed the ports, in whole words.
-#[derive(Clone, Copy)]
-pub struct Traffic {
+    /// What crossed the ports, in whole words.
     pub read_bytes: u64,
     pub write_bytes: u64,
 }
@@ -76,17 +59,16 @@ impl Card {
     fn dram(self) -> DramSettings {
         let per_cycle = |rate: Option<f64>| rate.map_or(f64::INFINITY, |rate| rate / self.clock);
         DramSettings {
-            latency: self.dram_latency,
             bandwidth: per_cycle(self.memory_rate),
             read_bandwidth: per_cycle(self.read_rate),
             write_bandwidth: per_cycle(self.write_rate),
             stalls: self.stalls.into(),
-            ..DramSettings::default()
+            ..self.dram.settings()
         }
     }
 
     pub fn describe(self) -> String {
-        let mut parts = vec![format!("latency {}", self.dram_latency)];
+        let mut parts = vec![format!("latency {}", self.dram.dram_latency)];
         if [self.memory_rate, self.read_rate, self.write_rate] == [None; 3] {
             parts.push("no limit but the ports' (see --memory-rate)".into());
         }
@@ -110,47 +92,36 @@ impl Card {
         mut take: impl FnMut(Call),
     ) -> Result<()> {
         let progress = host.progress.clone();
-        let mut board = Board::new(host, self.dram())?;
-        let mut run = || {
-            let mut driver = Driver::new(&mut board)?;
-            let mut job = driver.load(workload, 0)?;
-            for (index, &schedule) in schedules.iter().enumerate() {
-                if index > 0 {
-                    driver.load_vectors(&job, workload)?;
-                    job.reuses_matrices =
-                        may_reuse && workload.cells() <= driver.settings().capacity();
-                }
-                let before = driver.registers.bus.dram().traffic();
-                driver.start(&job, schedule)?;
-                while !driver.wait(CYCLES_BETWEEN_LOOKS)? {
-                    let done = driver.completed()? as f64 / workload.cells() as f64;
-                    progress.set((index as f64 + done) / schedules.len() as f64);
-                }
-                let after = driver.registers.bus.dram().traffic();
-                take(Call {
-                    cycles: driver.finish()?,
-                    output: driver.output(&job)?,
-                    schedule,
-                    reused_matrices: job.reuses_matrices,
-                    traffic: Traffic {
-                        read_bytes: after.read_bytes - before.read_bytes,
-                        write_bytes: after.write_bytes - before.write_bytes,
-                    },
-                });
+        let mut driver = Driver::new(Board::new(host, self.dram())?)?;
+        let mut job = driver.load(workload, 0)?;
+        for (index, &schedule) in schedules.iter().enumerate() {
+            if index > 0 {
+                driver.load_vectors(&job, workload)?;
+                job.reuses_matrices = may_reuse && workload.cells() <= driver.settings().capacity();
             }
-            Ok(())
-        };
-        run().map_err(|failure: Failure| match failure {
-            Failure::TooLarge { .. } => anyhow::Error::new(failure),
-            _ => Fault(failure.to_string()).into(),
-        })
+            let before = driver.control.registers.bus.dram().traffic();
+            driver.start(&job, schedule)?;
+            let calls_done = |cells: u64| index as f64 + cells as f64 / workload.cells() as f64;
+            let cycles = driver
+                .finish_with(|cells| progress.set(calls_done(cells) / schedules.len() as f64))?;
+            let after = driver.control.registers.bus.dram().traffic();
+            take(Call {
+                output: driver.output(&job)?,
+                schedule,
+                reused_matrices: job.reuses_matrices,
+                cycles,
+                read_bytes: after.read_bytes - before.read_bytes,
+                write_bytes: after.write_bytes - before.write_bytes,
+            });
+        }
+        Ok(())
     }
 
     pub fn rates(self, workload: &Workload, settings: Settings, call: &Call) -> Rates {
         let (dram, ports) = (self.dram(), (settings.ports * PORT_BYTES) as f64);
-        let reads = call.traffic.read_bytes as f64 / dram.read_bandwidth.min(ports);
-        let writes = call.traffic.write_bytes as f64 / dram.write_bandwidth.min(ports);
-        let both = (call.traffic.read_bytes + call.traffic.write_bytes) as f64 / dram.bandwidth;
+        let reads = call.read_bytes as f64 / dram.read_bandwidth.min(ports);
+        let writes = call.write_bytes as f64 / dram.write_bandwidth.min(ports);
+        let both = (call.read_bytes + call.write_bytes) as f64 / dram.bandwidth;
         let per_cycle = workload.operations() as f64 / call.cycles.compute as f64;
         Rates {
             of_peak: per_cycle / settings.peak() as f64,

@@ -1,15 +1,19 @@
 //! The flags that make a workload: from a seed, or from users' files.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::matvec::{Dofmaps, Form, Mesh, Shape, Workload};
 use anyhow::{Context, Result, ensure};
 use cyclane_accel::data::npy::Reader;
-use ndarray::{Array1, Array4, Dimension, Ix4};
+use cyclane_accel::data::read_file;
+use cyclane_accel::flags::within;
+use cyclane_accel::report::count;
+use ndarray::{Array, Array1, Array4, Dimension, Ix4};
 
-use super::hardware::name_flags;
+use crate::matvec::dofmaps::Dofmaps;
+use crate::matvec::error::Error;
+use crate::matvec::mesh::Mesh;
+use crate::matvec::shape::{Form, Shape};
+use crate::matvec::workload::Workload;
 
 const PUBLISHED_MESH: usize = 12;
 const MAX_TABLE_BYTES: u64 = 1 << 30;
@@ -32,7 +36,7 @@ pub struct Flags {
     levels: Option<usize>,
     /// Where the vectors lie [default: dense, unless there are dofmaps]
     #[arg(long, value_enum, ignore_case = true)]
-    form: Option<FormFlag>,
+    form: Option<Form>,
     /// The seed of the numbers, unless they come from files
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -58,21 +62,13 @@ pub struct Flags {
     #[arg(long, value_name = "FILE.npy", requires = "output_map", conflicts_with = "maps")]
     colours: Option<PathBuf>,
     /// What your words and cells count from: 0 or 1 [default: 1 in a table, 0 in arrays]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=1))]
-    count_from: Option<u8>,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum FormFlag {
-    /// Each cell has its own x and lhs, as published
-    Dense,
-    /// Gather and scatter-add through dofmaps: yours, or the mesh's
-    Mapped,
+    #[arg(long, value_name = "N", value_parser = within(0..=1usize))]
+    count_from: Option<usize>,
 }
 
 /// What the hardware must know of a workload.
 #[derive(Clone, Copy)]
-pub struct Size {
+pub struct WorkloadSize {
     pub cells: usize,
     pub shape: Shape,
     pub form: Form,
@@ -85,17 +81,20 @@ fn mesh_size(text: &str) -> Result<usize> {
 impl Flags {
     /// The workload, and what `plan` makes of its size. That comes first, as a large workload takes
     /// long to make.
-    pub fn workload<T>(&self, plan: impl FnOnce(Size) -> Result<T>) -> Result<(Workload, T)> {
-        let matrix =
-            self.matrix.as_deref().map(|path| open::<Ix4>("--matrix", path)).transpose()?;
+    pub fn workload<T>(
+        &self,
+        plan: impl FnOnce(WorkloadSize) -> Result<T>,
+    ) -> Result<(Workload, T)> {
+        let matrix = self.matrix.as_ref().map(Reader::open).transpose().context("--matrix")?;
         let (cells, shape) = self.size(matrix.as_ref())?;
         let given = self.given_dofmaps(shape.levels)?;
         let size = match &given {
-            Some(maps) => Size { cells: maps.cells(), shape: maps.shape(), form: Form::Mapped },
+            Some(maps) => {
+                WorkloadSize { cells: maps.cells(), shape: maps.shape(), form: Form::Mapped }
+            }
             None => {
                 shape.check(cells).map_err(name_flags)?;
-                let is_mapped = self.form == Some(FormFlag::Mapped);
-                Size { cells, shape, form: if is_mapped { Form::Mapped } else { Form::Dense } }
+                WorkloadSize { cells, shape, form: self.form.unwrap_or(Form::Dense) }
             }
         };
         ensure!(
@@ -119,7 +118,7 @@ impl Flags {
 
     /// The cells and their shape, by the flags or by the `matrix`.
     fn size(&self, matrix: Option<&Reader<Ix4>>) -> Result<(usize, Shape)> {
-        let meshed = Mesh::count(self.mesh.unwrap_or(PUBLISHED_MESH)).map_err(name_flags)?;
+        let meshed = Mesh::count(self.mesh.unwrap_or(PUBLISHED_MESH))?;
         let Some((cells, levels, columns, rows)) = matrix.map(Reader::dim) else {
             let usual = Shape::PUBLISHED;
             let shape = Shape {
@@ -142,23 +141,22 @@ impl Flags {
     fn given_dofmaps(&self, levels: usize) -> Result<Option<Dofmaps>> {
         let has_maps = self.maps.is_some() || self.output_map.is_some();
         ensure!(
-            !(has_maps && self.form == Some(FormFlag::Dense)),
+            !(has_maps && self.form == Some(Form::Dense)),
             "--form dense takes no dofmaps; leave one out"
         );
-        let first = |usual| self.count_from.unwrap_or(usual).into();
+        let first = |usual| self.count_from.unwrap_or(usual);
         if let Some(path) = &self.maps {
-            let read = || Ok(Dofmaps::from_csv(&table(path)?, levels, first(1))?);
-            let read: Result<Dofmaps> = read();
+            let read = || {
+                anyhow::Ok(Dofmaps::from_csv(&read_file(path, MAX_TABLE_BYTES)?, levels, first(1))?)
+            };
             let flags = || format!("--maps {}, with --count-from {}", path.display(), first(1));
-            return read.map(Some).with_context(flags);
+            return read().map(Some).with_context(flags);
         }
         if let Some((output, input)) = self.output_map.as_ref().zip(self.input_map.as_ref()) {
-            let output = open("--output-map", output)?.integers().context("--output-map")?;
-            let input = open("--input-map", input)?.integers().context("--input-map")?;
-            let colours = |path| -> Result<Array1<i64>> {
-                open("--colours", path)?.integers().context("--colours")
-            };
-            let colours = self.colours.as_deref().map(colours).transpose()?;
+            let (output, input) =
+                (integers("--output-map", output)?, integers("--input-map", input)?);
+            let colours = self.colours.as_ref().map(|path| integers("--colours", path));
+            let colours: Option<Array1<i64>> = colours.transpose()?;
             let dofmaps =
                 Dofmaps::new(output, input, colours.map(|c| c.to_vec()), levels, first(0));
             return dofmaps.map(Some).context("--output-map, --input-map, --colours");
@@ -168,12 +166,11 @@ impl Flags {
 
     fn read(&self, matrix: Array4<f64>, x: &Path, dofmaps: Option<Dofmaps>) -> Result<Workload> {
         let Some(dofmaps) = dofmaps else {
-            return Workload::dense(matrix, open("--x", x)?.floats().context("--x")?)
-                .context("--x");
+            return Workload::dense(matrix, floats("--x", x)?).context("--x");
         };
-        let input = open("--x", x)?.floats().context("--x")?;
+        let input = floats("--x", x)?;
         let output = match &self.add_to {
-            Some(path) => open("--add-to", path)?.floats().context("--add-to")?,
+            Some(path) => floats("--add-to", path)?,
             None => Array1::zeros(dofmaps.output_words()),
         };
         Workload::mapped(dofmaps, matrix, input, output).context("--matrix, --x, --add-to")
@@ -191,13 +188,29 @@ fn mesh_dofmaps(cells: usize, shape: Shape) -> Result<Dofmaps> {
     dofmaps(1).and_then(|_| dofmaps(size)).map_err(name_flags)
 }
 
-fn open<D: Dimension>(flag: &'static str, path: &Path) -> Result<Reader<D>> {
-    Reader::open(path).context(flag)
+fn floats<D: Dimension>(flag: &'static str, path: &Path) -> Result<Array<f64, D>> {
+    Reader::open(path).and_then(Reader::floats).context(flag)
 }
 
-fn table(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_TABLE_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_TABLE_BYTES, "it is over the limit of 1 GiB");
-    Ok(bytes)
+fn integers<D: Dimension>(flag: &'static str, path: &Path) -> Result<Array<i64, D>> {
+    Reader::open(path).and_then(Reader::integers).context(flag)
+}
+
+/// Puts the flags that `error` is about before it. The command does that for a value out of range.
+pub fn name_flags(error: Error) -> anyhow::Error {
+    let flags = match error {
+        Error::TooLarge { .. } => "--mesh, --rows, --columns, --levels",
+        Error::Capacity { .. } => "--blocks, --cells-per-block",
+        Error::Space(_) => "--rows, --columns",
+        _ => return error.into(),
+    };
+    anyhow::Error::new(error).context(flags)
+}
+
+pub fn describe(workload: &Workload) -> String {
+    let cells = format!("{} cells of {}", count(workload.cells() as f64), workload.shape());
+    match workload.dofmaps() {
+        None => format!("{cells}, dense"),
+        Some(maps) => format!("{cells}, through dofmaps in {} colours", maps.colour_count()),
+    }
 }

@@ -1,10 +1,10 @@
 //! The flags of the system that a sweep leaves as they are.
 
-use crate::matvec::{Arithmetic, BlockSettings, Error, MAX_PORTS, Settings};
-use anyhow::Result;
 use cyclane_accel::prelude::*;
 
-use super::data::Size;
+use super::data::{WorkloadSize, name_flags};
+use crate::matvec::arithmetic::Arithmetic;
+use crate::matvec::settings::{BlockSettings, MAX_PORTS, Settings};
 
 #[derive(clap::Args, Clone, Copy)]
 #[group(skip)]
@@ -31,7 +31,12 @@ impl Flags {
         Self { ports: self.ports.map(fit), ..self }
     }
 
-    pub fn settings(&self, size: Size, blocks: usize, cells: Option<usize>) -> Result<Settings> {
+    pub fn settings(
+        &self,
+        size: WorkloadSize,
+        blocks: usize,
+        cells: Option<usize>,
+    ) -> Result<Settings> {
         let usual = BlockSettings::default();
         let block = BlockSettings {
             arithmetic: Arithmetic { format: self.format, flush_to_zero: self.flush_to_zero },
@@ -44,22 +49,6 @@ impl Flags {
         settings.check().map_err(name_flags)?;
         Ok(settings)
     }
-}
-
-/// Puts the flags that `error` is about before it.
-pub fn name_flags(error: Error) -> anyhow::Error {
-    let flags = match error {
-        Error::Count { what: "cells along a panel", .. } => "--mesh".into(),
-        Error::Count { what: "cells a block", .. } => "--cells-per-block".into(),
-        Error::Count { what: "ports", .. } => "--ports, of which each needs a block".into(),
-        Error::Count { what, .. } => format!("--{what}"),
-        Error::TooLarge { .. } => "--mesh, --rows, --columns, --levels".into(),
-        Error::Capacity { .. } => "--blocks, --cells-per-block".into(),
-        Error::Format(_) => "--format".into(),
-        Error::Space(_) => "--rows, --columns".into(),
-        _ => return error.into(),
-    };
-    anyhow::Error::new(error).context(flags)
 }
 
 pub fn describe(settings: Settings) -> String {

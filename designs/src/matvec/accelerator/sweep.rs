@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::matvec::{self, Form, Schedule, Settings, Shape, Workload};
-use anyhow::{Context, Result};
-use cyclane_accel::prelude::*;
-use serde_json::json;
-
-use super::board::{Call, Card, Rates};
-use super::{data, hardware};
-
+use cyclane_accel::Sweep;
 use cyclane_accel::files::{Destination, Pending};
 use cyclane_accel::plot::{Content, Encoding, Figure, Mark, Panel, Series};
-use cyclane_accel::report::{self, FORMAT_VERSION, Report, count};
+use cyclane_accel::prelude::*;
+use cyclane_accel::report::{Report, count};
 
-/// The steps of the progress bar for each system.
-const STEPS: u64 = 1_000;
-const CYCLES_BETWEEN_UPDATES: u64 = 1 << 12;
+use super::board::{Card, Rates};
+use super::{data, hardware};
+use crate::matvec::job::Schedule;
+use crate::matvec::reference::{is_bit_equal, reference};
+use crate::matvec::settings::Settings;
+use crate::matvec::shape::{Form, Shape};
+use crate::matvec::system;
+use crate::matvec::workload::Workload;
+use crate::parts::sweep::{SweepRow, sweep};
 
 /// A design from table 2 of Alghamdi et al., measured on a ZU9EG.
 struct Published {
@@ -63,7 +63,7 @@ struct Point {
     streamed: Rates,
 }
 
-impl cyclane_accel::Sweep for Flags {
+impl Sweep for Flags {
     const NAME: &str = "matvec";
     const ABOUT: &str = "Blocks and cells a block, beside the published designs";
 
@@ -72,38 +72,33 @@ impl cyclane_accel::Sweep for Flags {
         let plot_file =
             self.plot.as_deref().map(|path| Pending::create("--plot", path)).transpose()?;
         let (workload, systems) = self.data.workload(|size| self.systems(size))?;
-        let expected = matvec::reference(&workload, systems[0].block.arithmetic);
-        let bar = report::progress(STEPS * systems.len() as u64);
-
-        let mut text = format!(
+        let expected = reference(&workload, systems[0].1.block.arithmetic);
+        let heading = format!(
             "{}\n{}, at an assumed {} MHz\n\n\
              blocks  cells  compute cycles  of peak  Gflop/s  phased cycles       ms  streamed cycles       ms\n",
-            super::describe(&workload),
+            data::describe(&workload),
             self.card.describe(),
             self.card.clock
         );
-        let (mut rows, mut points, mut passed) = (Vec::new(), Vec::new(), true);
-        for (index, settings) in (0..).zip(systems) {
-            bar.set_message(hardware::describe(settings));
-            let calls = self.run(&workload, settings, |done| {
-                bar.set_position(index * STEPS + (done * STEPS as f64) as u64);
-            })?;
-            let matches = calls.iter().all(|call| matvec::is_bit_equal(&call.output, &expected));
+        let (netlist, mut points) =
+            (|top: &str, settings| Ok(system::netlist(top, settings)?), Vec::new());
+        let mut report = sweep(Self::NAME, heading, &systems, netlist, |_, settings, host| {
+            let (schedules, mut calls) = ([Schedule::Phased, Schedule::Streamed], Vec::new());
+            self.card.run(&workload, &schedules, false, host, |call| calls.push(call))?;
             let [phased, streamed] =
                 [0, 1].map(|n| self.card.rates(&workload, settings, &calls[n]));
             let cycles = [calls[0].cycles.compute, calls[0].cycles.total, calls[1].cycles.total];
             let [compute, in_turn, overlapped] = cycles.map(|n| count(n as f64).to_string());
-            text += &format!(
-                "{:>6} {:>6} {compute:>15} {:>7.1}% {:>8.2} {in_turn:>14} {:>8.3} {overlapped:>16} {:>8.3}{}\n",
+            let text = format!(
+                "{:>6} {:>6} {compute:>15} {:>7.1}% {:>8.2} {in_turn:>14} {:>8.3} {overlapped:>16} {:>8.3}",
                 settings.blocks,
                 settings.block.cells,
                 100.0 * phased.of_peak,
                 phased.compute_gflops,
                 1e3 * phased.seconds,
                 1e3 * streamed.seconds,
-                if matches { "" } else { "  DOES NOT MATCH the reference" },
             );
-            rows.push(json!({
+            let json = json!({
                 "blocks": settings.blocks,
                 "cells_per_block": settings.block.cells,
                 "ports": settings.ports,
@@ -111,22 +106,19 @@ impl cyclane_accel::Sweep for Flags {
                 "fraction_of_peak": phased.of_peak,
                 "phased_cycles": cycles[1],
                 "streamed_cycles": cycles[2],
-                "matches_reference": matches,
-            }));
+            });
             points.push(Point { settings, phased, streamed });
-            passed &= matches;
-        }
-        bar.finish_and_clear();
+            let matches_reference = calls.iter().all(|call| is_bit_equal(&call.output, &expected));
+            Ok(SweepRow { text, json, matches_reference })
+        })?;
 
         let published = published(&workload);
-        text += if published.is_empty() {
-            ""
-        } else {
-            "\nPublished, in f64. These are timed on a board and include the host's copies, which ours leave out:\n"
-        };
+        if !published.is_empty() {
+            report.text += "\nPublished, in f64. These are timed on a board and include the host's copies, which ours leave out:\n";
+        }
         for Published { name, blocks, cells, clock, gflops, milliseconds } in published {
             let design = format!("{name}, {clock} MHz");
-            text += &format!(
+            report.text += &format!(
                 "{blocks:>6} {cells:>6} {design:>24} {gflops:>8.2} {milliseconds:>23.1}\n"
             );
         }
@@ -134,42 +126,20 @@ impl cyclane_accel::Sweep for Flags {
             let picture = self.figure(&workload, &points).render(encoding).context("--plot")?;
             pending.fill(|out| Ok(out.write_all(&picture)?))?;
         }
-        let json = json!({ "format_version": FORMAT_VERSION, "design": "matvec", "rows": rows });
-        Ok(Report { text, json, passed })
+        Ok(report)
     }
 }
 
 impl Flags {
     /// By cells a block, and then by blocks. One with fewer blocks than `--ports` has a port for each.
-    fn systems(&self, size: data::Size) -> Result<Vec<Settings>> {
+    fn systems(&self, size: data::WorkloadSize) -> Result<Vec<(String, Settings)>> {
         let [blocks, cells] = [&self.blocks, &self.cells_per_block].map(BTreeSet::from_iter);
         let mut systems = Vec::new();
         for (&cells, &blocks) in cells.iter().flat_map(|&c| blocks.iter().map(move |&b| (c, b))) {
-            systems.push(self.hardware.for_blocks(blocks).settings(size, blocks, Some(cells))?);
+            let settings = self.hardware.for_blocks(blocks).settings(size, blocks, Some(cells))?;
+            systems.push((hardware::describe(settings), settings));
         }
         Ok(systems)
-    }
-
-    /// A phased call and a streamed one.
-    fn run(
-        &self,
-        workload: &Workload,
-        settings: Settings,
-        show: impl Fn(f64),
-    ) -> Result<Vec<Call>> {
-        let mut sim = Simulator::new(&matvec::netlist("matvec_top", settings)?, Engine::Auto)?;
-        let mut step = |sim: &mut Simulator, done| {
-            sim.step();
-            if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
-                show(done);
-            }
-            Ok(())
-        };
-        let (schedules, mut calls) = ([Schedule::Phased, Schedule::Streamed], Vec::new());
-        self.card.run(workload, &schedules, false, Host::new(&mut sim, &mut step), |call| {
-            calls.push(call)
-        })?;
-        Ok(calls)
     }
 
     fn figure(&self, workload: &Workload, points: &[Point]) -> Figure {
@@ -201,7 +171,7 @@ impl Flags {
         let times = lines(", phased", |point| 1e3 * point.phased.seconds)
             .chain(lines(", streamed", |point| 1e3 * point.streamed.seconds));
         Figure {
-            title: format!("{}, at an assumed {} MHz", super::describe(workload), self.card.clock),
+            title: format!("{}, at an assumed {} MHz", data::describe(workload), self.card.clock),
             panels: vec![
                 panel("Gflop/s in compute", rates, |design| design.gflops),
                 panel("ms a call", times.collect(), |design| design.milliseconds),

@@ -7,13 +7,17 @@
 use cyclane_hdl::prelude::*;
 use cyclane_ip::StreamExt;
 use cyclane_ip::axi::dma::Transfer;
-use cyclane_ip::axi::{Bursts, ReadPort};
+use cyclane_ip::axi::{Bursts, ReadPort, Widths};
 
-use super::BURSTS;
-use super::control::{Arrays, Table};
-use crate::matvec::Settings;
+use super::control::{Arrays, DescriptorList};
 use crate::matvec::counters::Counter;
+use crate::matvec::layout::PORT_BYTES;
+use crate::matvec::settings::Settings;
 use crate::parts::elements::{Run, read_elements};
+
+/// Every master has a buffer, so none can block the port that they share, or its fence.
+pub(super) const BURSTS: Bursts =
+    Bursts::new(Widths { address: 64, ..Widths::new(8 * PORT_BYTES) });
 
 /// A run of the output.
 #[derive(Bundle, Clone, Copy)]
@@ -41,7 +45,7 @@ pub(super) fn address(settings: Settings, base: Signal, offset: Signal) -> Signa
 pub(super) fn descriptors(
     settings: Settings,
     arrays: Arrays,
-    table: Table,
+    table: DescriptorList,
     may_begin: Signal,
 ) -> (ReadPort, Work) {
     let (input_runs, output_runs) = settings.runs();

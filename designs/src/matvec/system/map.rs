@@ -1,32 +1,18 @@
 //! The registers.
 
-use crate::matvec::MAX_PORTS;
+use crate::matvec::settings::MAX_PORTS;
 
-cyclane_hdl::register_map! {
+cyclane_ip::job_register_map! {
     /// The LFRic matrix-vector product.
     pub mod matvec {
-        /// Starts a job, unless one is running. The settings may change afterwards.
-        START = command(0x00);
-        /// Stops the running job.
-        ABORT = command(0x00).bit(1);
-        /// 0 no job since the reset, 1 running, 2 done, 3 aborted, 4 refused, 5 a read error, 6 a write error.
-        OUTCOME = status(0x04, 3);
-        /// For outcome 4 the offset of the register at fault, and for 5 and 6 the AXI response.
-        DETAIL = status(0x04, 8).bit(8);
-        /// A job has ended, in any way, and has left the bus.
-        ENDED = event(0x08);
-        /// The cycles of the latest job, up to its last write response.
-        CYCLES = status(0x10, 48);
-        /// Those in its load phases or, if streamed, in which a cell was being loaded.
-        LOAD_CYCLES = status(0x18, 48);
-        /// The same for computing.
+        /// The cycles of the latest job in its compute phases or, if streamed, in which a cell was being computed.
         COMPUTE_CYCLES = status(0x20, 48);
         /// The same for storing.
         STORE_CYCLES = status(0x28, 48);
         /// Its cells whose results are in the memory.
         COMPLETED = status(0x30, 32);
-        /// Counts the cycles in which data moves or a block computes, so it stands still in a job that hangs.
-        HEARTBEAT = status(0x34, 32);
+        /// As `COMPUTE_CYCLES`, for loading.
+        LOAD_CYCLES = status(0x38, 48);
 
         /// Load, compute and store overlap. Otherwise they take turns.
         STREAMED = setting(0x40, 1);
@@ -63,25 +49,8 @@ cyclane_hdl::register_map! {
         FLUSHES = status(0xb0, 1).bit(8);
         /// The system gathers and scatters.
         MAPPED = status(0xb0, 1).bit(9);
-    }
-}
 
-/// The values of `OUTCOME`, from 0.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::matvec) enum Outcome {
-    None,
-    Running,
-    Done,
-    Aborted,
-    Refused,
-    ReadError,
-    WriteError,
-}
-
-impl Outcome {
-    pub fn of(value: u64) -> Self {
-        use Outcome::*;
-        let known = [Running, Done, Aborted, Refused, ReadError, WriteError];
-        known.into_iter().find(|&outcome| outcome as u64 == value).unwrap_or(None)
+        /// The cycles of the latest job, from the end of its check to its last write response.
+        CALL_CYCLES = status(0xb8, 48);
     }
 }

@@ -5,25 +5,40 @@ use cyclane_ip::axi::dma::memory_to_stream;
 use cyclane_ip::axi::{Axi4, Bursts, join_halves, share_reads};
 use cyclane_ip::{Arbitration, StreamExt, merge};
 
-use super::control::{Arrays, Table};
-use super::descriptors::{Work, descriptors};
+use super::control::{Arrays, DescriptorList};
+use super::descriptors::{BURSTS, Work, descriptors};
 use super::store::store;
-use super::{BURSTS, Stages};
+use crate::matvec::block::{BlockMode, block};
 use crate::matvec::counters::{Counter, level};
-use crate::matvec::{BlockMode, Form, Settings, block};
+use crate::matvec::settings::Settings;
+use crate::matvec::shape::Form;
+
+/// A bit for each stage of a cell's way through a block.
+#[derive(Bundle, Clone, Copy)]
+pub(super) struct Stages {
+    pub load: Signal,
+    pub compute: Signal,
+    pub store: Signal,
+}
+
+impl Stages {
+    fn none() -> Self {
+        Self { load: bit(), compute: bit(), store: bit() }
+    }
+}
 
 /// The state of one port, or of all.
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Standing {
+pub(super) struct PortStatus {
     /// Whether a cell is in that stage.
     pub is_busy: Stages,
-    /// Whether that stage can do no more, until another has run.
+    /// Whether that stage can do no more until another has run, which ends its phase.
     pub has_done: Stages,
     pub completed: Signal,
     pub is_finished: Signal,
 }
 
-impl Standing {
+impl PortStatus {
     pub fn zero() -> Self {
         let (is_busy, has_done) = (Stages::none(), Stages::none());
         Self { is_busy, has_done, completed: unsigned(32), is_finished: bit() }
@@ -45,10 +60,10 @@ pub(super) fn port(
     settings: Settings,
     blocks: usize,
     arrays: Arrays,
-    table: Table,
+    table: DescriptorList,
     may: Stages,
     completed: Signal,
-) -> (Axi4, Standing) {
+) -> (Axi4, PortStatus) {
     let capacity = blocks * settings.block.cells;
     let has_room = Wire::new(bit());
     let (table_port, work) = descriptors(settings, arrays, table, may.load & has_room);
@@ -97,5 +112,5 @@ pub(super) fn port(
     };
     let read = share_reads([table_port, operand_port].into_iter().chain(old_port));
     let is_finished = stored.eq(table.cells);
-    (join_halves(write, read), Standing { is_busy, has_done, completed: stored, is_finished })
+    (join_halves(write, read), PortStatus { is_busy, has_done, completed: stored, is_finished })
 }

@@ -1,6 +1,6 @@
-//! The results' way to the memory: written as they are, or added to the words that are there.
+//! Stores the results: as they are, or added to the words that are in the memory.
 //!
-//! An addition reads a run, and writes it back. Two things keep another from coming in between. On this
+//! An addition is a read-modify-write of a run. Two things keep it atomic. On this
 //! port, a run waits while one that it overlaps is unanswered. Between ports, a cell waits until all
 //! cells of earlier colours are complete.
 
@@ -8,10 +8,10 @@ use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::{ReadPort, WritePort};
 use cyclane_ip::{Float, StreamExt};
 
-use super::BURSTS;
-use super::descriptors::{Row, address};
+use super::descriptors::{BURSTS, Row, address};
 use crate::matvec::counters::Counter;
-use crate::matvec::{Form, Settings};
+use crate::matvec::settings::Settings;
+use crate::matvec::shape::Form;
 use crate::parts::elements::{Run, read_elements, write_elements};
 
 /// The most runs that are being added to at once.
@@ -52,7 +52,7 @@ pub(super) fn store(
     (write, read, Counter::to(runs_per_cell, answers).wraps)
 }
 
-/// Holds back a run of `length` numbers while it overlaps one that is open. The oldest of those ends
+/// A scoreboard. It holds back a run of `length` numbers while it overlaps one that is open. The oldest of those ends
 /// in each cycle in which one `closes`.
 #[module(name = "matvec_scoreboard")]
 fn keep_apart(length: usize, starts: Stream<Signal>, closes: Signal) -> Stream<Signal> {
