@@ -1,8 +1,11 @@
-//! The choice of engine.
+//! The choice of engine, and the other options of a simulator.
 
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::{env, fmt};
+
+/// The most bytes of registers and memories that a simulated design may have.
+pub const MOST_STATE_BYTES: u64 = 16 << 30;
 
 /// How a [`Simulator`](crate::Simulator) evaluates its netlist. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,30 +66,25 @@ pub struct Options {
 impl From<Engine> for Options {
     fn from(engine: Engine) -> Self {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let usual =
-            || Some(directories::ProjectDirs::from("", "", "cyclane")?.cache_dir().join("designs"));
+        let folder = |name| variable(name).map(PathBuf::from);
+        let caches = folder(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
+        let caches = caches
+            .filter(|own| own.is_absolute())
+            .or_else(|| Some(env::home_dir()?.join(".cache")));
         let list = |name| {
             let text = variable(name).unwrap_or_default().to_string_lossy().replace(',', " ");
             text.split_whitespace().map(String::from).collect()
         };
         Self {
             engine,
-            cache: variable("CYCLANE_CACHE_DIR").map(PathBuf::from).or_else(usual),
+            cache: folder("CYCLANE_CACHE_DIR").or(caches.map(|own| own.join("cyclane/designs"))),
             rustc: variable("RUSTC").unwrap_or("rustc".into()).into(),
             target_cpu: variable("CYCLANE_TARGET_CPU")
                 .map_or("native".into(), |cpu| cpu.to_string_lossy().into()),
             disable_passes: list("CYCLANE_DISABLE_PASSES"),
             dump_passes: list("CYCLANE_DUMP"),
-            dump_dir: variable("CYCLANE_DUMP_DIR").map(PathBuf::from),
+            dump_dir: folder("CYCLANE_DUMP_DIR"),
             verify_passes: variable("CYCLANE_VERIFY_PASSES").is_some_and(|value| value != "0"),
         }
     }
-}
-
-/// One of a plan's three programs.
-#[derive(Clone, Copy)]
-pub(crate) enum Phase {
-    Settle,
-    Tick,
-    Clear,
 }

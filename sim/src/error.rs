@@ -13,7 +13,7 @@ pub enum Error {
     #[error("cannot compile the design: {0}")]
     Compiler(String),
     /// The design's state is past [`MOST_STATE_BYTES`](crate::MOST_STATE_BYTES).
-    #[error("the design holds {0} bytes, and at most {limit} can be simulated", limit = crate::MOST_STATE_BYTES)]
+    #[error("the design holds {0} bytes, and at most {limit} can be simulated", limit = crate::engine::MOST_STATE_BYTES)]
     TooLarge(usize),
     /// Nothing of this kind has this name.
     #[error("there is no {kind} `{name}`; {}", choices(.known))]

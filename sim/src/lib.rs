@@ -32,21 +32,19 @@ mod runtime;
 mod schedule;
 #[doc(hidden)]
 pub mod scratch;
+mod simulator;
 mod value;
 
-pub use engine::{Engine, Options};
+pub use engine::{Engine, MOST_STATE_BYTES, Options};
 pub use error::Error;
 pub use observe::checks::{CoverPoint, Violation};
-pub use observe::reachable::Waits;
-pub use observe::resets::ResetCauses;
 pub use observe::selection::Selection;
-pub use observe::watch::Watch;
-pub use observe::wiring::{Neighbours, Net};
 pub use runtime::clock::Clock;
-pub use runtime::port::{Input, Output};
-pub use runtime::simulator::Simulator;
 pub use runtime::snapshot::Snapshot;
+pub use simulator::Simulator;
+pub use simulator::analysis::resets::ResetCauses;
+pub use simulator::analysis::value_sets::Waits;
+pub use simulator::analysis::{Neighbours, Net};
+pub use simulator::ports::{Input, Output};
+pub use simulator::watch::Watch;
 pub use value::PortValue;
-
-/// The most bytes of registers and memories that a simulated design may have.
-pub const MOST_STATE_BYTES: u64 = 16 << 30;

@@ -23,6 +23,14 @@ pub(crate) enum Pass {
     MergeRegisters,
     Decoders,
     RingBuffers,
+    EnableGuards,
+    Regions,
+    Vectorize,
+    ReuseTemporaries,
+    Schedule,
+    Sleep,
+    Branches,
+    Codegen,
 }
 
 const OPTIONAL: bool = true;
@@ -40,6 +48,14 @@ const PASSES: &[(Pass, &str, bool)] = &[
     (Pass::MergeRegisters, "merge-registers", OPTIONAL),
     (Pass::Decoders, "decoders", OPTIONAL),
     (Pass::RingBuffers, "ring-buffers", OPTIONAL),
+    (Pass::EnableGuards, "enable-guards", OPTIONAL),
+    (Pass::Regions, "regions", OPTIONAL),
+    (Pass::Vectorize, "vectorize", OPTIONAL),
+    (Pass::ReuseTemporaries, "reuse-temporaries", OPTIONAL),
+    (Pass::Schedule, "schedule", REQUIRED),
+    (Pass::Sleep, "sleep", OPTIONAL),
+    (Pass::Branches, "branches", OPTIONAL),
+    (Pass::Codegen, "codegen", REQUIRED),
 ];
 
 impl Pass {
@@ -90,7 +106,7 @@ impl Passes {
         }
     }
 
-    /// Prints the `result` of `pass`, if that was asked for.
+    /// Prints the `result` of `pass`, if that was asked for and the pass is on.
     pub fn dump(&self, pass: Pass, result: &impl Display) {
         /// Numbers the files, so that they sort by time and two simulators share none.
         static DUMPS: AtomicUsize = AtomicUsize::new(0);

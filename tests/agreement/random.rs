@@ -95,6 +95,37 @@ fn the_engines_agree() {
     seeds(0..6).for_each(|seed| run(seed, BOTH, None));
 }
 
+/// Long enough for several of the audits that let loops sleep.
+const LONGEST_PAUSE: usize = 700;
+
+/// Changes one input at a time, after pauses in which all stand still.
+fn run_with_pauses(seed: u64) {
+    let (netlist, mut rng) = (generator::design(seed), ChaCha8Rng::seed_from_u64(seed));
+    let start = |engine| Simulator::new(&netlist, options(engine, &[])).unwrap();
+    let (top, mut sims) = (netlist.top(), [Engine::Interpreted, Engine::Compiled].map(start));
+    for port in top.inputs.iter().cycle().take(2 * top.inputs.len()) {
+        let value = random_bits(&mut rng, top[port.node].shape.width);
+        sims.iter_mut().for_each(|sim| sim.set(sim.input(&port.name).unwrap(), value.clone()));
+        for _ in 0..rng.random_range(1..LONGEST_PAUSE) {
+            let [reference, sleeper] = &mut sims;
+            let place = (seed, reference.cycles(), &port.name);
+            assert_eq!(sleeper.output_limbs(), reference.output_limbs(), "{place:?}");
+            sims.iter_mut().for_each(Simulator::advance);
+        }
+    }
+}
+
+#[test]
+fn the_engines_agree_after_long_pauses() {
+    seeds(0..2).for_each(run_with_pauses);
+}
+
+#[test]
+#[ignore = "takes many minutes"]
+fn long_run_with_pauses() {
+    seeds(4000..4100).for_each(run_with_pauses);
+}
+
 /// Holds `engine` against the interpreter with all passes: with each pass off in turn, and with none on.
 fn run_without_each_pass(seed: u64, engine: Engine) {
     let without = Options::optional_passes().chain(["all"]).map(|pass| options(engine, &[pass]));
@@ -123,23 +154,26 @@ fn long_run_without_each_pass() {
     seeds(3300..3320).for_each(|seed| run_without_each_pass(seed, Engine::Compiled));
 }
 
-/// What the last pass leaves of a design if the passes `disabled` do not run.
-fn last_dump(netlist: &Netlist, disabled: &[&str]) -> String {
-    let (mut options, folder) =
-        (options(Engine::Interpreted, disabled), tempfile::tempdir().unwrap());
-    (options.dump_passes, options.dump_dir) = (vec!["all".into()], Some(folder.path().into()));
-    Simulator::new(netlist, options).unwrap();
+/// What the last pass leaves of a design for `engine`, if the passes `disabled` do not run.
+fn last_dump(netlist: &Netlist, engine: Engine, disabled: &[&str]) -> String {
+    let (mut options, folder) = (options(engine, disabled), tempfile::tempdir().unwrap());
+    options.dump_passes = ["schedule", "codegen"].map(String::from).into();
+    options.dump_dir = Some(folder.path().into());
+    // The source is dumped before it is built, so that can be spared.
+    options.rustc = folder.path().join("no-rustc");
+    assert_eq!(Simulator::new(netlist, options).is_ok(), engine == Engine::Interpreted);
     let files = folder.path().read_dir().unwrap().map(|file| file.unwrap().path());
-    let text = std::fs::read_to_string(files.max().unwrap()).unwrap();
-    text.split_once('\n').expect("a dump has a heading").1.to_owned()
+    std::fs::read_to_string(files.max().unwrap()).unwrap()
 }
 
 #[test]
 fn every_pass_has_an_effect_on_the_random_designs() {
     let mut idle = Vec::from_iter(Options::optional_passes());
     for netlist in SEEDS_FOR_PASSES.map(generator::design) {
-        let usual = last_dump(&netlist, &[]);
-        idle.retain(|pass| last_dump(&netlist, &[pass]) == usual);
+        for &engine in BOTH {
+            let usual = last_dump(&netlist, engine, &[]);
+            idle.retain(|pass| last_dump(&netlist, engine, &[pass]) == usual);
+        }
     }
     assert_eq!(idle, [""; 0]);
 }

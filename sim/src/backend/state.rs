@@ -12,7 +12,7 @@ pub(crate) struct State {
 impl State {
     /// Makes room for what `layout` has gained, and writes its presets.
     #[inline]
-    pub fn catch_up(&mut self, layout: &mut Layout) {
+    pub fn fit(&mut self, layout: &mut Layout) {
         if layout.size > self.bytes().len() || !layout.presets.is_empty() {
             self.grow(layout);
         }

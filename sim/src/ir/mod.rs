@@ -10,7 +10,7 @@ mod print;
 mod rewrite;
 #[cfg(test)]
 pub(crate) mod tests;
-mod verify;
+pub(crate) mod verify;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -13,6 +13,7 @@ macro_rules! ensure {
         }
     };
 }
+pub(crate) use ensure;
 
 type Verdict = Result<(), String>;
 

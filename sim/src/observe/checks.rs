@@ -3,15 +3,14 @@
 use std::fmt;
 use std::panic::Location;
 
-use cyclane_hdl::netlist::{Check, CheckKind, Module};
-use cyclane_hdl::{Bits, Netlist};
+use cyclane_hdl::Bits;
+use cyclane_hdl::netlist::{Check, CheckKind};
 
-use crate::Simulator;
-use crate::observe::paths;
+use crate::lower::lanes::InstanceId;
 use crate::observe::selection;
-use crate::plan::{Lanes, Plan};
+use crate::plan::Plan;
 use crate::runtime::machine::Machine;
-use crate::schedule::program::Program;
+use crate::runtime::paths;
 
 /// Once this many violations wait to be taken, those of later edges are only counted.
 const MOST_VIOLATIONS: usize = 1_000;
@@ -71,60 +70,50 @@ pub struct CoverPoint {
 
 /// Watches the checks of a design that has any.
 pub(crate) struct Monitor {
-    checks: (Program, Vec<Vec<Lanes>>),
-    /// For each check and lane, the hits that have been reported.
-    reported: Vec<Vec<u64>>,
+    /// The index of the plan's observer of all checks.
+    observer: usize,
+    /// For each check of each instance, the hits that have been reported.
+    reported: Vec<u64>,
     pub violations: Vec<Violation>,
     /// All violations since power-up.
-    count: u64,
+    pub count: u64,
 }
 
 impl Monitor {
     pub fn new(plan: &mut Plan) -> Option<Self> {
         let lanes = |group: usize| plan.placement.groups[group].lanes.len();
-        let reported: Vec<_> =
-            plan.checks().iter().map(|check| vec![0; lanes(check.group)]).collect();
-        (!reported.is_empty()).then(|| Self {
-            checks: plan.observe_checks(),
-            reported,
-            violations: Vec::new(),
-            count: 0,
-        })
+        let count: usize = plan.symbols.checks.iter().map(|check| lanes(check.group)).sum();
+        let (reported, violations) = (vec![0; count], Vec::new());
+        (count > 0).then(|| Self { observer: observe(plan), reported, violations, count: 0 })
     }
 
     /// Follows the design to another plan.
     pub fn replan(&mut self, plan: &mut Plan) {
-        self.checks = plan.observe_checks();
+        self.observer = observe(plan);
     }
 
     /// Takes all hits so far as reported, after the state has been replaced.
     pub fn forget_hits(&mut self, machine: &mut Machine) {
-        machine.observe(&self.checks.0);
-        for (reported, values) in self.reported.iter_mut().zip(&self.checks.1) {
-            for (lane, hits) in reported.iter_mut().enumerate() {
-                *hits = machine.state.get(values[0].lane(lane));
-            }
-        }
+        machine.update(self.observer);
+        self.reported = outcomes(machine, self.observer).map(|(_, _, hits, _)| hits).collect();
     }
 
     /// Notes what failed at the edges that have just ended `cycle`, or come within it.
     #[inline]
-    pub fn poll(&mut self, netlist: &Netlist, machine: &mut Machine, cycle: u64) {
-        let words = machine.state.words();
-        if machine.plan.alarms.iter().fold(0, |any, &(word, bits)| any | words[word] & bits) != 0 {
-            self.report(netlist, machine, cycle);
+    pub fn poll(&mut self, machine: &mut Machine, cycle: u64) {
+        let (words, alarms) = (machine.state.words(), &machine.plan.host.alarms);
+        if alarms.iter().fold(0, |any, &(word, bits)| any | words[word] & bits) != 0 {
+            self.report(machine, cycle);
         }
     }
 
     #[cold]
-    fn report(&mut self, netlist: &Netlist, machine: &mut Machine, cycle: u64) {
-        machine.observe(&self.checks.0);
+    fn report(&mut self, machine: &mut Machine, cycle: u64) {
+        machine.update(self.observer);
         let is_full = self.violations.len() >= MOST_VIOLATIONS;
-        for Instance { number, lane, module, check, path } in instances(netlist, &machine.plan) {
-            let mut limbs =
-                self.checks.1[number].iter().map(|value| machine.state.get(value.lane(lane)));
-            let hits = limbs.next().expect("the count comes first");
-            let is_new = std::mem::replace(&mut self.reported[number][lane], hits) != hits;
+        let outcomes = outcomes(machine, self.observer).zip(&mut self.reported);
+        for ((instance, check, hits, mut limbs), reported) in outcomes {
+            let is_new = std::mem::replace(reported, hits) != hits;
             if !is_new || check.kind == CheckKind::Cover {
                 continue;
             }
@@ -134,14 +123,15 @@ impl Monitor {
             }
             let (mut values, mut shown) = (Vec::new(), Vec::new());
             for (label, node) in &check.shown {
-                let value = Bits::new(module[*node].shape.width, limbs.by_ref());
-                let variable = selection::variable(Vec::new(), label, &module[*node]);
+                let node = &machine.plan.module(instance)[*node];
+                let value = Bits::new(node.shape.width, limbs.by_ref());
+                let variable = selection::variable(Vec::new(), label, node);
                 shown.push(format!("{label} = {}", variable.show(value.limbs())));
                 values.push((label.clone(), value));
             }
             self.violations.push(Violation {
                 kind: check.kind,
-                path: path(),
+                path: paths::of(&machine.plan, instance),
                 message: check.message.clone(),
                 location: check.location,
                 cycle,
@@ -151,61 +141,38 @@ impl Monitor {
             });
         }
     }
-}
-
-/// One check of one instance.
-struct Instance<'a, P> {
-    /// The index into the plan's checks.
-    number: usize,
-    lane: usize,
-    module: &'a Module,
-    check: &'a Check,
-    path: P,
-}
-
-fn instances<'a>(
-    netlist: &'a Netlist,
-    plan: &'a Plan,
-) -> impl Iterator<Item = Instance<'a, impl Fn() -> String>> {
-    plan.checks().iter().enumerate().flat_map(move |(number, state)| {
-        plan.placement.groups[state.group].lanes.iter().enumerate().map(move |(lane, &id)| {
-            let module = &netlist.modules()[plan.placement[id].module];
-            let path = move || paths::of(netlist, &plan.placement, id);
-            Instance { number, lane, module, check: &module.checks[state.index], path }
-        })
-    })
-}
-
-impl Simulator {
-    /// The violations since the last call, in the order of time: up to the edge that brought the
-    /// thousandth. Dropping the simulator prints the first that was never taken.
-    #[inline]
-    pub fn take_violations(&mut self) -> Vec<Violation> {
-        self.monitor
-            .as_mut()
-            .map(|monitor| std::mem::take(&mut monitor.violations))
-            .unwrap_or_default()
-    }
-
-    /// The number of violations since power-up.
-    #[inline]
-    pub fn violation_count(&self) -> u64 {
-        self.monitor.as_ref().map_or(0, |monitor| monitor.count)
-    }
 
     /// The cover points of every instance, by path.
-    pub fn cover_points(&mut self) -> Vec<CoverPoint> {
-        let Some(monitor) = &self.monitor else { return Vec::new() };
-        self.machine.observe(&monitor.checks.0);
-        let mut points: Vec<CoverPoint> = instances(&self.netlist, &self.machine.plan)
-            .filter(|instance| instance.check.kind == CheckKind::Cover)
-            .map(|Instance { number, lane, check, path, .. }| CoverPoint {
-                path: path(),
-                name: check.message.clone(),
-                hits: self.machine.state.get(monitor.checks.1[number][0].lane(lane)),
-            })
-            .collect();
+    pub fn cover_points(&self, machine: &mut Machine) -> Vec<CoverPoint> {
+        machine.update(self.observer);
+        let mut points = Vec::new();
+        for (instance, check, hits, _) in outcomes(machine, self.observer) {
+            if check.kind == CheckKind::Cover {
+                let path = paths::of(&machine.plan, instance);
+                points.push(CoverPoint { path, name: check.message.clone(), hits });
+            }
+        }
         points.sort_by(|a, b| a.path.cmp(&b.path));
         points
     }
+}
+
+fn observe(plan: &mut Plan) -> usize {
+    let values = plan.symbols.checks.iter().flat_map(|own| &plan.ir.signals[own.values.clone()]);
+    plan.observe(values.copied().collect())
+}
+
+/// Each check of each instance, with its hits and the limbs that it shows, as `observer` left them.
+fn outcomes(
+    Machine { plan, state, .. }: &Machine,
+    observer: usize,
+) -> impl Iterator<Item = (InstanceId, &Check, u64, impl Iterator<Item = u64>)> {
+    let mut rest = &plan.observers[observer].1[..];
+    plan.symbols.checks.iter().flat_map(move |check| {
+        let own = rest.split_off(..check.values.len()).expect("all checks are observed");
+        plan.placement.groups[check.group].lanes.iter().enumerate().map(move |(lane, &id)| {
+            let shown = own[1..].iter().map(move |value| state.get(value.lane(lane)));
+            (id, &plan.module(id).checks[check.index], state.get(own[0].lane(lane)), shown)
+        })
+    })
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use cyclane_hdl::Netlist;
 use cyclane_hdl::netlist::NodeId;
 
 use crate::lower::lanes::InstanceId;
@@ -14,47 +13,38 @@ use crate::schedule::layout::Slot;
 pub(crate) struct Observer {
     pub signals: Vec<(InstanceId, NodeId)>,
     /// The index into the plan's observers.
-    program: usize,
+    index: usize,
     slots: Vec<Slot>,
-    /// Whether some are outputs of the top, which the engine itself computes.
+    /// Whether some are outputs of the top, which the back end itself computes.
     needs_settling: bool,
     version: u64,
     limbs: Vec<u64>,
 }
 
 impl Observer {
-    pub fn new(netlist: &Netlist, plan: &mut Plan, signals: Vec<(InstanceId, NodeId)>) -> Self {
-        let (top, mut outputs, mut start) = (netlist.top(), HashMap::new(), 0);
+    pub fn new(plan: &mut Plan, signals: Vec<(InstanceId, NodeId)>) -> Self {
+        let (top, mut outputs, mut start) =
+            (plan.netlist.top(), HashMap::new(), plan.host.outputs.start);
         let is_in_top = signals.iter().any(|&(instance, _)| instance == InstanceId::TOP);
         for port in if is_in_top { &top.outputs[..] } else { &[] } {
-            let end = start + top[port.node].shape.width.div_ceil(64);
-            outputs.insert((InstanceId::TOP, port.node), start..end);
-            start = end;
+            outputs.insert((InstanceId::TOP, port.node), Slot { offset: 8 * start, size: 8 });
+            start += top[port.node].shape.width.div_ceil(64);
         }
-        let inner: Vec<_> = signals.iter().copied().filter(|s| !outputs.contains_key(s)).collect();
-        let (program, computed) = plan.observe(&inner);
-        let (mut computed, mut slots) = (computed.into_iter(), Vec::new());
+        let inner = signals.iter().filter(|signal| !outputs.contains_key(signal));
+        let values = inner.flat_map(|&(instance, node)| plan.limbs(instance, node));
+        let index = plan.observe(values.map(|(value, _)| value).collect());
+        let (mut computed, mut slots) = (plan.observers[index].1.iter(), Vec::new());
         for signal @ &(instance, node) in &signals {
-            let shape = netlist.modules()[plan.placement[instance].module][node].shape;
+            let limbs = plan.limbs(instance, node);
             match outputs.get(signal) {
-                Some(limbs) => {
-                    slots.extend(limbs.clone().map(|limb| plan.outputs.first.lane(limb)))
+                Some(first) => slots.extend((0..limbs.count()).map(|limb| first.lane(limb))),
+                None => {
+                    slots.extend(limbs.zip(&mut computed).map(|((_, lane), own)| own.lane(lane)))
                 }
-                None => slots.extend(computed.by_ref().take(shape.width.div_ceil(64))),
             }
         }
-        let (needs_settling, limbs) = (inner.len() < signals.len(), vec![0; slots.len()]);
-        Self { signals, program, slots, needs_settling, version: 0, limbs }
-    }
-
-    /// Another observer of the same signals.
-    pub fn copy(&self, netlist: &Netlist, plan: &mut Plan) -> Self {
-        Self::new(netlist, plan, self.signals.clone())
-    }
-
-    /// Follows the design to another plan.
-    pub fn replan(&mut self, netlist: &Netlist, plan: &mut Plan) {
-        *self = self.copy(netlist, plan);
+        let needs_settling = signals.iter().any(|signal| outputs.contains_key(signal));
+        Self { signals, index, limbs: vec![0; slots.len()], slots, needs_settling, version: 0 }
     }
 
     /// The present limbs of the signals, one after the other.
@@ -65,7 +55,7 @@ impl Observer {
             if self.needs_settling {
                 machine.settle();
             }
-            machine.update(self.program);
+            machine.update(self.index);
             for (limb, &slot) in self.limbs.iter_mut().zip(&self.slots) {
                 *limb = machine.state.get(slot);
             }

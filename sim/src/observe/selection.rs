@@ -9,8 +9,9 @@ use cyclane_waves::{Radix, Role, Variable};
 use glob::Pattern;
 
 use crate::Error;
-use crate::lower::lanes::{InstanceId, Placement};
-use crate::observe::paths;
+use crate::lower::lanes::InstanceId;
+use crate::plan::Plan;
+use crate::runtime::paths;
 
 /// Which signals and cycles a trace or a waveform holds. The default is all of them.
 #[derive(Clone, Debug)]
@@ -72,11 +73,7 @@ impl Selection {
         Self { trigger: Some(Trigger { path: path.to_owned(), value, before, after }), ..self }
     }
 
-    pub(crate) fn resolve(
-        &self,
-        netlist: &Netlist,
-        placement: &Placement,
-    ) -> Result<Chosen, Error> {
+    pub(crate) fn resolve(&self, plan: &Plan) -> Result<Chosen, Error> {
         let parse = |text: &String| {
             Pattern::new(text)
                 .map_err(|error| Error::Pattern { pattern: text.clone(), cause: error.msg })
@@ -100,7 +97,7 @@ impl Selection {
             any
         };
 
-        let top = netlist.top();
+        let top = plan.netlist.top();
         let root = vec![top.name.clone()];
         for clock in &top.clocks {
             is_chosen(&root, clock);
@@ -108,8 +105,9 @@ impl Selection {
         let [inputs, outputs] = [&top.inputs, &top.outputs]
             .map(|ports| ports.iter().map(|port| &port.name).collect::<HashSet<_>>());
         let mut chosen = Chosen { variables: Vec::new(), nodes: Vec::new() };
-        let mut pending = vec![(InstanceId::TOP, top, root)];
-        while let Some((instance, module, scope)) = pending.pop() {
+        let mut pending = vec![(InstanceId::TOP, root)];
+        while let Some((instance, scope)) = pending.pop() {
+            let module = plan.module(instance);
             for (name, node) in paths::signals(module) {
                 let role = match instance {
                     InstanceId::TOP if inputs.contains(name) => Role::Input,
@@ -117,19 +115,14 @@ impl Selection {
                     _ => Role::Inner,
                 };
                 if is_chosen(&scope, name) || self.has_ports && role != Role::Inner {
-                    chosen
-                        .variables
-                        .push(Variable { role, ..variable(scope.clone(), name, &module[node]) });
+                    let own = variable(scope.clone(), name, &module[node]);
+                    chosen.variables.push(Variable { role, ..own });
                     chosen.nodes.push((instance, node));
                 }
             }
             for (slot, child) in module.instances.iter().enumerate().rev() {
                 let below = [&scope[..], std::slice::from_ref(&child.name)].concat();
-                pending.push((
-                    placement[instance].child(slot),
-                    &netlist.modules()[child.module],
-                    below,
-                ));
+                pending.push((plan.placement[instance].child(slot), below));
             }
         }
         if let Some(unmatched) = matched.iter().position(|matched| !matched) {
@@ -153,13 +146,8 @@ pub(crate) fn variable(scope: Vec<String>, name: &str, node: &Node) -> Variable 
         Meaning::Fixed { fraction } => Radix::Fixed { fraction, signed },
         Meaning::States(ref names) => Radix::States(names.clone()),
     };
-    Variable {
-        scope,
-        name: name.to_owned(),
-        width: node.shape.width as u32,
-        radix,
-        role: Role::Inner,
-    }
+    let (name, width) = (name.to_owned(), node.shape.width as u32);
+    Variable { scope, name, width, radix, role: Role::Inner }
 }
 
 /// How a trace declares the top's clocks.

@@ -1,4 +1,4 @@
-//! The recent past: a copy of the state, and all that happened since.
+//! Record and replay: a copy of the state, and a log of the events since.
 //!
 //! Running those events again shows any signal of any of those cycles, though none was traced.
 
@@ -16,24 +16,26 @@ const MOST_EVENTS: usize = 1 << 24;
 pub(crate) struct History {
     /// The cycles that are to be kept.
     pub cycles: u64,
-    older: Option<Chapter>,
-    newer: Chapter,
-    /// The cycle in which the next chapter begins.
+    older: Option<Segment>,
+    newer: Segment,
+    /// The cycle in which the next segment begins.
     next_copy: u64,
 }
 
-struct Chapter {
+/// The machine at one moment, and the events after it.
+struct Segment {
     state: Vec<u8>,
     clocks: Clocks,
     inputs: Vec<u64>,
     events: Vec<Event>,
 }
 
-impl Chapter {
-    /// A chapter that begins now, in the buffers of `spent`.
-    fn begin(machine: &mut Machine, spent: Option<Self>) -> Self {
-        let (mut state, mut events) = spent.map(|old| (old.state, old.events)).unwrap_or_default();
-        machine.state.catch_up(&mut machine.plan.layout);
+impl Segment {
+    /// A segment that begins now, in the buffers of `recycled`.
+    fn begin(machine: &mut Machine, recycled: Option<Self>) -> Self {
+        let (mut state, mut events) =
+            recycled.map(|old| (old.state, old.events)).unwrap_or_default();
+        machine.state.fit(&mut machine.plan.layout);
         machine.state.bytes()[..machine.plan.layout.seal()].clone_into(&mut state);
         events.clear();
         Self { state, clocks: machine.clocks.clone(), inputs: machine.inputs.clone(), events }
@@ -47,7 +49,7 @@ impl Chapter {
 
 impl History {
     pub fn new(machine: &mut Machine, cycles: u64) -> Self {
-        let newer = Chapter::begin(machine, None);
+        let newer = Segment::begin(machine, None);
         Self { cycles, older: None, next_copy: newer.end(cycles), newer }
     }
 
@@ -62,15 +64,15 @@ impl History {
     pub fn record(&mut self, event: Event, machine: &mut Machine) {
         self.newer.events.push(event);
         if machine.clocks.cycles >= self.next_copy || self.newer.events.len() >= MOST_EVENTS {
-            self.turn(machine);
+            self.begin_segment(machine);
         }
     }
 
     #[cold]
-    fn turn(&mut self, machine: &mut Machine) {
-        let chapter = Chapter::begin(machine, self.older.take());
-        self.next_copy = chapter.end(self.cycles);
-        self.older = Some(std::mem::replace(&mut self.newer, chapter));
+    fn begin_segment(&mut self, machine: &mut Machine) {
+        let segment = Segment::begin(machine, self.older.take());
+        self.next_copy = segment.end(self.cycles);
+        self.older = Some(std::mem::replace(&mut self.newer, segment));
     }
 
     /// Takes `machine` back, to the cycle `from` if that is kept, and forward to the present again.
@@ -86,7 +88,7 @@ impl History {
         machine.state.bytes_mut()[..first.state.len()].copy_from_slice(&first.state);
         (machine.clocks, machine.inputs) = (first.clocks.clone(), first.inputs.clone());
         machine.version += 1;
-        for event in older.into_iter().chain([&self.newer]).flat_map(|chapter| &chapter.events) {
+        for event in older.into_iter().chain([&self.newer]).flat_map(|segment| &segment.events) {
             if matches!(event, Event::Advance | Event::Wait(_)) {
                 visit(machine, event);
             }

@@ -1,36 +1,36 @@
-//! A plan, its state, and all that can happen to them.
+//! A plan, its back end and its state, and the events that change that.
 
 use cyclane_hdl::Netlist;
 
-use crate::backend::compiled::{self, Library};
-use crate::backend::interpreted::Interpreter;
+use crate::backend::interpreter::Interpreter;
 use crate::backend::state::State;
-use crate::engine::Phase;
-use crate::error::warn;
-use crate::passes::Passes;
-use crate::plan::{GroupMemory, Lanes, Plan};
+use crate::backend::{AnyBackend, Backend};
+use crate::plan::{GroupMemory, Plan};
 use crate::runtime::clock::{Clock, Clocks};
+use crate::schedule::graph::Phase;
 use crate::schedule::layout::Slot;
-use crate::schedule::program::Program;
-use crate::{Engine, Error, Options};
+use crate::{Error, Options};
 
 pub(crate) struct Machine {
     pub plan: Plan,
+    pub backend: AnyBackend,
     pub state: State,
     pub clocks: Clocks,
     /// The limbs of the top's inputs.
     pub inputs: Vec<u64>,
+    /// The memories that the host has written.
+    pub loaded: Vec<GroupMemory>,
     /// Grows whenever the state may have changed, so that what is computed from it can be kept.
     pub version: u64,
     /// Whether it has one clock, and acts on its rising edges alone.
-    pub is_plain: bool,
+    pub has_one_edge: bool,
     /// The version whose outputs the state holds.
     settled: u64,
     /// The asynchronous resets as last applied.
     resets: Vec<u64>,
     /// For each of the plan's observers, the version whose values the state holds.
     observed: Vec<u64>,
-    library: Option<Library>,
+    /// Runs the observers, whatever the back end.
     interpreter: Interpreter,
 }
 
@@ -45,13 +45,14 @@ pub(crate) enum Event {
     /// The asynchronous resets follow the inputs.
     Resets,
     /// Boxed, to keep a history of the others small.
-    Rare(Box<Rare>),
+    Large(Box<LargeEvent>),
 }
 
-pub(crate) enum Rare {
-    Timing(usize, Clock),
-    Levels(Vec<bool>),
-    Words(Vec<(Slot, u64)>),
+pub(crate) enum LargeEvent {
+    SetClock(usize, Clock),
+    /// The clocks go to these levels.
+    DriveClocks(Vec<bool>),
+    LoadMemory(Vec<(Slot, u64)>),
 }
 
 impl Machine {
@@ -60,40 +61,24 @@ impl Machine {
         options: &Options,
         loaded: &[GroupMemory],
     ) -> Result<Self, Error> {
-        let passes = Passes::new(options)?;
-        let mut plan = Plan::new(netlist, loaded, options.engine != Engine::Interpreted, &passes);
-        if plan.layout.size as u64 > crate::MOST_STATE_BYTES {
-            return Err(Error::TooLarge(plan.layout.size));
-        }
-        let library = match options.engine {
-            Engine::Interpreted => None,
-            Engine::Compiled => Some(compiled::compile(&plan, options)?),
-            Engine::Auto => compiled::compile(&plan, options)
-                .inspect_err(|error| {
-                    warn(format_args!("{error}\ncyclane: interpreting instead, which is slower"));
-                })
-                .ok(),
-        };
-        let mut state = State::default();
-        state.catch_up(&mut plan.layout);
+        let mut plan = Plan::new(netlist, loaded, options)?;
+        let (backend, mut state) = (AnyBackend::build(&plan, options)?, State::default());
+        state.fit(&mut plan.layout);
         Ok(Self {
+            backend,
             state,
+            loaded: loaded.to_vec(),
             clocks: Clocks::new(netlist.top().clocks.len()),
-            inputs: vec![0; plan.inputs.len()],
-            is_plain: netlist.top().clocks.len() <= 1
-                && plan.edges.iter().all(|(edge, _)| !edge.falling),
+            inputs: vec![0; plan.host.inputs.len()],
+            has_one_edge: netlist.top().clocks.len() <= 1
+                && plan.host.edges.iter().all(|(edge, _)| !edge.falling),
             version: 1,
             settled: 0,
-            resets: vec![0; plan.resets.len()],
+            resets: vec![0; plan.host.resets.len()],
             observed: Vec::new(),
-            library,
             interpreter: Interpreter::default(),
             plan,
         })
-    }
-
-    pub fn engine(&self) -> Engine {
-        if self.library.is_some() { Engine::Compiled } else { Engine::Interpreted }
     }
 
     #[inline(always)]
@@ -106,35 +91,34 @@ impl Machine {
             Event::Wait(span) => self.clocks.time += u128::from(span),
             Event::Input(limb, value) => {
                 self.inputs[limb as usize] = value;
-                self.state.set(self.plan.inputs[limb as usize].slot, value);
-                for flag in &self.plan.flags.of_inputs[limb as usize] {
-                    self.state.bytes_mut()[flag.offset] = 1;
-                }
+                let input = &self.plan.host.inputs[limb as usize];
+                self.state.set(input.slot, value);
+                input.wakes.iter().for_each(|flag| self.state.bytes_mut()[flag.offset] = 1);
                 self.version += 1;
             }
             Event::Resets => self.apply_resets(),
-            Event::Rare(ref rare) => self.apply_rare(rare),
+            Event::Large(ref event) => self.apply_large(event),
         }
     }
 
-    /// Goes through the next rising edge, if it [is plain](Self::is_plain).
+    /// Goes through the next rising edge, if it [has one edge](Self::has_one_edge).
     #[inline]
     pub fn step(&mut self) {
         self.clocks.rise();
         self.tick();
     }
 
-    fn apply_rare(&mut self, event: &Rare) {
+    fn apply_large(&mut self, event: &LargeEvent) {
         match *event {
-            Rare::Timing(index, clock) => self.clocks.restart(index, clock),
-            Rare::Levels(ref levels) => {
+            LargeEvent::SetClock(index, clock) => self.clocks.restart(index, clock),
+            LargeEvent::DriveClocks(ref levels) => {
                 self.clocks.drive(levels);
                 self.commit_edges();
             }
-            Rare::Words(ref words) => {
+            LargeEvent::LoadMemory(ref words) => {
                 words.iter().for_each(|&(slot, value)| self.state.set(slot, value));
-                self.wake();
-                if self.plan.resets_read_memory {
+                self.wake_all();
+                if self.plan.host.resets_read_memory {
                     self.apply_resets();
                 }
             }
@@ -142,15 +126,15 @@ impl Machine {
     }
 
     /// To be called after any change of the state from outside.
-    pub fn wake(&mut self) {
-        self.state.bytes_mut()[self.plan.flags.bytes.clone()].fill(1);
+    pub fn wake_all(&mut self) {
+        self.state.bytes_mut()[self.plan.graph.flags.clone()].fill(1);
         self.version += 1;
     }
 
     #[inline]
     fn commit_edges(&mut self) {
         let mut any = false;
-        for &(edge, flag) in &self.plan.edges {
+        for &(edge, flag) in &self.plan.host.edges {
             let fired = self.clocks.fired(edge);
             any |= fired;
             if let Some(flag) = flag {
@@ -177,8 +161,8 @@ impl Machine {
         self.resets.fill(0);
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            self.run(Phase::Clear);
-            for (seen, &slot) in self.resets.iter_mut().zip(&self.plan.resets) {
+            self.run(Phase::Reset);
+            for (seen, &slot) in self.resets.iter_mut().zip(&self.plan.host.resets) {
                 let level = self.state.get(slot);
                 changed |= std::mem::replace(seen, level) != level;
             }
@@ -198,17 +182,12 @@ impl Machine {
     #[inline]
     pub fn outputs(&mut self) -> &[u64] {
         self.settle();
-        let Lanes { first, count } = self.plan.outputs;
-        &self.state.words()[first.offset / 8..][..count]
+        &self.state.words()[self.plan.host.outputs.clone()]
     }
 
     #[inline]
     fn run(&mut self, phase: Phase) {
-        if let Some(library) = &self.library {
-            return library.run(phase, &mut self.state);
-        }
-        let programs = [&self.plan.settle, &self.plan.tick, &self.plan.clear];
-        self.interpreter.run(programs[phase as usize], &mut self.state);
+        self.backend.run(&self.plan.graph, phase, &mut self.state);
     }
 
     /// Makes the values of one of the plan's observers current.
@@ -218,15 +197,8 @@ impl Machine {
             self.observed.resize(observer + 1, 0);
         }
         if std::mem::replace(&mut self.observed[observer], self.version) != self.version {
-            self.state.catch_up(&mut self.plan.layout);
-            self.interpreter.run(&self.plan.observers[observer].0, &mut self.state);
+            self.state.fit(&mut self.plan.layout);
+            self.interpreter.run_kernels(&self.plan.observers[observer].0.kernels, &mut self.state);
         }
-    }
-
-    /// Runs a program that was planned later, to observe values.
-    #[inline]
-    pub fn observe(&mut self, program: &Program) {
-        self.state.catch_up(&mut self.plan.layout);
-        self.interpreter.run(program, &mut self.state);
     }
 }

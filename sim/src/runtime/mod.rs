@@ -1,11 +1,10 @@
-//! A running design: its state, ports, clocks and snapshots.
+//! The runtime: a design's state and clocks, and their snapshots and history.
 
 pub(crate) mod clock;
-pub(crate) mod fingerprint;
+mod fingerprint;
 pub(crate) mod history;
-pub(crate) mod homes;
 pub(crate) mod machine;
+pub(crate) mod paths;
 pub(crate) mod pins;
-pub(crate) mod port;
-pub(crate) mod simulator;
+pub(crate) mod registers;
 pub(crate) mod snapshot;

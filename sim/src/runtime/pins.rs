@@ -5,7 +5,30 @@ use std::ops::Range;
 use cyclane_hdl::Shape;
 use cyclane_hdl::netlist::{Module, Port};
 
-use crate::runtime::port::Span;
+/// Neighbouring signals of a list, and their limbs.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Span {
+    signals: [u32; 2],
+    limbs: [u32; 2],
+}
+
+impl Span {
+    pub fn new(signals: Range<usize>, limbs: Range<usize>) -> Self {
+        let [signals, limbs] = [signals, limbs].map(|range| [range.start as u32, range.end as u32]);
+        Self { signals, limbs }
+    }
+
+    #[inline]
+    pub fn signals(self) -> Range<usize> {
+        self.signals[0] as usize..self.signals[1] as usize
+    }
+
+    #[inline]
+    pub fn limbs(self) -> Range<usize> {
+        self.limbs[0] as usize..self.limbs[1] as usize
+    }
+}
 
 pub(crate) struct PinIndex {
     pub shapes: Vec<Shape>,

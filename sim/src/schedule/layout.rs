@@ -1,11 +1,11 @@
 //! Where values lie in the state, which is one block of bytes.
 //!
-//! A value is an array over its lanes, of the narrowest integer that holds it. Places are given out
-//! as programs first touch them, so a tick walks through memory mostly in order.
+//! A value is an array over its lanes, of the narrowest integer that holds it. Slots are given out
+//! as kernels first touch them, so a tick walks through memory mostly in order.
 
 use std::collections::HashMap;
 
-use crate::ir::{Ir, MemoryId, RegisterId};
+use crate::ir::{Ir, MemoryId, Op, RegisterId, Value};
 use crate::lower::lanes::padded;
 
 /// The size of a cache line, and the alignment of the state.
@@ -25,17 +25,76 @@ impl Slot {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum StateId {
+    Register(RegisterId),
+    Memory(MemoryId),
+}
+
+impl StateId {
+    /// The state that `value` reads directly.
+    pub fn read_by(ir: &Ir, value: Value) -> Vec<Self> {
+        let operands = ir[value].op.operands().into_iter();
+        let mut read =
+            Vec::from_iter(operands.filter_map(|own| register(ir, own).map(Self::Register)));
+        if let Op::Read(memory, _) = ir[value].op {
+            read.push(Self::Memory(memory));
+        }
+        read
+    }
+
+    pub fn lanes(self, ir: &Ir) -> usize {
+        match self {
+            Self::Register(register) => ir[register].lanes,
+            Self::Memory(memory) => ir[memory].lanes,
+        }
+    }
+}
+
+/// The register that `value` is, if it is one.
+pub(crate) fn register(ir: &Ir, value: Value) -> Option<RegisterId> {
+    if let Op::Register(register) = ir[value].op { Some(register) } else { None }
+}
+
+/// What kernels read and write as a whole: `words` neighbouring words from `slot` on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Variable {
+    pub storage: Storage,
+    pub slot: Slot,
+    pub words: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Storage {
+    /// Its readers see what it held before the run of their phase.
+    State(StateId),
+    /// One kernel writes it, for later kernels of the same phase or for the host.
+    Temporary(Value),
+    Constant,
+}
+
+impl Variable {
+    /// The word of `lane`. A uniform value has one for all.
+    pub fn lane(self, lane: usize) -> Slot {
+        self.slot.lane(if self.words == 1 { 0 } else { lane })
+    }
+
+    pub fn contains(self, slot: Slot) -> bool {
+        (self.slot.offset..self.slot.lane(self.words).offset).contains(&slot.offset)
+    }
+}
+
 /// A memory, as rows of lanes. Two more rows follow its words, so that no access needs a branch:
 /// one stays zero for reads past the end, and one takes the writes that must do nothing.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Table {
+#[derive(Clone, Copy)]
+pub(crate) struct MemoryLayout {
     pub first: Slot,
     pub depth: usize,
     /// Lanes in a row; 1 if all lanes share the memory.
     pub stride: usize,
 }
 
-impl Table {
+impl MemoryLayout {
     pub fn word(self, row: usize, lane: usize) -> Slot {
         self.first.lane(row * self.stride + if self.stride == 1 { 0 } else { lane })
     }
@@ -53,16 +112,15 @@ impl Table {
 pub(crate) struct Layout {
     /// Bytes given out so far.
     pub size: usize,
-    /// What must be written before any program runs. All else starts as zero.
+    /// Initial values, which must be written before any kernel runs. All else starts as zero.
     pub presets: Vec<(Slot, u64)>,
-    registers: HashMap<RegisterId, Slot>,
-    memories: HashMap<MemoryId, Table>,
-    /// For each size of small value, the next free place in the line that is being filled with them.
+    state: HashMap<StateId, Slot>,
+    /// For each size of small value, the next free offset in the line that is being filled with them.
     open_lines: HashMap<usize, usize>,
 }
 
 impl Layout {
-    /// A new place for a value of `width` bits.
+    /// A new slot for a value of `width` bits.
     pub fn allocate(&mut self, width: u32, lanes: usize) -> Slot {
         self.allocate_words(width, padded(lanes))
     }
@@ -85,7 +143,7 @@ impl Layout {
         Slot { offset, size }
     }
 
-    /// Makes all later places lie past the present [`size`](Self::size), and returns that.
+    /// Makes all later slots lie past the present [`size`](Self::size), and returns that.
     pub fn seal(&mut self) -> usize {
         self.open_lines.clear();
         self.size
@@ -97,48 +155,51 @@ impl Layout {
         }
     }
 
-    pub fn register(&mut self, ir: &Ir, id: RegisterId) -> Slot {
-        if let Some(&slot) = self.registers.get(&id) {
-            return slot;
+    /// Gives `state` its slot and its initial values, unless it has them.
+    pub fn place(&mut self, ir: &Ir, state: StateId) -> Variable {
+        let (width, rows) = match state {
+            StateId::Register(id) => (ir[id].width, 1),
+            StateId::Memory(id) => (ir[id].width, ir[id].depth + 2),
+        };
+        let words = rows * padded(state.lanes(ir));
+        if !self.state.contains_key(&state) {
+            let slot = self.allocate_words(width, words);
+            self.state.insert(state, slot);
+            match state {
+                StateId::Register(id) => {
+                    let initial = ir.constants(ir[id].initial, ir[id].lanes).into_iter();
+                    initial.enumerate().for_each(|(lane, word)| self.preset(slot.lane(lane), word));
+                }
+                StateId::Memory(id) => {
+                    let (memory, contents) = (self.memory(ir, id), ir[id].contents.iter().cycle());
+                    for (lane, words) in contents.take(ir[id].lanes).enumerate() {
+                        (0..words.len())
+                            .for_each(|row| self.preset(memory.word(row, lane), words[row]));
+                    }
+                }
+            }
         }
-        let register = ir[id];
-        let slot = self.allocate(register.width, register.lanes);
-        for (lane, value) in ir.constants(register.initial, register.lanes).into_iter().enumerate()
-        {
-            self.preset(slot.lane(lane), value);
-        }
-        self.registers.insert(id, slot);
-        slot
+        Variable { storage: Storage::State(state), slot: self.state[&state], words }
     }
 
-    /// Puts `registers`, which have no places yet and start as zeros, side by side. Returns the first place.
-    pub fn row(&mut self, registers: &[RegisterId], width: u32) -> Slot {
+    /// Places `registers`, which are uniform and start as zeros, side by side. Returns the first slot.
+    pub fn pack(&mut self, registers: &[RegisterId], width: u32) -> Slot {
         let first = self.allocate_words(width, registers.len().max(1));
-        self.registers.extend(
-            registers.iter().enumerate().map(|(index, &register)| (register, first.lane(index))),
-        );
+        for (index, &register) in registers.iter().enumerate() {
+            self.state.insert(StateId::Register(register), first.lane(index));
+        }
         first
     }
 
-    pub fn memory(&mut self, ir: &Ir, id: MemoryId) -> Table {
-        if let Some(&table) = self.memories.get(&id) {
-            return table;
-        }
-        let memory = &ir[id];
-        let stride = padded(memory.lanes);
-        let table = Table {
-            first: self.allocate_words(memory.width, (memory.depth + 2) * stride),
-            depth: memory.depth,
-            stride,
-        };
-        for (lane, words) in memory.contents.iter().cycle().take(memory.lanes).enumerate() {
-            words
-                .iter()
-                .enumerate()
-                .for_each(|(row, &word)| self.preset(table.word(row, lane), word));
-        }
-        self.memories.insert(id, table);
-        table
+    /// The slot of a register that has been placed.
+    pub fn register(&self, id: RegisterId) -> Slot {
+        self.state[&StateId::Register(id)]
+    }
+
+    /// The rows of a memory that has been placed.
+    pub fn memory(&self, ir: &Ir, id: MemoryId) -> MemoryLayout {
+        let first = self.state[&StateId::Memory(id)];
+        MemoryLayout { first, depth: ir[id].depth, stride: padded(ir[id].lanes) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Which logic with one instance sleeps and wakes together.
+//! Partitioning: the regions of scalar logic that sleep and wake together.
 //!
 //! What a designer puts into one module is mostly busy at the same times, so a region is a module, with
 //! those below it that are too small to repay being watched. What follows a running counter is kept apart,
@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use crate::ir::{Binary, Ir, MemoryId, Op, RegisterId, Value};
 use crate::lower::lanes::Placement;
-use crate::schedule::sinks::State;
+use crate::schedule::layout::StateId;
 
 /// A module with fewer words of state than this joins its parent.
 const SMALLEST: usize = 20;
@@ -23,21 +23,22 @@ const WIDE_COUNTER: u32 = 32;
 
 /// The region of each piece of state that has one.
 #[derive(Default)]
-pub(crate) struct Regions(HashMap<State, usize>);
+pub(crate) struct Regions(HashMap<StateId, usize>);
 
 impl Regions {
     pub fn new(ir: &Ir, placement: &Placement) -> Self {
-        let registers = (0..ir.registers.len()).map(|index| State::Register(RegisterId(index)));
-        let all =
-            registers.chain((0..ir.memories.len()).map(|index| State::Memory(MemoryId(index))));
         let (mut members, mut pointers) = (vec![Vec::new(); placement.groups.len()], Vec::new());
-        for state in all {
-            match (state, state.describe(ir)) {
-                (_, (1, Some(group))) => members[group].push(state),
-                (State::Register(register), (1, None)) if ir[register].update.is_some() => {
-                    pointers.push(state)
-                }
-                _ => {}
+        for (index, register) in ir.registers.iter().enumerate().filter(|(_, own)| own.lanes == 1) {
+            // Without a group it is an input or the pointer of a ring buffer.
+            let state = StateId::Register(RegisterId(index));
+            match register.group {
+                Some(group) => members[group].push(state),
+                None => pointers.extend(register.update.map(|_| state)),
+            }
+        }
+        for (index, memory) in ir.memories.iter().enumerate().filter(|(_, own)| own.lanes == 1) {
+            if let Some(group) = memory.group {
+                members[group].push(StateId::Memory(MemoryId(index)));
             }
         }
         for group in (1..members.len()).rev() {
@@ -54,11 +55,12 @@ impl Regions {
             return Self::default();
         }
         let counts = follows_counters(ir);
-        let is_busy = |state: &State| match *state {
-            State::Register(register) => ir[register].inputs().any(|input| counts[input.index()]),
-            State::Memory(_) => false,
+        let is_busy = |state: &StateId| match *state {
+            StateId::Register(register) => ir[register].inputs().any(|input| counts[input.index()]),
+            StateId::Memory(_) => false,
         };
-        let split = |own: Vec<State>| <[Vec<State>; 2]>::from(own.into_iter().partition(is_busy));
+        let split =
+            |own: Vec<StateId>| <[Vec<StateId>; 2]>::from(own.into_iter().partition(is_busy));
         let members =
             Vec::from_iter(members.into_iter().flat_map(split).filter(|own| !own.is_empty()));
         let parts = members
@@ -66,18 +68,16 @@ impl Regions {
             .flat_map(|own| own.chunks(own.len().div_ceil(own.len().div_ceil(LARGEST))));
         let regions = parts.chain([&pointers[..]]).enumerate();
         Self(
-            regions
-                .flat_map(|(region, part)| part.iter().map(move |&state| (state, region)))
-                .collect(),
+            regions.flat_map(|(region, part)| part.iter().map(move |&own| (own, region))).collect(),
         )
     }
 
-    pub fn of(&self, state: State) -> Option<usize> {
+    pub fn of(&self, state: StateId) -> Option<usize> {
         self.0.get(&state).copied()
     }
 
     /// A region for the single lanes that are taken from a vector.
-    pub fn beside(&self, vector: usize) -> Option<usize> {
+    pub fn of_lanes(&self, vector: usize) -> Option<usize> {
         (!self.0.is_empty()).then_some(usize::MAX - vector)
     }
 }

@@ -5,19 +5,20 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::ir::{Ir, Op, Value, When};
-use crate::schedule::demand::{Cluster, Demand};
-use crate::schedule::program::Access;
-use crate::schedule::sinks::{Change, Sink, State};
-use crate::schedule::{Draft, Kind, Work};
+use crate::schedule::clusters::{Cluster, Demand};
+use crate::schedule::commits::Commit;
+use crate::schedule::kernel::Mode;
+use crate::schedule::layout::StateId;
+use crate::schedule::work::{Change, Draft, Kind, Work};
 
 /// Scalar code ends only at this size, since a branch can skip nothing outside its own kernel.
 const LARGEST: usize = 4_096;
 
-pub(crate) const SHAPE: Option<(usize, Access)> = Some((1, Access::Words));
+const SHAPE: Option<(usize, Mode)> = Some((1, Mode::Scalar));
 
 /// The kernels of a cluster. Each change follows what it needs, and later declarations come first,
 /// as they tend to read the earlier.
-pub(crate) fn drafts(ir: &Ir, sinks: &[Sink], guard: When, cluster: &Cluster) -> Vec<Draft> {
+pub(super) fn drafts(ir: &Ir, commits: &[Commit], guard: When, cluster: &Cluster) -> Vec<Draft> {
     let (mut work, mut left): (_, HashSet<Value>) =
         (Vec::new(), cluster.values.iter().copied().collect());
     let mut add = |roots: Vec<Value>, work: &mut Vec<Work>| {
@@ -33,7 +34,7 @@ pub(crate) fn drafts(ir: &Ir, sinks: &[Sink], guard: When, cluster: &Cluster) ->
             }
         }
     };
-    let changes = cluster.sinks.iter().map(|&index| sinks[index].change);
+    let changes = cluster.commits.iter().map(|&index| commits[index].change);
     let (stores, writes): (Vec<_>, Vec<_>) =
         changes.partition(|change| matches!(change, Change::Store(..)));
     for store in stores.into_iter().rev() {
@@ -51,17 +52,20 @@ pub(crate) fn drafts(ir: &Ir, sinks: &[Sink], guard: When, cluster: &Cluster) ->
     work.chunks(LARGEST).map(draft).collect()
 }
 
-/// The clusters at depth 0, those that read more words than they show first.
-pub(crate) fn last_clusters(ir: &Ir, sinks: &[Sink], demand: &Demand) -> Vec<usize> {
+/// The clusters at depth 0. Those that read more of others' state than others read of theirs come
+/// first, so that few registers need a shadow copy.
+pub(super) fn last_clusters(ir: &Ir, commits: &[Commit], demand: &Demand) -> Vec<usize> {
     let last = || demand.clusters.iter().enumerate().filter(|(_, (site, _))| site.depth == 0);
     let mut owners = HashMap::new();
     for (index, (_, cluster)) in last() {
-        owners.extend(cluster.sinks.iter().map(|&sink| (sinks[sink].change.target(), index)));
+        owners
+            .extend(cluster.commits.iter().map(|&commit| (commits[commit].change.target(), index)));
     }
     let mut balances = vec![0isize; demand.clusters.len()];
     for (index, (_, cluster)) in last() {
-        let read = cluster.values.iter().flat_map(|&value| State::read_by(ir, value));
-        for owner in HashSet::<State>::from_iter(read).iter().filter_map(|state| owners.get(state))
+        let read = cluster.values.iter().flat_map(|&value| StateId::read_by(ir, value));
+        for owner in
+            HashSet::<StateId>::from_iter(read).iter().filter_map(|state| owners.get(state))
         {
             balances[*owner] += 1;
             balances[index] -= 1;
@@ -72,13 +76,14 @@ pub(crate) fn last_clusters(ir: &Ir, sinks: &[Sink], demand: &Demand) -> Vec<usi
     order
 }
 
-/// Kernels to go before `drafts`, which copy the registers that are read there after their change.
-pub(crate) fn keepers(ir: &Ir, drafts: &[Draft]) -> Vec<Draft> {
+/// Kernels to go before `drafts`, which break cycles of anti dependences: they copy the registers
+/// that are read there after their change.
+pub(super) fn shadow_copies(ir: &Ir, drafts: &[Draft]) -> Vec<Draft> {
     let (mut owners, mut kept) = (HashMap::new(), IndexMap::<usize, IndexSet<Value>>::new());
     for (index, draft) in drafts.iter().enumerate().filter(|(_, draft)| draft.kind.shape == SHAPE) {
         for operand in draft.work.iter().flat_map(|work| work.operands(ir)) {
             if let Op::Register(register) = ir[operand].op
-                && let Some(&owner) = owners.get(&State::Register(register))
+                && let Some(&owner) = owners.get(&StateId::Register(register))
             {
                 kept.entry(owner).or_default().insert(operand);
             }
@@ -89,11 +94,8 @@ pub(crate) fn keepers(ir: &Ir, drafts: &[Draft]) -> Vec<Draft> {
             }
         }
     }
-    let keeper = |registers: IndexSet<Value>| {
-        Draft::new(
-            Kind { guard: When::ALWAYS, shape: SHAPE },
-            registers.into_iter().map(Work::Compute).collect(),
-        )
-    };
-    kept.into_values().map(keeper).collect()
+    let kind = Kind { guard: When::ALWAYS, shape: SHAPE };
+    let copy =
+        |own: IndexSet<Value>| Draft::new(kind, own.into_iter().map(Work::Compute).collect());
+    kept.into_values().map(copy).collect()
 }

@@ -82,3 +82,40 @@ fn without_a_compiler_auto_interprets_and_compiled_refuses() {
     options.engine = Engine::Compiled;
     assert!(count(&options).unwrap_err().to_string().contains("no-rustc` does not start"));
 }
+
+/// The entries that a cache has after runs on `machines`, each a `sed` script that edits what
+/// `rustc` prints about its CPU.
+#[cfg(unix)]
+fn entries_after(target_cpu: &str, machines: &[&str]) -> usize {
+    use std::process::Command;
+    let (cache, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let mut options = options(Engine::Compiled, cache.path());
+    let rustc = std::mem::replace(&mut options.rustc, folder.path().join("rustc"));
+    options.target_cpu = target_cpu.into();
+    for edit in machines {
+        // A child writes it: a file that this process has open cannot be run while other tests fork.
+        let script = format!("#!/bin/sh\n'{}' \"$@\" | sed '{edit}'", rustc.display());
+        let write = r#"printf '%s\n' "$1" > "$0" && chmod +x "$0""#;
+        let status =
+            Command::new("sh").args(["-c", write]).arg(&options.rustc).arg(script).status();
+        assert!(status.unwrap().success());
+        count(&options).unwrap();
+    }
+    fs::read_dir(cache.path()).unwrap().count()
+}
+
+#[cfg(unix)]
+const OTHER_MODEL: &str = "s/(currently /(currently other-/";
+
+#[test]
+#[cfg(unix)]
+fn machines_share_no_entry_if_native_means_another_model_or_other_features() {
+    assert_eq!(entries_after("native", &["", OTHER_MODEL, "/target_feature/d", ""]), 3);
+}
+
+#[test]
+#[cfg(unix)]
+fn machines_share_the_entry_for_a_cpu_that_is_named() {
+    const BASELINE: &str = if cfg!(target_arch = "x86_64") { "x86-64" } else { "generic" };
+    assert_eq!(entries_after(BASELINE, &["", OTHER_MODEL]), 1);
+}

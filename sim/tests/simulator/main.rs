@@ -2,10 +2,10 @@
 
 mod cache;
 mod checks;
-mod inside;
 mod long_runs;
 mod passes;
 mod ports;
+mod probes;
 mod time;
 mod traces;
 

@@ -3,7 +3,7 @@
 use cyclane_hdl::prelude::*;
 use cyclane_sim::{Selection, Simulator};
 
-use crate::inside::design;
+use crate::probes::design;
 use crate::simulators;
 
 /// Each variable's changes, as nanoseconds and values.

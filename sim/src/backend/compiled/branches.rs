@@ -1,8 +1,8 @@
-//! Gives logic with one instance its branches back.
+//! Reverse if-conversion and code sinking: scalar multiplexers become `if` statements.
 //!
 //! Vector code computes both sides of every multiplexer. Scalar code need not: a state machine uses
 //! a small part of its logic in any one cycle. So stores that hang on one condition are gathered
-//! under one `if`, a register that holds is not stored at all, and each value moves into the
+//! under one `if`, a register that holds is not stored at all, and each value sinks into the
 //! innermost branch that has all of its users.
 //!
 //! A kernel reads only what the state held before it, so any order is right in which each load
@@ -11,8 +11,8 @@
 use std::collections::HashMap;
 
 use crate::ir::{Binary, Unary};
+use crate::schedule::kernel::{Action, Step, Write};
 use crate::schedule::layout::Slot;
-use crate::schedule::program::{Action, Step};
 
 /// A branch must be able to skip this many operations, to repay its mispredictions. Conditions that
 /// gate stores are mostly control, and so easier to predict than those that choose between values.
@@ -22,24 +22,24 @@ const WORTH_AROUND_VALUES: usize = 12;
 const DEEPEST: usize = 48;
 
 /// The statements of one kernel, as a tree of blocks. Steps are named by their indices.
-pub(super) struct Outline<'a> {
+pub(super) struct BranchTree<'a> {
     steps: &'a [Step],
     /// The first is the whole kernel.
     pub blocks: Vec<Block>,
     /// The multiplexers that are `if` expressions, each with its blocks for 1 and for 0.
     pub arms: HashMap<usize, [usize; 2]>,
     /// For each step, whether it is written out at each use, being cheaper to repeat than to keep.
-    pub is_repeated: Vec<bool>,
+    pub is_rematerialized: Vec<bool>,
     /// For each step, where it is needed.
-    demands: Vec<Option<Demand>>,
-    /// The first change of each slot or table.
-    changes: HashMap<Slot, Place>,
+    uses: Vec<Option<Uses>>,
+    /// The first change of each slot or memory.
+    changes: HashMap<Slot, Position>,
 }
 
 pub(super) struct Block {
     pub statements: Vec<Statement>,
     /// The statement that holds it.
-    parent: Place,
+    parent: Position,
     depth: usize,
     /// Its `if` statements, by their conditions.
     branches: HashMap<usize, usize>,
@@ -56,7 +56,7 @@ pub(super) struct Statement {
 #[derive(Clone)]
 pub(super) enum Effect {
     Store(Slot, usize),
-    /// This step, which writes to a table.
+    /// This step, which writes to a memory.
     Write(usize),
     If {
         condition: usize,
@@ -69,59 +69,60 @@ pub(super) enum Effect {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Position {
     block: usize,
     statement: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Demand {
+struct Uses {
     /// The innermost and latest place that comes before every use.
-    place: Place,
+    place: Position,
     /// The rank of the last use.
     last: usize,
 }
 
-impl<'a> Outline<'a> {
-    /// Tries a branch for every choice, and keeps those that skip enough.
-    pub fn new(steps: &'a [Step]) -> Self {
-        let (trial, mut repays) =
-            (Self::with(steps, &vec![true; steps.len()]), vec![false; steps.len()]);
-        trial.weigh(0, &mut repays);
-        Self::with(steps, &repays)
+impl<'a> BranchTree<'a> {
+    /// Tries a branch for every choice, and keeps those that skip enough, if it `branches` at all.
+    pub fn new(steps: &'a [Step], branches: bool) -> Self {
+        let mut is_profitable = vec![false; steps.len()];
+        if branches {
+            Self::with(steps, &vec![true; steps.len()]).weigh(0, &mut is_profitable);
+        }
+        Self::with(steps, &is_profitable)
     }
 
     fn with(steps: &'a [Step], may_branch: &[bool]) -> Self {
         let (blocks, arms, changes) = Default::default();
-        let (is_repeated, demands) = (vec![false; steps.len()], vec![None; steps.len()]);
-        let mut outline = Self { steps, blocks, arms, is_repeated, demands, changes };
-        outline.add_block(Place::default(), 0);
+        let (is_rematerialized, uses) = (vec![false; steps.len()], vec![None; steps.len()]);
+        let mut tree = Self { steps, blocks, arms, is_rematerialized, uses, changes };
+        tree.add_block(Position::default(), 0);
 
         let mut users = vec![0; steps.len()];
         steps.iter().flat_map(|step| step.action.operands()).for_each(|step| users[step] += 1);
         let splits: Vec<bool> = (0..steps.len()).map(|i| may_branch[i] && users[i] == 1).collect();
         for (index, step) in steps.iter().enumerate() {
             match step.action {
-                Action::Store(slot, value) => outline.add_store(0, slot, value, &splits),
-                Action::Write { enable, .. } => {
+                Action::Store(slot, value) => tree.add_store(0, slot, value, &splits),
+                Action::Write(_, Write { enable, .. }) => {
                     let block =
-                        if may_branch[index] { outline.branch(0, enable, index)[0] } else { 0 };
-                    outline.push(block, Effect::Write(index), 0);
+                        if may_branch[index] { tree.branch(0, enable, index)[0] } else { 0 };
+                    tree.push(block, Effect::Write(index), 0);
                 }
                 _ => {}
             }
         }
-        outline.rank(0, &mut 0);
-        (0..steps.len()).rev().for_each(|index| outline.place(index, may_branch[index]));
-        outline
+        tree.rank(0, &mut 0);
+        (0..steps.len()).rev().for_each(|index| tree.place(index, may_branch[index]));
+        tree
     }
 
-    fn add_block(&mut self, parent: Place, depth: usize) -> usize {
+    fn add_block(&mut self, parent: Position, depth: usize) -> usize {
         self.blocks.push(Block { statements: Vec::new(), parent, depth, branches: HashMap::new() });
         self.blocks.len() - 1
     }
 
-    fn add_arms(&mut self, parent: Place) -> [usize; 2] {
+    fn add_arms(&mut self, parent: Position) -> [usize; 2] {
         [(); 2].map(|()| self.add_block(parent, self.blocks[parent.block].depth + 1))
     }
 
@@ -159,11 +160,11 @@ impl<'a> Outline<'a> {
             };
         }
         let end = self.blocks[block].statements.len();
-        // Writes to a table keep their order, so one can join only the last statement.
-        let is_write = matches!(self.steps[member].action, Action::Write { .. });
+        // Writes to a memory keep their order, so one can join only the last statement.
+        let is_write = matches!(self.steps[member].action, Action::Write(..));
         let known = self.blocks[block].branches.get(&condition).copied();
         let statement = known.filter(|&known| !is_write || known + 1 == end).unwrap_or_else(|| {
-            let arms = self.add_arms(Place { block, statement: end });
+            let arms = self.add_arms(Position { block, statement: end });
             self.push(block, Effect::If { condition, arms, members: Vec::new() }, 0);
             self.blocks[block].branches.insert(condition, end);
             end
@@ -182,12 +183,12 @@ impl<'a> Outline<'a> {
         for statement in 0..self.blocks[block].statements.len() {
             let own = &mut self.blocks[block].statements[statement];
             (own.rank, *next) = (*next, *next + 1);
-            let place = Place { block, statement };
+            let place = Position { block, statement };
             let (changed, operands) = match own.effect.clone() {
                 Effect::Store(slot, value) => (Some(slot), vec![value]),
                 Effect::Write(step) => {
                     let action = self.steps[step].action;
-                    (action.state(), action.operands())
+                    (action.access().map(|(slot, _)| slot), action.operands())
                 }
                 Effect::If { condition, arms, .. } => {
                     arms.into_iter().for_each(|arm| self.rank(arm, next));
@@ -202,18 +203,19 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn at(&self, place: Place) -> Demand {
-        Demand { place, last: self.blocks[place.block].statements[place.statement].rank }
+    fn at(&self, place: Position) -> Uses {
+        Uses { place, last: self.blocks[place.block].statements[place.statement].rank }
     }
 
-    fn need(&mut self, step: usize, demand: Demand) {
-        self.demands[step] = Some(self.demands[step].map_or(demand, |other| Demand {
-            place: self.before_both(demand.place, other.place),
-            last: demand.last.max(other.last),
+    fn need(&mut self, step: usize, used: Uses) {
+        self.uses[step] = Some(self.uses[step].map_or(used, |other| Uses {
+            place: self.dominator(used.place, other.place),
+            last: used.last.max(other.last),
         }));
     }
 
-    fn before_both(&self, mut a: Place, mut b: Place) -> Place {
+    /// The latest position that comes before both on every path.
+    fn dominator(&self, mut a: Position, mut b: Position) -> Position {
         while a.block != b.block {
             let deeper = if self.blocks[a.block].depth > self.blocks[b.block].depth {
                 &mut a
@@ -222,15 +224,15 @@ impl<'a> Outline<'a> {
             };
             *deeper = self.blocks[deeper.block].parent;
         }
-        Place { statement: a.statement.min(b.statement), ..a }
+        Position { statement: a.statement.min(b.statement), ..a }
     }
 
     /// Places a step, once all of its users have their places.
     fn place(&mut self, index: usize, may_branch: bool) {
-        let (Some(mut demand), action) = (self.demands[index], self.steps[index].action) else {
+        let (Some(mut used), action) = (self.uses[index], self.steps[index].action) else {
             return;
         };
-        let is_repeated = match action {
+        let is_rematerialized = match action {
             Action::Constant(_) | Action::Broadcast(_) => true,
             Action::Unary(Unary::Copy, a) => self.is_leaf(a),
             Action::Binary(op, a, b) => {
@@ -240,17 +242,17 @@ impl<'a> Outline<'a> {
             }
             _ => false,
         };
-        if !is_repeated {
-            demand = self.at(demand.place);
+        if !is_rematerialized {
+            used = self.at(used.place);
         }
-        let change = action.state().and_then(|slot| self.changes.get(&slot));
-        match change.filter(|&&change| self.at(change).last < demand.last) {
-            Some(&change) => demand = self.at(self.before_both(demand.place, change)),
-            None => self.is_repeated[index] = is_repeated,
+        let change = action.access().and_then(|(slot, _)| self.changes.get(&slot));
+        match change.filter(|&&change| self.at(change).last < used.last) {
+            Some(&change) => used = self.at(self.dominator(used.place, change)),
+            None => self.is_rematerialized[index] = is_rematerialized,
         }
 
-        let Demand { place, last } = demand;
-        if !self.is_repeated[index] {
+        let Uses { place, last } = used;
+        if !self.is_rematerialized[index] {
             self.blocks[place.block].statements[place.statement].values.push(index);
         }
         match action {
@@ -260,12 +262,12 @@ impl<'a> Outline<'a> {
                 let arms = self.add_arms(place);
                 for (block, value) in arms.into_iter().zip([yes, no]) {
                     self.push(block, Effect::Yield(value), last);
-                    self.need(value, Demand { place: Place { block, statement: 0 }, last });
+                    self.need(value, Uses { place: Position { block, statement: 0 }, last });
                 }
-                self.need(select, demand);
+                self.need(select, used);
                 self.arms.insert(index, arms);
             }
-            _ => action.operands().into_iter().for_each(|operand| self.need(operand, demand)),
+            _ => action.operands().into_iter().for_each(|operand| self.need(operand, used)),
         }
     }
 
@@ -274,23 +276,26 @@ impl<'a> Outline<'a> {
     }
 
     /// The operations in `block` and below it. Marks the branches there that are worth having.
-    fn weigh(&self, block: usize, repays: &mut [bool]) -> usize {
+    fn weigh(&self, block: usize, is_profitable: &mut [bool]) -> usize {
         let mut total = 0;
         for Statement { values, effect, .. } in &self.blocks[block].statements {
             for value in values {
                 let arms = self.arms.get(value).into_iter().flatten();
-                let skipped: usize = arms.map(|&arm| self.weigh(arm, repays)).sum();
-                repays[*value] = skipped >= WORTH_AROUND_VALUES;
+                let skipped: usize = arms.map(|&arm| self.weigh(arm, is_profitable)).sum();
+                is_profitable[*value] = skipped >= WORTH_AROUND_VALUES;
                 total += 1 + skipped;
             }
             total += match effect {
                 Effect::Store(..) => 2,
                 Effect::Write(_) => 4,
-                Effect::Yield(value) => usize::from(self.is_repeated[*value]),
+                Effect::Yield(value) => usize::from(self.is_rematerialized[*value]),
                 Effect::If { arms, members, .. } => {
-                    let inside: usize = arms.iter().map(|&arm| self.weigh(arm, repays)).sum();
+                    let inside: usize =
+                        arms.iter().map(|&arm| self.weigh(arm, is_profitable)).sum();
                     let skipped = inside + members.len();
-                    members.iter().for_each(|&step| repays[step] = skipped >= WORTH_AROUND_STORES);
+                    members
+                        .iter()
+                        .for_each(|&step| is_profitable[step] = skipped >= WORTH_AROUND_STORES);
                     skipped
                 }
             };

@@ -16,16 +16,12 @@ use crate::scratch::Scratch;
 const MOST_ENTRIES: usize = 200;
 const EXTENSION: &str = "design";
 
-pub(super) struct Entry {
-    folder: PathBuf,
-    key: Hash,
+pub(super) struct Entry<'a> {
+    pub folder: &'a Path,
+    pub key: Hash,
 }
 
-impl Entry {
-    pub fn new(folder: &Path, key: Hash) -> Self {
-        Self { folder: folder.to_owned(), key }
-    }
-
+impl Entry<'_> {
     fn path(&self) -> PathBuf {
         self.folder.join(self.key.to_hex().as_str()).with_extension(EXTENSION)
     }
@@ -42,7 +38,7 @@ impl Entry {
     }
 
     pub fn write(&self, library: &[u8]) -> io::Result<()> {
-        let file = Scratch::new(|| tempfile::NamedTempFile::new_in(&self.folder))?;
+        let file = Scratch::new(|| tempfile::NamedTempFile::new_in(self.folder))?;
         file.as_file().write_all(library)?;
         file.as_file().write_all(self.checksum(library).as_bytes())?;
         file.finish(|file| file.persist(self.path()))?;
@@ -50,7 +46,7 @@ impl Entry {
     }
 
     fn evict(&self) -> io::Result<()> {
-        let paths = fs::read_dir(&self.folder)?.filter_map(|entry| Some(entry.ok()?.path()));
+        let paths = fs::read_dir(self.folder)?.filter_map(|entry| Some(entry.ok()?.path()));
         let mut entries: Vec<(SystemTime, PathBuf)> = paths
             .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
             .filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)))

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use crate::backend::state::State;
-use crate::engine::Phase;
+use crate::schedule::graph::{PHASE_NAMES, Phase};
 
 type Entry = unsafe extern "C" fn(*mut u8);
 
@@ -19,28 +19,28 @@ pub(crate) struct Library {
 }
 
 impl Library {
-    /// `path` must be a private copy of what `rustc` made from `source::library`, for a layout of
+    /// `path` must be a private copy of what `rustc` made from a `Source`, for a layout of
     /// `state_size` bytes.
     pub(super) fn load(path: &Path, state_size: usize) -> Result<Self, libloading::Error> {
         // SAFETY: the file was built just now, or matched the checksum of a build from this same
         // source. That source has no initialisers, and gives these symbols the type `Entry`.
         unsafe {
             let library = libloading::Library::new(path)?;
-            let entry = |name: &[u8]| library.get::<Entry>(name).map(|symbol| *symbol);
-            let entries = [entry(b"settle")?, entry(b"tick")?, entry(b"clear")?];
-            Ok(Self { entries, state_size, _library: library })
+            let entry = |name: &str| library.get::<Entry>(name.as_bytes()).map(|symbol| *symbol);
+            let [tick, settle, reset] = PHASE_NAMES.map(entry);
+            Ok(Self { entries: [tick?, settle?, reset?], state_size, _library: library })
         }
     }
 
     #[inline]
-    pub fn run(&self, phase: Phase, state: &mut State) {
+    pub(super) fn call(&self, phase: Phase, state: &mut State) {
         let bytes = &mut state.bytes_mut()[..self.state_size];
         // SAFETY: a slot of one bit only ever holds 0 or 1, and so may be read as `bool`, as a plan
-        // for this engine recycles no slot.
+        // for this back end reuses no slot.
         // The code has no globals, and touches only slots of the layout, all within
         // `bytes`, which is exclusive and aligned. It clamps every address that it computes, so no
         // contents of the state lead outside. The references of one loop are distinct slots, or
-        // rows of an array that the loop only reads or touches once (`Access::Rows`).
+        // rows of a memory that the loop only reads or touches once (`Mode::Vector`).
         unsafe { self.entries[phase as usize](bytes.as_mut_ptr()) }
     }
 }

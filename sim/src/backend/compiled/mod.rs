@@ -1,9 +1,9 @@
-//! The compiled engine: programs become Rust, which the user's `rustc` builds for this CPU.
+//! The compiled back end: kernels become Rust, which the user's `rustc` builds for this CPU.
 
 mod branches;
 mod cache;
-mod kernel;
 mod library;
+mod loops;
 mod source;
 
 use std::env::consts::DLL_SUFFIX;
@@ -13,7 +13,11 @@ use std::process::Command;
 
 pub(crate) use library::Library;
 
+use crate::backend::Backend;
+use crate::backend::state::State;
+use crate::passes::Pass;
 use crate::plan::Plan;
+use crate::schedule::graph::{Graph, Phase};
 use crate::scratch::Scratch;
 use crate::{Error, Options};
 
@@ -34,20 +38,32 @@ const FLAGS: &[&str] = &[
 /// On Intel's cores, LLVM would leave half of AVX-512's width unused.
 const FULL_WIDTH: &str = "-Ctarget-feature=-prefer-256-bit";
 
-/// Loads the programs of `plan` from the cache, or else builds them.
-pub(crate) fn compile(plan: &Plan, options: &Options) -> Result<Library, Error> {
-    let source =
-        source::library(&[("settle", &plan.settle), ("tick", &plan.tick), ("clear", &plan.clear)]);
+impl Backend for Library {
+    fn build(plan: &Plan, options: &Options) -> Result<Self, Error> {
+        let branches = plan.passes.is_enabled(Pass::Branches);
+        let source = source::Source { graph: &plan.graph, branches }.to_string();
+        plan.passes.dump(Pass::Branches, &source);
+        plan.passes.dump(Pass::Codegen, &source);
+        compile(&source, plan.layout.size, options)
+    }
+
+    #[inline]
+    fn run(&mut self, _: &Graph, phase: Phase, state: &mut State) {
+        self.call(phase, state);
+    }
+}
+
+/// Loads the library of `source` from the cache, or else builds it.
+fn compile(source: &str, state_size: usize, options: &Options) -> Result<Library, Error> {
     let cpu = format!("-Ctarget-cpu={}", options.target_cpu);
     let version = rustc(options, |rustc| rustc.arg("-vV"))?;
-    let features = rustc(options, |rustc| rustc.args(["--print=cfg", &cpu]))?;
-    let flags = [FLAGS, features.contains("avx512f").then_some(FULL_WIDTH).as_slice()].concat();
-    let key = blake3::hash(
-        [&source, &version, &features, &cpu, &flags.concat()]
-            .map(String::as_str)
-            .join("\0")
-            .as_bytes(),
-    );
+    // Machines may share a cache, so the key holds what `native` means here. `cfg` has only the stable
+    // features, and the list of CPUs names the model, which brings the others and the tuning.
+    let model = (options.target_cpu == "native").then_some("--print=target-cpus");
+    let target = rustc(options, |rustc| rustc.args(["--print=cfg", &cpu]).args(model))?;
+    let flags = [FLAGS, target.contains("avx512f").then_some(FULL_WIDTH).as_slice()].concat();
+    let key =
+        blake3::hash([source, &version, &target, &cpu, &flags.concat()].join("\0").as_bytes());
 
     // Libraries are loaded from the cache's file system where possible, as /tmp may forbid it.
     let in_cache =
@@ -55,7 +71,7 @@ pub(crate) fn compile(plan: &Plan, options: &Options) -> Result<Library, Error> 
     let folder = || options.cache.as_deref().and_then(in_cache).map_or_else(tempfile::tempdir, Ok);
     let scratch = Scratch::new(folder).map_err(failed)?;
     let path = scratch.path().join(format!("design{DLL_SUFFIX}"));
-    let entry = options.cache.as_deref().map(|folder| cache::Entry::new(folder, key));
+    let entry = options.cache.as_deref().map(|folder| cache::Entry { folder, key });
     if let Some(library) = entry.as_ref().and_then(cache::Entry::read) {
         fs::write(&path, library).map_err(failed)?;
     } else {
@@ -66,7 +82,7 @@ pub(crate) fn compile(plan: &Plan, options: &Options) -> Result<Library, Error> 
             let _ = entry.write(&fs::read(&path).map_err(failed)?);
         }
     }
-    Library::load(&path, plan.layout.size).map_err(failed)
+    Library::load(&path, state_size).map_err(failed)
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
@@ -84,12 +100,8 @@ fn rustc(
         output.map_err(|error| failed(format_args!("`{name}` does not start: {error}")))?;
     if !output.status.success() {
         let complaint = String::from_utf8_lossy(&output.stderr);
-        let complaint: Vec<&str> = complaint.lines().take(8).collect();
-        return Err(failed(format_args!(
-            "`{name}` failed ({}) {}",
-            output.status,
-            complaint.join("\n")
-        )));
+        let (status, lines) = (output.status, Vec::from_iter(complaint.lines().take(8)));
+        return Err(failed(format_args!("`{name}` failed ({status}) {}", lines.join("\n"))));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

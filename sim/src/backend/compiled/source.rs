@@ -1,22 +1,19 @@
-//! Programs as Rust source. No text of the user's goes into it.
+//! A graph of kernels as Rust source. No text of the user's goes into it.
 
-use std::fmt::{self, Write};
+use std::fmt::{self, Display, Formatter, Write};
 
 use indexmap::IndexMap;
 
-use super::kernel::Loop;
+use super::loops::{LoopWriter, integer, pointer, raise};
+use crate::schedule::graph::{Audit, Graph, PHASE_NAMES};
+use crate::schedule::kernel::{Body, Kernel, Move};
 use crate::schedule::layout::Slot;
-use crate::schedule::program::{Body, Kernel, Move, Program};
-use crate::schedule::wake::Audit;
+use crate::schedule::sleep::AUDIT_PERIOD;
 
 /// Past this many moves a kernel reads them from a table, so that code does not grow with lanes.
 const MOST_INLINE_MOVES: usize = 256;
 /// The steps in one Rust module, which is rustc's unit of parallel work.
 const STEPS_IN_MODULE: usize = 600;
-/// Past this many flags, a branch is cheaper than to update each.
-const MOST_FLAGS_WITHOUT_BRANCH: usize = 5;
-/// The runs of a program from one audit to the next. It is prime, so that each of several clocks meets some.
-const AUDIT_PERIOD: usize = 127;
 
 /// The two halves of an audit. Each run is an offset and a length.
 const AUDITS: &str = "\
@@ -34,64 +31,74 @@ unsafe fn differs(s: *mut u8, mut kept: *mut u8, runs: &[[usize; 2]]) -> bool {
 }
 ";
 
-/// A library that exports each program under its name, as `extern "C" fn(*mut u8)`.
-pub(super) fn library(programs: &[(&str, &Program)]) -> String {
-    let mut out = AUDITS.to_owned();
-    programs
-        .iter()
-        .try_for_each(|(name, program)| write_program(&mut out, name, program))
-        .expect("a string takes any text");
-    out
+/// A library that exports each phase under its name, as `extern "C" fn(*mut u8)`.
+pub(super) struct Source<'a> {
+    pub graph: &'a Graph,
+    /// Whether scalar code has `if` statements.
+    pub branches: bool,
 }
 
-fn write_program(out: &mut String, name: &str, program: &Program) -> fmt::Result {
-    let (mut calls, mut rest) = (String::new(), &program.kernels[..]);
-    if let Some(counter) = program.audit.map(|audit| pointer(audit.counter)) {
-        writeln!(
-            calls,
-            "*{counter} = if *{counter} == 0 {{ {} }} else {{ *{counter} - 1 }};",
-            AUDIT_PERIOD - 1
-        )?;
+impl Display for Source<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(AUDITS)?;
+        for (phase, (name, kernels)) in PHASE_NAMES.iter().zip(&self.graph.phases).enumerate() {
+            let (mut calls, mut start, mut steps) = (String::new(), kernels.start, 0);
+            if let Some(count) = self.graph.audits.get(phase).map(|audit| pointer(audit.counter)) {
+                let last = AUDIT_PERIOD - 1;
+                writeln!(
+                    calls,
+                    "*{count} = if *{count} == 0 {{ {last} }} else {{ *{count} - 1 }};"
+                )?;
+            }
+            for index in kernels.clone() {
+                steps += self.graph.kernels[index].size();
+                if steps >= STEPS_IN_MODULE || index + 1 == kernels.end {
+                    writeln!(out, "mod {name}{start} {{")?;
+                    let run: Result<String, _> =
+                        (start..=index).map(|k| self.write_kernel(out, k)).collect();
+                    writeln!(
+                        out,
+                        "#[inline(never)]\npub unsafe fn run(s: *mut u8) {{\n{}}}\n}}",
+                        run?
+                    )?;
+                    writeln!(calls, "{name}{start}::run(s);")?;
+                    (start, steps) = (index + 1, 0);
+                }
+            }
+            writeln!(
+                out,
+                "#[no_mangle]\npub unsafe extern \"C\" fn {name}(s: *mut u8) {{\n{calls}}}"
+            )?;
+        }
+        Ok(())
     }
-    while !rest.is_empty() {
-        let mut steps = 0;
-        let fits = |kernel: &&Kernel| {
-            let before = steps;
-            steps += kernel.size();
-            before < STEPS_IN_MODULE
-        };
-        let module = format!("{name}{}", program.kernels.len() - rest.len());
-        let (kernels, others) = rest.split_at(rest.iter().take_while(fits).count());
-        writeln!(out, "mod {module} {{")?;
-        write_module(out, kernels, program.audit)?;
-        writeln!(out, "}}")?;
-        writeln!(calls, "{module}::run(s);")?;
-        rest = others;
-    }
-    writeln!(out, "#[no_mangle]\npub unsafe extern \"C\" fn {name}(s: *mut u8) {{\n{calls}}}")
 }
 
-fn write_module(out: &mut String, kernels: &[Kernel], audit: Option<Audit>) -> fmt::Result {
-    let mut calls = String::new();
-    for (index, Kernel { guards, body, sleep }) in kernels.iter().enumerate() {
+impl Source<'_> {
+    /// Writes a kernel's function, and returns the statement that calls it unless it is asleep.
+    fn write_kernel(&self, out: &mut Formatter<'_>, index: usize) -> Result<String, fmt::Error> {
+        let Kernel { guards, body, sleep, .. } = &self.graph.kernels[index];
         writeln!(out, "#[inline(always)]\nunsafe fn k{index}(s: *mut u8) {{")?;
         match *body {
             Body::Moves(ref moves) => write_moves(out, moves)?,
-            Body::Loop { lanes, access, ref steps } => {
-                Loop::new(lanes, access, steps, &sleep.watched).write(out)?
+            Body::Loop { lanes, mode, ref steps } => {
+                LoopWriter::new(lanes, mode, steps, &sleep.watched).write(out, self.branches)?
             }
         }
         writeln!(out, "}}")?;
 
-        let conditions =
-            sleep.flag.iter().chain(guards).map(|&slot| format!("*{} != 0 && ", pointer(slot)));
+        let conditions = sleep.flag.into_iter().chain(guards.iter().map(|guard| guard.slot));
+        let conditions = conditions.map(|slot| format!("*{} != 0 && ", pointer(slot)));
         let lower = sleep.flag.map(|flag| format!("*{} = 0; ", pointer(flag))).unwrap_or_default();
-        let wake = String::from_iter(
-            sleep.certain.iter().map(|&flag| format!("*{} = 1; ", pointer(flag))),
-        );
-        let run = match audit.filter(|_| !sleep.audited.is_empty()) {
+        let wake = raise(&sleep.wakes);
+        let run = match self
+            .graph
+            .audits
+            .get(self.graph.phase_of(index))
+            .filter(|_| !sleep.audited.is_empty())
+        {
             None => format!("k{index}(s); {wake}"),
-            Some(Audit { counter, scratch }) => {
+            Some(&Audit { counter, scratch }) => {
                 let runs = Vec::from_iter(sleep.audited.iter().map(|run| [run.start, run.len()]));
                 let arguments = format!("s, {}, &{runs:?}", pointer(scratch));
                 let is_due = format!("*{} == 0", pointer(counter));
@@ -101,46 +108,17 @@ fn write_module(out: &mut String, kernels: &[Kernel], audit: Option<Audit>) -> f
                 )
             }
         };
-        writeln!(calls, "if {}true {{ {lower}{run} }}", String::from_iter(conditions))?;
+        Ok(format!("if {}true {{ {lower}{run} }}\n", String::from_iter(conditions)))
     }
-    writeln!(out, "#[inline(never)]\npub unsafe fn run(s: *mut u8) {{\n{calls}}}")
 }
 
-/// Sets `flags` if `condition` holds.
-pub(super) fn write_wake(out: &mut String, flags: &[Slot], condition: &str) -> fmt::Result {
-    if flags.len() <= MOST_FLAGS_WITHOUT_BRANCH {
-        return flags
-            .iter()
-            .try_for_each(|&flag| writeln!(out, "*{} |= ({condition}) as u8;", pointer(flag)));
-    }
-    let stores = flags.iter().map(|&flag| format!("*{} = 1; ", pointer(flag)));
-    writeln!(out, "if {condition} {{ {}}}", String::from_iter(stores))
-}
-
-pub(super) fn integer(size: usize) -> &'static str {
-    ["u8", "u16", "u32", "u64"][size.trailing_zeros() as usize]
-}
-
-pub(super) fn pointer(slot: Slot) -> String {
-    format!("(s.add({}) as *mut {})", slot.offset, integer(slot.size))
-}
-
-fn write_moves(out: &mut String, moves: &[Move]) -> fmt::Result {
-    let lanes = |run: &Move| {
-        (0..run.count).map(move |lane| (run.from.lane(lane), run.to.lane(lane))).collect::<Vec<_>>()
-    };
+fn write_moves(out: &mut Formatter<'_>, moves: &[Move]) -> fmt::Result {
     let (copies, others): (Vec<&Move>, Vec<&Move>) =
         moves.iter().partition(|run| run.count > 1 && run.from.size == run.to.size);
-    for run in copies {
-        writeln!(
-            out,
-            "{}.copy_from_nonoverlapping({}, {});",
-            pointer(run.to),
-            pointer(run.from),
-            run.count
-        )?;
+    for &Move { from, to, count } in copies {
+        writeln!(out, "{}.copy_from_nonoverlapping({}, {count});", pointer(to), pointer(from))?;
     }
-    let singles: Vec<(Slot, Slot)> = others.into_iter().flat_map(lanes).collect();
+    let singles: Vec<(Slot, Slot)> = others.into_iter().flat_map(Move::lanes).collect();
     if singles.len() <= MOST_INLINE_MOVES {
         return singles.iter().try_for_each(|&(from, to)| {
             writeln!(out, "*{} = *{} as _;", pointer(to), pointer(from))

@@ -6,13 +6,12 @@ use std::ops::Range;
 use cyclane_hdl::netlist::Memory;
 use cyclane_hdl::{Bits, Meaning, Shape};
 
-use crate::ir::mask;
+use crate::lower::lanes::InstanceId;
 use crate::observe::observer::Observer;
-use crate::observe::paths;
-use crate::plan::GroupMemory;
-use crate::runtime::machine::{Event, Rare};
-use crate::runtime::port::{self, Span};
-use crate::schedule::layout::Table;
+use crate::runtime::machine::{Event, LargeEvent};
+use crate::runtime::paths;
+use crate::runtime::pins::Span;
+use crate::simulator::ports;
 use crate::value::limb_count;
 use crate::{Error, Output, PortValue, Simulator};
 
@@ -22,19 +21,12 @@ pub(crate) struct Probe {
     pub shapes: Vec<Shape>,
 }
 
-/// One instance's memory.
-struct Place {
-    memory: GroupMemory,
-    lane: usize,
-    word: Shape,
-}
-
 impl Simulator {
     /// Finds any named signal, or bundle of them, by a path such as `u_tap_3.gain_re`. Its value is
     /// right even where the optimiser removed it, and costs nothing until it is read.
     pub fn probe<T: PortValue>(&mut self, path: &str) -> Result<Output<T>, Error> {
-        let (instance, module, name) =
-            paths::descend(&self.netlist, &self.machine.plan.placement, self.focus, path);
+        let (instance, name) = paths::descend(&self.machine.plan, self.focus, path);
+        let module = self.machine.plan.module(instance);
         let mut signals: Vec<_> = paths::signals(module).collect();
         let is_field = |own: &str| own.strip_prefix(name).is_some_and(|rest| rest.starts_with('_'));
         // A bundle of ports is those ports alone, whatever else has a name like theirs.
@@ -51,14 +43,13 @@ impl Simulator {
             let known = paths::signals(module).map(|(own, _)| own);
             return Err(paths::missing("signal", path, name, module, known));
         }
-        port::check_type::<T>(module, signals.iter().map(|&(own, node)| (own.as_str(), node)))?;
-        let nodes = signals.iter().map(|&(_, node)| node);
-        let shapes: Vec<Shape> = nodes.clone().map(|node| module[node].shape).collect();
+        ports::check_type::<T>(module, signals.iter().map(|&(own, node)| (own.as_str(), node)))?;
+        let (signals, shapes): (Vec<_>, Vec<_>) =
+            signals.iter().map(|&(_, node)| ((instance, node), module[node].shape)).unzip();
         let span = Span::new(0..shapes.len(), 0..limb_count(&shapes));
         let key = (self.focus, path.to_owned());
         let index = self.probes.get_index_of(&key).unwrap_or_else(|| {
-            let signals = nodes.map(|node| (instance, node)).collect();
-            let observer = Observer::new(&self.netlist, &mut self.machine.plan, signals);
+            let observer = Observer::new(&mut self.machine.plan, signals);
             self.probes.insert_full(key, Probe { observer, shapes }).0
         });
         Ok(Output { span, probe: Some(index as u32), value: PhantomData })
@@ -76,15 +67,12 @@ impl Simulator {
         path: &str,
         addresses: Range<usize>,
     ) -> Result<Vec<T>, Error> {
-        let place = self.find_memory::<T>(path, &addresses)?;
-        let tables = self.tables(place.memory);
-        let mut limbs = Vec::new();
+        let (instance, index, shape) = self.find_memory::<T>(path, &addresses)?;
+        let (view, mut limbs) = (self.machine.plan.memory(instance, index), Vec::new());
         let word = |address| {
             limbs.clear();
-            limbs.extend(
-                tables.iter().map(|table| self.machine.state.get(table.word(address, place.lane))),
-            );
-            T::decode(&[place.word], &limbs)
+            limbs.extend(view.word(address).map(|(slot, _)| self.machine.state.get(slot)));
+            T::decode(&[shape], &limbs)
         };
         Ok(addresses.map(word).collect())
     }
@@ -99,53 +87,40 @@ impl Simulator {
         start: usize,
         words: &[T],
     ) -> Result<(), Error> {
-        let place = self.find_memory::<T>(path, &(start..start.saturating_add(words.len())))?;
-        let count = place.word.width.div_ceil(64);
+        let addresses = start..start.saturating_add(words.len());
+        let (instance, index, shape) = self.find_memory::<T>(path, &addresses)?;
+        let count = shape.width.div_ceil(64);
         let mut limbs = vec![0; count * words.len()];
         for ((address, word), own) in (start..).zip(words).zip(limbs.chunks_mut(count)) {
-            if !word.encode(&[place.word], own) {
-                return Err(Error::DoesNotFit {
-                    name: format!("{path}[{address}]"),
-                    shape: place.word.to_string(),
-                });
+            if !word.encode(&[shape], own) {
+                let name = format!("{path}[{address}]");
+                return Err(Error::DoesNotFit { name, shape: shape.to_string() });
             }
         }
-        self.prepare_to_load(&[place.memory])?;
-        let (tables, mut writes) = (self.tables(place.memory), Vec::new());
-        for (address, own) in (start..).zip(limbs.chunks(count)) {
-            for (index, (table, limb)) in tables.iter().zip(own).enumerate() {
-                let width = (place.word.width - 64 * index).min(64);
-                writes.push((table.word(address, place.lane), limb & mask(width as u32)));
-            }
-        }
-        self.apply(Event::Rare(Box::new(Rare::Words(writes))));
+        self.prepare_to_load(&[(self.machine.plan.placement[instance].group, index)])?;
+        let view = self.machine.plan.memory(instance, index);
+        let slots = addresses.flat_map(|address| view.word(address));
+        let writes = slots.zip(limbs).map(|((slot, bits), limb)| (slot, limb & bits)).collect();
+        self.apply(Event::Large(Box::new(LargeEvent::LoadMemory(writes))));
         Ok(())
     }
 
-    fn tables(&mut self, memory: GroupMemory) -> Vec<Table> {
-        let tables = self.machine.plan.tables(memory);
-        self.machine.state.catch_up(&mut self.machine.plan.layout);
-        tables
-    }
-
+    /// The instance that has the memory, the memory's index there, and the shape of its words as `T`.
     fn find_memory<T: PortValue>(
         &self,
         path: &str,
         addresses: &Range<usize>,
-    ) -> Result<Place, Error> {
-        let placement = &self.machine.plan.placement;
-        let (instance, module, name) = paths::descend(&self.netlist, placement, self.focus, path);
+    ) -> Result<(InstanceId, usize, Shape), Error> {
+        let (instance, name) = paths::descend(&self.machine.plan, self.focus, path);
+        let module = self.machine.plan.module(instance);
         let Some(index) = module.memories.iter().position(|memory| memory.name == name) else {
             let known = module.memories.iter().map(|memory| &memory.name);
             return Err(paths::missing("memory", path, name, module, known));
         };
         let Memory { width, depth, .. } = module.memories[index];
         if addresses.end > depth {
-            return Err(Error::PastTheEnd {
-                memory: path.to_owned(),
-                depth,
-                address: addresses.end - 1,
-            });
+            let (memory, address) = (path.to_owned(), addresses.end - 1);
+            return Err(Error::PastTheEnd { memory, depth, address });
         }
         // A memory's words have no signedness of their own.
         let (shapes, meaning) =
@@ -153,10 +128,6 @@ impl Simulator {
         let word =
             shapes.into_iter().find(|&shape| T::count(1) == 1 && T::fits(&[shape], &meaning));
         let word = word.ok_or_else(|| Error::wrong_type::<T>([path], &shapes[..1], &meaning))?;
-        Ok(Place {
-            memory: (placement[instance].group, index),
-            lane: placement[instance].lane,
-            word,
-        })
+        Ok((instance, index, word))
     }
 }

@@ -8,40 +8,40 @@ use std::fmt::{self, Write};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::branches::{Effect, Outline};
-use super::source::{integer, pointer, write_wake};
+use super::branches::{BranchTree, Effect};
 use crate::ir::{Binary, Unary, mask};
-use crate::schedule::layout::{Slot, Table, size_of_lane};
-use crate::schedule::program::{Access, Action, Step};
+use crate::schedule::kernel::{self, Action, Mode, Step};
+use crate::schedule::layout::{MemoryLayout, Slot, size_of_lane};
+
+/// Past this many flags, a branch is cheaper than to update each.
+const MOST_FLAGS_WITHOUT_BRANCH: usize = 5;
+
+/// The flags that a change of each slot sets.
+type Watched = IndexMap<Slot, Vec<Slot>>;
 
 /// One loop while it is being written. Step `n` is the variable `vn`.
-pub(super) struct Loop<'a> {
+pub(super) struct LoopWriter<'a> {
     lanes: usize,
-    access: Access,
+    mode: Mode,
     steps: &'a [Step],
     /// The fewest bytes that a number is computed in.
     least_size: usize,
-    /// What the loop takes from the state before it starts: each argument, and its type.
-    arguments: IndexMap<String, String>,
+    /// What the loop takes from the state before it starts: for a word or a pointer to an array,
+    /// how that is borrowed, if at all, and its type.
+    arguments: IndexMap<String, (&'static str, String)>,
     /// The steps that have no variable, with their expressions.
-    repeated: HashMap<usize, String>,
-    /// The flags that a change of each place sets.
-    watched: &'a HashMap<Slot, Vec<Slot>>,
+    rematerialized: HashMap<usize, String>,
+    watched: &'a Watched,
     /// The variables `wn`, which are not zero after a change: the flags of each, and its size.
     watches: IndexSet<(&'a [Slot], usize)>,
 }
 
-impl<'a> Loop<'a> {
-    pub fn new(
-        lanes: usize,
-        access: Access,
-        steps: &'a [Step],
-        watched: &'a HashMap<Slot, Vec<Slot>>,
-    ) -> Self {
-        let (arguments, repeated, watches) = Default::default();
+impl<'a> LoopWriter<'a> {
+    pub fn new(lanes: usize, mode: Mode, steps: &'a [Step], watched: &'a Watched) -> Self {
+        let (arguments, rematerialized, watches) = Default::default();
         // Narrow numbers fill vectors better, but cost scalar code an extension at each use.
-        let least_size = if access == Access::Rows { 1 } else { 4 };
-        Self { lanes, access, steps, least_size, arguments, repeated, watched, watches }
+        let least_size = if mode == Mode::Vector { 1 } else { 4 };
+        Self { lanes, mode, steps, least_size, arguments, rematerialized, watched, watches }
     }
 
     fn size_of(&self, width: u32) -> usize {
@@ -53,15 +53,15 @@ impl<'a> Loop<'a> {
         if width <= 1 { "bool" } else { integer(self.size_of(width)) }
     }
 
-    pub fn write(mut self, out: &mut String) -> fmt::Result {
+    pub fn write(mut self, out: &mut impl Write, branches: bool) -> fmt::Result {
         let mut body = String::new();
         if self.lanes == 1 {
-            let outline = Outline::new(self.steps);
-            for index in (0..self.steps.len()).filter(|&index| outline.is_repeated[index]) {
+            let tree = BranchTree::new(self.steps, branches);
+            for index in (0..self.steps.len()).filter(|&index| tree.is_rematerialized[index]) {
                 let expression = format!("({})", self.expression(index));
-                self.repeated.insert(index, expression);
+                self.rematerialized.insert(index, expression);
             }
-            self.write_block(&mut body, &outline, 0, "")?;
+            body = self.block(&tree, 0, "");
         } else {
             writeln!(body, "let mut i = 0usize; while i < {} {{", self.lanes)?;
             for index in 0..self.steps.len() {
@@ -70,27 +70,19 @@ impl<'a> Loop<'a> {
             writeln!(body, "i += 1; }}")?;
         }
         let body = self.with_wakes(&body)?;
-        if self.access == Access::Words {
+        if self.mode == Mode::Scalar {
             return write!(out, "{body}");
         }
-        let parameters =
-            self.arguments.values().enumerate().map(|(index, kind)| format!("a{index}: {kind}, "));
-        writeln!(
-            out,
-            "unsafe fn lanes(s: *mut u8, {}) {{\n{body}}}",
-            parameters.collect::<String>()
-        )?;
-        let argument = |(value, kind): (&String, &String)| match kind
-            .strip_prefix("&mut ")
-            .or(kind.strip_prefix('&'))
-        {
-            Some(array) => format!(
-                "&{}*({value} as *mut {array}), ",
-                if kind.starts_with("&mut") { "mut " } else { "" }
-            ),
-            None => format!("{value}, "),
-        };
-        writeln!(out, "lanes(s, {});", self.arguments.iter().map(argument).collect::<String>())
+        let (mut parameters, mut arguments) = (String::new(), String::new());
+        for (index, (value, (borrow, kind))) in self.arguments.iter().enumerate() {
+            write!(parameters, "a{index}: {borrow}{kind}, ")?;
+            match *borrow {
+                "" => write!(arguments, "{value}, ")?,
+                _ => write!(arguments, "{borrow}*({value} as *mut {kind}), ")?,
+            }
+        }
+        writeln!(out, "unsafe fn lanes(s: *mut u8, {parameters}) {{\n{body}}}")?;
+        writeln!(out, "lanes(s, {arguments});")
     }
 
     /// `body`, followed by waking the readers of what it has changed.
@@ -101,13 +93,19 @@ impl<'a> Loop<'a> {
             conditions.entry(flags).or_default().push(format!("(w{index} != 0)"));
         }
         out += body;
-        conditions
-            .iter()
-            .try_for_each(|(flags, any)| write_wake(&mut out, flags, &any.join(" | ")))?;
+        for (flags, condition) in conditions.iter().map(|(flags, any)| (flags, any.join(" | "))) {
+            if flags.len() > MOST_FLAGS_WITHOUT_BRANCH {
+                writeln!(out, "if {condition} {{ {}}}", raise(flags))?;
+                continue;
+            }
+            for &flag in *flags {
+                writeln!(out, "*{} |= ({condition}) as u8;", pointer(flag))?;
+            }
+        }
         Ok(out)
     }
 
-    /// If anyone is to hear of a change of `slot`, a statement that notes a `difference` there.
+    /// If `slot` is watched, a statement that notes a `difference` there.
     fn watch(&mut self, slot: Slot, difference: &str) -> String {
         let Some(flags) = self.watched.get(&slot) else { return String::new() };
         let size = if self.lanes == 1 { 8 } else { slot.size };
@@ -116,65 +114,44 @@ impl<'a> Loop<'a> {
     }
 
     /// A block of scalar code, whose value, if it has one, is of the type `kind`.
-    fn write_block(
-        &mut self,
-        out: &mut String,
-        outline: &Outline<'_>,
-        block: usize,
-        kind: &str,
-    ) -> fmt::Result {
-        for statement in &outline.blocks[block].statements {
+    fn block(&mut self, tree: &BranchTree<'_>, block: usize, kind: &str) -> String {
+        let branch = |own: &mut Self, condition, arms: [usize; 2], kind| {
+            let [yes, no] = arms.map(|arm| own.block(tree, arm, kind));
+            format!("if {} {{\n{yes}}} else {{\n{no}}};", own.operand(condition, "bool"))
+        };
+        let mut lines = Vec::new();
+        for statement in &tree.blocks[block].statements {
             for &index in statement.values.iter().rev() {
                 let Step { action, width } = self.steps[index];
-                match (action, outline.arms.get(&index)) {
-                    (Action::Select(select, ..), Some(&arms)) => {
-                        write!(out, "let v{index} = ")?;
-                        self.write_if(out, outline, select, arms, self.type_of(width))?;
+                lines.push(match (action, tree.arms.get(&index), self.type_of(width)) {
+                    (Action::Select(select, ..), Some(&arms), kind) => {
+                        format!("let v{index} = {}", branch(self, select, arms, kind))
                     }
-                    _ => writeln!(out, "{}", self.statement(index))?,
-                }
+                    _ => self.statement(index),
+                });
             }
-            match statement.effect {
-                Effect::Store(slot, value) => writeln!(out, "{}", self.store(slot, value))?,
-                Effect::Write(index) => writeln!(out, "{}", self.statement(index))?,
-                Effect::If { condition, arms, .. } => {
-                    self.write_if(out, outline, condition, arms, "")?
-                }
-                Effect::Yield(value) => writeln!(out, "{}", self.operand(value, kind))?,
-            }
+            lines.push(match statement.effect {
+                Effect::Store(slot, value) => self.store(slot, value),
+                Effect::Write(index) => self.statement(index),
+                Effect::If { condition, arms, .. } => branch(self, condition, arms, ""),
+                Effect::Yield(value) => self.operand(value, kind),
+            });
         }
-        Ok(())
-    }
-
-    fn write_if(
-        &mut self,
-        out: &mut String,
-        outline: &Outline<'_>,
-        condition: usize,
-        [yes, no]: [usize; 2],
-        kind: &str,
-    ) -> fmt::Result {
-        writeln!(out, "if {} {{", self.operand(condition, "bool"))?;
-        self.write_block(out, outline, yes, kind)?;
-        writeln!(out, "}} else {{")?;
-        self.write_block(out, outline, no, kind)?;
-        writeln!(out, "}};")
+        lines.into_iter().map(|line| line + "\n").collect()
     }
 
     /// The present lane of the array at `pointer`, as a place.
     fn lane(&mut self, pointer: String, size: usize, is_written: bool) -> String {
         if self.lanes == 1 {
             return format!("*{pointer}");
-        } else if self.access == Access::Words {
+        } else if self.mode == Mode::Scalar {
             return format!("*{pointer}.add(i)");
         }
-        let kind =
-            format!("&{}[{}; {}]", if is_written { "mut " } else { "" }, integer(size), self.lanes);
         let entry = self.arguments.entry(pointer);
         let index = entry.index();
-        let known = entry.or_insert_with(|| kind.clone());
+        let (borrow, _) = entry.or_insert(("&", format!("[{}; {}]", integer(size), self.lanes)));
         if is_written {
-            *known = kind;
+            *borrow = "&mut ";
         }
         format!("a{index}[i]")
     }
@@ -182,28 +159,28 @@ impl<'a> Loop<'a> {
     /// A word that all lanes share.
     fn shared(&mut self, slot: Slot) -> String {
         let value = format!("*{}", pointer(slot));
-        if self.access == Access::Words {
+        if self.mode == Mode::Scalar {
             return value;
         }
-        format!("a{}", self.arguments.insert_full(value, integer(slot.size).to_owned()).0)
+        format!("a{}", self.arguments.insert_full(value, ("", integer(slot.size).into())).0)
     }
 
     /// An address or an enable as a `u64`. In a vector loop it is the same for all lanes, and is
     /// read before the loop.
     fn control(&self, step: usize) -> String {
-        match (self.access, self.steps[step].action) {
-            (Access::Rows, Action::Broadcast(slot)) => format!("(*{} as u64)", pointer(slot)),
+        match (self.mode, self.steps[step].action) {
+            (Mode::Vector, Action::Broadcast(slot)) => format!("(*{} as u64)", pointer(slot)),
             _ => self.operand(step, "u64"),
         }
     }
 
     /// The present lane's word in `row`.
-    fn word(&mut self, table: Table, row: &str, is_written: bool) -> String {
-        let start = format!("{}.add({row} as usize * {})", pointer(table.first), table.stride);
-        if table.stride == 1 {
+    fn word(&mut self, memory: MemoryLayout, row: &str, is_written: bool) -> String {
+        let start = format!("{}.add({row} as usize * {})", pointer(memory.first), memory.stride);
+        if memory.stride == 1 {
             format!("*{start}")
         } else {
-            self.lane(start, table.first.size, is_written)
+            self.lane(start, memory.first.size, is_written)
         }
     }
 
@@ -215,7 +192,7 @@ impl<'a> Loop<'a> {
             (Action::Constant(constant), _) => {
                 format!("{:#x}{to}", constant & mask(to[1..].parse().expect("a width")))
             }
-            _ => match self.repeated.get(&step) {
+            _ => match self.rematerialized.get(&step) {
                 Some(expression) => convert(expression, self.type_of(width), to),
                 None => convert(&format!("v{step}"), self.type_of(width), to),
             },
@@ -228,38 +205,28 @@ impl<'a> Loop<'a> {
         format!("{}{place} = {value};", self.watch(slot, &format!("{place} ^ {value}")))
     }
 
+    fn write_word(&mut self, memory: MemoryLayout, write: kernel::Write<usize>) -> String {
+        let (enable, address) = (self.control(write.enable), self.control(write.address));
+        let (depth, spare) = (memory.depth, memory.spare_row());
+        let row = format!(
+            "(if ({enable} != 0) & ({address} < {depth}) {{ {address} }} else {{ {spare} }})"
+        );
+        let (word, kind) = (self.word(memory, &row, true), integer(memory.first.size));
+        let (data, watch) = (self.operand(write.data, kind), self.operand(write.enable, "u8"));
+        let watch = self.watch(memory.first, &watch);
+        let Some(mask) = write.mask else { return format!("{watch}{word} = {data};") };
+        let masked = format!("{watch}{word} ^= ({word} ^ {data}) & {};", self.operand(mask, kind));
+        // Writes of single bytes are rare enough for a branch.
+        let branches = self.mode == Mode::Scalar && self.lanes > 1;
+        if branches { format!("if {enable} != 0 {{ {masked} }}") } else { masked }
+    }
+
     fn statement(&mut self, index: usize) -> String {
         let Step { action, width } = self.steps[index];
         match action {
             Action::Constant(_) => String::new(),
             Action::Store(slot, value) => self.store(slot, value),
-            Action::Write { table, enable: step_of_enable, address, data, mask } => {
-                let (enable, address) = (self.control(step_of_enable), self.control(address));
-                let row = format!(
-                    "(if ({enable} != 0) & ({address} < {}) {{ {address} }} else {{ {} }})",
-                    table.depth,
-                    table.spare_row()
-                );
-                let (word, kind) = (self.word(table, &row, true), integer(table.first.size));
-                let data = self.operand(data, kind);
-                let watch = self.watch(table.first, &self.operand(step_of_enable, "u8"));
-                match mask {
-                    // Writes of single bytes are rare enough for a branch.
-                    Some(mask) if self.access == Access::Words && self.lanes > 1 => {
-                        let mask = self.operand(mask, kind);
-                        format!(
-                            "if {enable} != 0 {{ {watch}{word} ^= ({word} ^ {data}) & {mask}; }}"
-                        )
-                    }
-                    Some(mask) => {
-                        format!(
-                            "{watch}{word} ^= ({word} ^ {data}) & {};",
-                            self.operand(mask, kind)
-                        )
-                    }
-                    None => format!("{watch}{word} = {data};"),
-                }
-            }
+            Action::Write(memory, write) => self.write_word(memory, write),
             _ => format!("let v{index}: {} = {};", self.type_of(width), self.expression(index)),
         }
     }
@@ -269,12 +236,12 @@ impl<'a> Loop<'a> {
         let own = self.type_of(width);
         let (value, computed_in) = match action {
             Action::Constant(_) => (self.operand(index, own), own),
-            Action::Store(..) | Action::Write { .. } => unreachable!("a change has no value"),
+            Action::Store(..) | Action::Write(..) => unreachable!("a change has no value"),
             Action::Load(slot) => (self.lane(pointer(slot), slot.size, false), integer(slot.size)),
             Action::Broadcast(slot) => (self.shared(slot), integer(slot.size)),
-            Action::Read(table, address) => {
-                let row = format!("{}.min({})", self.control(address), table.zero_row());
-                (self.word(table, &row, false), integer(table.first.size))
+            Action::Read(memory, address) => {
+                let row = format!("{}.min({})", self.control(address), memory.zero_row());
+                (self.word(memory, &row, false), integer(memory.first.size))
             }
             Action::Select(select, yes, no) => {
                 let (select, yes, no) =
@@ -283,28 +250,21 @@ impl<'a> Loop<'a> {
             }
             Action::Unary(Unary::Copy, a) => (self.operand(a, own), own),
             Action::Unary(Unary::LeadingZeros, a) => {
-                (format!("{}.leading_zeros()", self.operand(a, "u64")), "u32")
+                (self.operand(a, "u64") + ".leading_zeros()", "u32")
             }
-            Action::Unary(Unary::CountOnes, a) => {
-                (format!("{}.count_ones()", self.operand(a, "u64")), "u32")
-            }
+            Action::Unary(Unary::CountOnes, a) => (self.operand(a, "u64") + ".count_ones()", "u32"),
             Action::Binary(op, a, b) => self.binary(op, a, b, width),
         };
+        let converted = convert(&format!("({value})"), computed_in, own);
         match action {
             // What is stored has no bits past its width, but LLVM gains by knowing that.
             Action::Load(_) | Action::Broadcast(_) if own == "bool" => {
                 format!("*(&{value} as *const u8 as *const bool)")
             }
-            Action::Read(..) if own == "bool" => {
-                format!("{value} != 0")
-            }
+            Action::Read(..) if own == "bool" => format!("{value} != 0"),
             Action::Select(..) => value,
-            _ if own == "bool" || width as usize == 8 * self.size_of(width) => {
-                convert(&format!("({value})"), computed_in, own)
-            }
-            _ => {
-                format!("{} & {:#x}", convert(&format!("({value})"), computed_in, own), mask(width))
-            }
+            _ if own == "bool" || width as usize == 8 * self.size_of(width) => converted,
+            _ => format!("{converted} & {:#x}", mask(width)),
         }
     }
 
@@ -348,4 +308,17 @@ fn convert(value: &str, from: &str, to: &str) -> String {
         "bool" => format!("({value} & 1 != 0)"),
         _ => format!("({value} as {to})"),
     }
+}
+
+pub(super) fn integer(size: usize) -> &'static str {
+    ["u8", "u16", "u32", "u64"][size.trailing_zeros() as usize]
+}
+
+pub(super) fn pointer(slot: Slot) -> String {
+    format!("(s.add({}) as *mut {})", slot.offset, integer(slot.size))
+}
+
+/// Statements that set `flags`.
+pub(super) fn raise(flags: &[Slot]) -> String {
+    flags.iter().map(|&flag| format!("*{} = 1; ", pointer(flag))).collect()
 }

@@ -1,7 +1,7 @@
-//! What a program has to compute, and where each value with one lane belongs.
+//! Liveness and clustering: the values that a phase needs, and the kernel of each scalar one.
 //!
-//! Such values form clusters, each of one region and one depth. The changes of state are at depth 0,
-//! and a value is one deeper than a user elsewhere. So no cluster waits for itself, and each value is
+//! Scalar values form clusters, each of one region and one depth. The changes of state are at depth 0,
+//! and a value is one deeper than a user elsewhere. So the clusters form no cycle, and each value is
 //! as near to its users as it can be, where a branch may skip it.
 
 use std::collections::{BinaryHeap, HashMap, HashSet};
@@ -9,25 +9,29 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::ir::{Ir, Op, Value, When};
+use crate::schedule::commits::{Commit, Goal};
+use crate::schedule::layout::StateId;
 use crate::schedule::regions::Regions;
-use crate::schedule::sinks::{Sink, State};
 
-/// Scalar work that runs as one.
+/// What the work in one cluster has in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Site {
+pub(super) struct Site {
     pub region: usize,
     pub depth: usize,
     pub guard: When,
 }
 
+/// A user of a value: its depth, and its site if it is scalar.
+type User = (usize, Option<Site>);
+
 #[derive(Default)]
-pub(crate) struct Cluster {
+pub(super) struct Cluster {
     pub values: Vec<Value>,
-    pub sinks: Vec<usize>,
+    pub commits: Vec<usize>,
 }
 
-/// A value that the program needs.
-pub(crate) struct Needed {
+/// A live value.
+pub(super) struct Needed {
     /// What the guards of all its users have in common.
     pub guard: When,
     pub users: usize,
@@ -36,42 +40,44 @@ pub(crate) struct Needed {
     /// The region of all its users, if they have one.
     region: Option<usize>,
     /// The depth of its deepest users, and their site if they have one.
-    deepest: (usize, Option<Site>),
+    deepest: User,
 }
 
-/// Where a value comes from.
+/// The state in a value's fan-in.
 #[derive(Clone, Copy, Default)]
 struct Origin {
-    /// The region of some state that it follows.
+    /// The region of some of it.
     region: Option<usize>,
-    /// Whether it also follows other state.
+    /// Whether there is also state of other regions, or with many lanes.
     is_mixed: bool,
 }
 
 #[derive(Default)]
-pub(crate) struct Demand {
+pub(super) struct Demand {
     pub needed: HashMap<Value, Needed>,
     pub clusters: IndexMap<Site, Cluster>,
     pending: BinaryHeap<Value>,
 }
 
 impl Demand {
-    pub fn new(ir: &Ir, regions: &Regions, sinks: &[Sink], observed: &[Value]) -> Self {
-        let mut demand = Self::default();
-        let origins = if sinks.is_empty() { Vec::new() } else { origins(ir, regions) };
+    pub fn new(ir: &Ir, Goal { commits, observed, regions }: Goal<'_>) -> Self {
+        let (mut demand, whole) = (Self::default(), Regions::default());
+        let regions = regions.unwrap_or(&whole);
+        let origins = if commits.is_empty() { Vec::new() } else { origins(ir, regions) };
         let origin = |value: Value| origins.get(value.index()).copied().unwrap_or_default();
         let top = Site { region: 0, depth: 0, guard: When::ALWAYS };
         observed.iter().for_each(|&value| demand.need(ir, value, When::ALWAYS, 0, (0, Some(top))));
 
-        let mut changes: HashMap<State, HashSet<Option<Site>>> = HashMap::new();
-        for (index, &Sink { guard, change }) in sinks.iter().enumerate() {
-            let (lanes, _) = change.target().describe(ir);
+        let mut changes: HashMap<StateId, HashSet<Option<Site>>> = HashMap::new();
+        for (index, &Commit { guard, change }) in commits.iter().enumerate() {
+            let lanes = change.target().lanes(ir);
             let region =
                 regions.of(change.target()).or_else(|| origin(change.operands()[0]).region);
             let site =
                 (lanes == 1).then_some(Site { region: region.unwrap_or(0), depth: 0, guard });
-            site.into_iter()
-                .for_each(|site| demand.clusters.entry(site).or_default().sinks.push(index));
+            if let Some(site) = site {
+                demand.clusters.entry(site).or_default().commits.push(index);
+            }
             changes.entry(change.target()).or_default().insert(site);
             demand.need(ir, guard.enable, When { enable: Value::ONE, ..guard }, 0, (0, None));
             for value in change.operands() {
@@ -79,7 +85,7 @@ impl Demand {
             }
         }
 
-        // Users are larger than their operands, so the largest pending value has met all of its own.
+        // In reverse topological order, so that all users of a value are known before it.
         while let Some(value) = demand.pending.pop() {
             let (node, needed) =
                 (&ir[value], demand.needed.get_mut(&value).expect("it is pending"));
@@ -87,28 +93,22 @@ impl Demand {
             let mut user = (depth, None);
             if node.lanes == 1 {
                 let Origin { region: source, is_mixed } = origin(value);
-                // Fewer bits change less often, so they leave a region in place of the state itself.
+                // A narrower result changes less often than its operands, so it stays in their
+                // region, and wakes its users less often than they would.
                 let narrows =
                     node.op.operands().iter().any(|&operand| ir[operand].width > node.width);
+                let read = StateId::read_by(ir, value);
                 let region = match node.op {
-                    Op::Read(memory, _) => regions.of(State::Memory(memory)),
-                    Op::Gather(_)
-                        if State::read_by(ir, value)
-                            .iter()
-                            .any(|state| changes.contains_key(state)) =>
-                    {
-                        source
-                    }
+                    Op::Read(memory, _) => regions.of(StateId::Memory(memory)),
+                    Op::Gather(_) if read.iter().any(|state| changes.contains_key(state)) => source,
                     _ => source.filter(|_| narrows && !is_mixed).or(needed.region).or(source),
                 };
                 let mut site = Site { region: region.unwrap_or(0), depth, guard };
-                // Only a word with one lane can be kept for those who read it after its change.
-                let is_overwritten = State::read_by(ir, value).iter().any(|state| {
-                    let is_word = matches!(state, State::Register(_)) && state.describe(ir).0 == 1;
+                // Only a scalar register can have a shadow copy. Other state is read before its change.
+                let is_overwritten = read.iter().any(|state| {
+                    let is_word = matches!(state, StateId::Register(_)) && state.lanes(ir) == 1;
                     !is_word
-                        && changes
-                            .get(state)
-                            .is_some_and(|all| all.iter().any(|&own| own != Some(site)))
+                        && changes.get(state).into_iter().flatten().any(|&own| own != Some(site))
                 });
                 if neighbours != Some(site) || depth == 0 && is_overwritten {
                     site.depth += 1;
@@ -128,15 +128,8 @@ impl Demand {
         demand
     }
 
-    /// Notes a `user` of `value`: its depth, and its site if it has one lane.
-    fn need(
-        &mut self,
-        ir: &Ir,
-        value: Value,
-        guard: When,
-        users: usize,
-        user: (usize, Option<Site>),
-    ) {
+    /// Notes that `value` is needed under `guard`, as an operand of `users` more.
+    fn need(&mut self, ir: &Ir, value: Value, guard: When, users: usize, user: User) {
         if matches!(ir[value].op, Op::Constant(_) | Op::Register(_)) {
             return;
         }
@@ -164,20 +157,17 @@ fn origins(ir: &Ir, regions: &Regions) -> Vec<Origin> {
     let mut origins: Vec<Origin> = Vec::new();
     for node in &ir.nodes {
         let region = match node.op {
-            Op::Register(register) => regions.of(State::Register(register)),
-            Op::Read(memory, _) => regions.of(State::Memory(memory)),
-            Op::Gather(ref sources) if node.lanes == 1 => regions.beside(sources[0].0.index()),
+            Op::Register(register) => regions.of(StateId::Register(register)),
+            Op::Read(memory, _) => regions.of(StateId::Memory(memory)),
+            Op::Gather(ref sources) if node.lanes == 1 => regions.of_lanes(sources[0].0.index()),
             _ => None,
         };
-        let own = Origin { region, is_mixed: node.lanes > 1 };
-        let origin =
-            node.op.operands().iter().map(|o| origins[o.index()]).fold(own, |a, b| Origin {
-                region: a.region.or(b.region),
-                is_mixed: a.is_mixed
-                    || b.is_mixed
-                    || a.region.zip(b.region).is_some_and(|(a, b)| a != b),
-            });
-        origins.push(origin);
+        let mut own = Origin { region, is_mixed: node.lanes > 1 };
+        for other in node.op.operands().iter().map(|operand| origins[operand.index()]) {
+            own.region = own.region.or(other.region);
+            own.is_mixed |= other.is_mixed || other.region.is_some() && other.region != own.region;
+        }
+        origins.push(own);
     }
     origins
 }

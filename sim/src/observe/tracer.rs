@@ -1,19 +1,17 @@
 //! Tracing: the chosen signals are recomputed from the state, and only in the chosen cycles.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use cyclane_hdl::Bits;
-use cyclane_waves::{Timescale, Trace, Variable, gtkwave_save};
+use cyclane_waves::{Timescale, Trace, Variable};
 
+use crate::Error;
 use crate::observe::observer::Observer;
-use crate::observe::selection::{self, Trigger};
+use crate::observe::selection::{self, Chosen, Trigger};
 use crate::observe::timescale;
 use crate::runtime::history::History;
 use crate::runtime::machine::Machine;
-use crate::{Error, Selection, Simulator};
 
 pub(crate) struct Tracer {
     /// The first failure ends the writing, and is kept for the end.
@@ -21,7 +19,7 @@ pub(crate) struct Tracer {
     path: PathBuf,
     /// Chosen with the first values, when the clocks have their timing.
     timescale: Timescale,
-    variables: Vec<Variable>,
+    pub variables: Vec<Variable>,
     cycles: Range<u64>,
     /// Until it has fired.
     trigger: Option<(Trigger, Observer)>,
@@ -36,100 +34,55 @@ pub(crate) struct Tracer {
     version: Option<u64>,
 }
 
-impl Simulator {
-    /// Streams the chosen signals to a `.vcd` or `.fst` file, until [`end_trace`](Self::end_trace).
-    /// It begins with the chosen cycles that are still [remembered](Self::remember), and else now.
-    pub fn trace(&mut self, path: impl AsRef<Path>, selection: &Selection) -> Result<(), Error> {
-        self.end_trace()?;
-        let path = path.as_ref().to_owned();
-        let chosen = selection.resolve(&self.netlist, &self.machine.plan.placement)?;
-        let trigger = selection.trigger.as_ref().map(|trigger| self.arm(trigger)).transpose()?;
-        let mut variables = selection::clocks(&self.netlist);
+impl Tracer {
+    pub fn new(
+        path: &Path,
+        cycles: Range<u64>,
+        chosen: Chosen,
+        trigger: Option<(Trigger, Observer)>,
+        machine: &mut Machine,
+    ) -> Result<Self, Error> {
+        let mut variables = selection::clocks(&machine.plan.netlist);
         let (levels, mut owners) = (vec![false; variables.len()], Vec::new());
         for variable in chosen.variables {
             let limbs = owners.len()..owners.len() + variable.width.div_ceil(64) as usize;
             owners.resize(limbs.end, (variables.len(), limbs));
             variables.push(variable);
         }
-        let trace = Trace::create(&path, &variables);
-        let mut tracer = Tracer {
-            trace: Ok(trace.map_err(|cause| Error::Trace { path: path.clone(), cause })?),
-            path,
+        let trace = Trace::create(path, &variables);
+        Ok(Self {
+            trace: Ok(trace.map_err(|cause| Error::Trace { path: path.into(), cause })?),
+            path: path.into(),
             timescale: Timescale::Femtosecond,
             variables,
-            cycles: selection.cycles.clone(),
+            cycles,
             trigger,
-            observer: Observer::new(&self.netlist, &mut self.machine.plan, chosen.nodes),
+            observer: Observer::new(&mut machine.plan, chosen.nodes),
             levels,
             limbs: vec![0; owners.len()],
             owners,
             version: None,
-        };
-        if tracer.trigger.is_none() {
-            tracer.catch_up(&mut self.machine, self.history.as_deref());
-        }
-        self.tracer = Some(Box::new(tracer));
-        Ok(())
+        })
     }
 
-    fn arm(&mut self, trigger: &Trigger) -> Result<(Trigger, Observer), Error> {
-        self.probe::<Bits>(&trigger.path)?;
-        let probe = &self.probes[&(self.focus, trigger.path.clone())];
-        if Bits::new(probe.shapes[0].width, [trigger.value]).to_u64() != Some(trigger.value) {
-            return Err(Error::DoesNotFit {
-                name: trigger.path.clone(),
-                shape: probe.shapes[0].to_string(),
-            });
-        }
-        let observer = probe.observer.copy(&self.netlist, &mut self.machine.plan);
-        self.remember(trigger.before);
-        Ok((trigger.clone(), observer))
-    }
-
-    /// Writes a GTKWave save file for the running trace, which will be found at `trace`, with its
-    /// ports in groups. It has that path with the extension `.gtkw`. If it exists it is kept, since
-    /// it may be the user's own layout by now.
-    pub fn save_gtkwave(&self, trace: impl AsRef<Path>) -> Result<(), Error> {
-        let (trace, path) = (trace.as_ref(), trace.as_ref().with_extension("gtkw"));
-        let variables = self.tracer.as_ref().map_or(&[][..], |tracer| &tracer.variables);
-        let write = |mut file: File| file.write_all(gtkwave_save(trace, variables).as_bytes());
-        match File::create_new(&path).and_then(write) {
-            Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => {
-                Err(Error::Trace { path, cause })
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Completes the trace, and returns whether there was one that holds any cycle. Dropping the
-    /// simulator completes it too.
-    ///
-    /// # Errors
-    ///
-    /// The first failure to write it.
-    pub fn end_trace(&mut self) -> Result<bool, Error> {
-        self.sample();
-        let Some(tracer) = self.tracer.take() else { return Ok(false) };
-        let Tracer { trace, path, version, .. } = *tracer;
+    /// Completes the file, and returns whether it holds any cycle.
+    pub fn finish(self) -> Result<bool, Error> {
+        let Self { trace, path, version, .. } = self;
         trace.and_then(Trace::finish).map_err(|cause| Error::Trace { path, cause })?;
         Ok(version.is_some())
     }
 
-    /// Traces the values with which the present time ends.
-    #[inline]
-    pub(crate) fn sample(&mut self) {
-        if let Some(tracer) = &mut self.tracer {
-            if tracer.trigger.is_some() {
-                tracer.await_trigger(&mut self.machine, self.history.as_deref());
-            }
-            tracer.sample(&mut self.machine);
-        }
-    }
-}
-
-impl Tracer {
     pub fn observers(&mut self) -> impl Iterator<Item = &mut Observer> {
         [&mut self.observer].into_iter().chain(self.trigger.as_mut().map(|(_, observer)| observer))
+    }
+
+    /// Traces the values with which the present time ends.
+    #[inline]
+    pub fn update(&mut self, machine: &mut Machine, history: Option<&History>) {
+        if self.trigger.is_some() {
+            self.await_trigger(machine, history);
+        }
+        self.sample(machine);
     }
 
     fn await_trigger(&mut self, machine: &mut Machine, history: Option<&History>) {
@@ -144,12 +97,12 @@ impl Tracer {
             let end = cycle.saturating_add(after).saturating_add(1);
             self.cycles =
                 self.cycles.start.max(cycle.saturating_sub(before))..self.cycles.end.min(end);
-            self.catch_up(machine, history);
+            self.trace_past(machine, history);
         }
     }
 
     /// Traces the chosen cycles that have passed.
-    fn catch_up(&mut self, machine: &mut Machine, history: Option<&History>) {
+    pub fn trace_past(&mut self, machine: &mut Machine, history: Option<&History>) {
         if let Some(history) = history.filter(|_| self.cycles.start <= machine.clocks.cycles) {
             history.replay(machine, self.cycles.start, |machine, _| self.sample(machine));
         }

@@ -1,4 +1,8 @@
-//! What a signal is wired to within a cycle: the clock edges and the pins at the ends of its logic.
+//! Static analysis across the hierarchy. This file walks a signal's combinational fan-in and fan-out,
+//! to the clock edges and the pins at their ends.
+
+pub(crate) mod resets;
+pub(crate) mod value_sets;
 
 use std::collections::HashSet;
 
@@ -9,7 +13,7 @@ use crate::lower::lanes::InstanceId;
 use crate::{Input, Output, Simulator};
 
 /// A node of one instance.
-pub(crate) type Place = (InstanceId, NodeId);
+pub(crate) type NodeRef = (InstanceId, NodeId);
 
 /// One signal of a simulated design, whatever its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +23,7 @@ pub struct Net(Kind);
 enum Kind {
     Input(usize),
     Output(usize),
-    Inner(Place),
+    Inner(NodeRef),
 }
 
 impl Net {
@@ -28,7 +32,7 @@ impl Net {
         matches!(self.0, Kind::Input(_))
     }
 
-    pub(crate) fn inner(place: Place) -> Self {
+    pub(crate) fn inner(place: NodeRef) -> Self {
         Self(Kind::Inner(place))
     }
 }
@@ -85,11 +89,11 @@ impl Simulator {
     /// What launches the outputs among `nets`, and what samples the inputs. For inner signals it is both.
     pub fn neighbours(&self, nets: &[Net]) -> Neighbours {
         let places = |is_left_out: fn(Kind) -> bool| {
-            nets.iter().filter(|net| !is_left_out(net.0)).map(|&net| self.place(net)).collect()
+            nets.iter().filter(|net| !is_left_out(net.0)).map(|&net| self.locate(net)).collect()
         };
         let mut ends = Ends::default();
-        self.walk_back(places(|kind| matches!(kind, Kind::Input(_))), &mut ends);
-        self.walk_on(places(|kind| matches!(kind, Kind::Output(_))), false, &mut ends);
+        self.walk_fan_in(places(|kind| matches!(kind, Kind::Input(_))), &mut ends);
+        self.walk_fan_out(places(|kind| matches!(kind, Kind::Output(_))), false, &mut ends);
         Neighbours {
             edges: Vec::from_iter(ends.edges),
             pins: Vec::from_iter(ends.pins),
@@ -100,33 +104,33 @@ impl Simulator {
     /// The edges of the registers that launch `net`, each once.
     pub fn launching_edges(&self, net: Net) -> Vec<Edge> {
         let mut ends = Ends::default();
-        self.walk_back(vec![self.place(net)], &mut ends);
+        self.walk_fan_in(vec![self.locate(net)], &mut ends);
         Vec::from_iter(ends.edges)
     }
 
     /// The edges of the registers that `net` resets, also across a crossing, each with the kind of reset.
     pub fn edges_reset_by(&self, net: Net) -> Vec<(Edge, Reset)> {
         let mut ends = Ends::default();
-        self.walk_on(vec![self.place(net)], true, &mut ends);
+        self.walk_fan_out(vec![self.locate(net)], true, &mut ends);
         Vec::from_iter(ends.reset_edges)
     }
 
-    pub(crate) fn place(&self, net: Net) -> Place {
+    pub(super) fn locate(&self, net: Net) -> NodeRef {
         match net.0 {
-            Kind::Input(pin) => (InstanceId::TOP, self.netlist.top().inputs[pin].node),
-            Kind::Output(pin) => (InstanceId::TOP, self.netlist.top().outputs[pin].node),
+            Kind::Input(pin) => (InstanceId::TOP, self.netlist().top().inputs[pin].node),
+            Kind::Output(pin) => (InstanceId::TOP, self.netlist().top().outputs[pin].node),
             Kind::Inner(place) => place,
         }
     }
 
-    pub(crate) fn definition(&self, instance: InstanceId) -> &Module {
-        &self.netlist.modules()[self.machine.plan.placement[instance].module]
+    fn definition(&self, instance: InstanceId) -> &Module {
+        self.machine.plan.module(instance)
     }
 
     /// What `place` follows within a cycle, across ports too.
-    pub(crate) fn operands(&self, (instance, node): Place) -> Vec<Place> {
+    fn operands(&self, (instance, node): NodeRef) -> Vec<NodeRef> {
         let op = &self.definition(instance)[node].op;
-        match self.machine.plan.placement.source(self.netlist.modules(), instance, op) {
+        match self.machine.plan.placement.source(self.netlist().modules(), instance, op) {
             Some(source) => vec![source],
             None => op.operands().into_iter().map(|operand| (instance, operand)).collect(),
         }
@@ -137,7 +141,7 @@ impl Simulator {
         Edge { clock: placement.groups[placement[instance].group].clocks[edge.clock], ..edge }
     }
 
-    fn walk_back(&self, mut pending: Vec<Place>, ends: &mut Ends) {
+    fn walk_fan_in(&self, mut pending: Vec<NodeRef>, ends: &mut Ends) {
         let mut seen = HashSet::new();
         while let Some(place @ (instance, node)) = pending.pop() {
             let module = self.definition(instance);
@@ -159,7 +163,7 @@ impl Simulator {
         }
     }
 
-    fn walk_on(&self, mut pending: Vec<Place>, passes_crossings: bool, ends: &mut Ends) {
+    fn walk_fan_out(&self, mut pending: Vec<NodeRef>, passes_crossings: bool, ends: &mut Ends) {
         let (placement, mut seen) = (&self.machine.plan.placement, HashSet::new());
         while let Some(place @ (instance, node)) = pending.pop() {
             if !seen.insert(place) {

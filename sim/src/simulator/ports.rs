@@ -8,33 +8,9 @@ use cyclane_hdl::{Meaning, Shape};
 
 use crate::ir::mask;
 use crate::runtime::machine::Event;
-use crate::runtime::pins::PinIndex;
+use crate::runtime::pins::{PinIndex, Span};
+use crate::schedule::host::InputLimb;
 use crate::{Error, PortValue, Simulator};
-
-/// Neighbouring signals of a list, and their limbs.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Span {
-    signals: [u32; 2],
-    limbs: [u32; 2],
-}
-
-impl Span {
-    pub fn new(signals: Range<usize>, limbs: Range<usize>) -> Self {
-        let [signals, limbs] = [signals, limbs].map(|range| [range.start as u32, range.end as u32]);
-        Self { signals, limbs }
-    }
-
-    #[inline]
-    pub fn signals(self) -> Range<usize> {
-        self.signals[0] as usize..self.signals[1] as usize
-    }
-
-    #[inline]
-    fn limbs(self) -> Range<usize> {
-        self.limbs[0] as usize..self.limbs[1] as usize
-    }
-}
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty)? })*) => {$(
@@ -71,7 +47,6 @@ handles! {
 }
 
 /// Writes that wait for an edge.
-#[derive(Default)]
 pub(crate) struct Deferred {
     /// The limbs of the inputs that have one.
     limbs: Vec<usize>,
@@ -107,13 +82,14 @@ pub(crate) fn check_type<'a, T: PortValue>(
 impl Simulator {
     /// Finds the input `name`, or the inputs `name_*` of a bundle.
     pub fn input<T: PortValue>(&self, name: &str) -> Result<Input<T>, Error> {
-        let span = self.find_ports::<T>("input", &self.netlist.top().inputs, &self.inputs, name)?;
+        let span =
+            self.find_ports::<T>("input", &self.netlist().top().inputs, &self.inputs, name)?;
         Ok(Input { span, value: PhantomData })
     }
 
     /// Finds the output `name`, or the outputs `name_*` of a bundle.
     pub fn output<T: PortValue>(&self, name: &str) -> Result<Output<T>, Error> {
-        let ports = &self.netlist.top().outputs;
+        let ports = &self.netlist().top().outputs;
         let span = self.find_ports::<T>("output", ports, &self.outputs, name)?;
         Ok(Output { span, probe: None, value: PhantomData })
     }
@@ -125,7 +101,7 @@ impl Simulator {
         index: &PinIndex,
         name: &str,
     ) -> Result<Span, Error> {
-        let top = self.netlist.top();
+        let top = self.netlist().top();
         let prefix =
             self.focus.map_or(String::new(), |copy| format!("{}_", top.instances[copy].name));
         let own_name = |&pin: &usize| &ports[pin].name[prefix.len()..];
@@ -159,19 +135,15 @@ impl Simulator {
 
     #[inline]
     fn drive<T: PortValue>(&mut self, input: Input<T>, value: &T) -> bool {
-        let (fits, limbs) = (self.encode(input, value), input.span.limbs());
-        let mut resets = false;
-        for (index, limb) in limbs.enumerate() {
-            resets |= self.drive_limb(limb, self.scratch[index]);
-        }
-        self.follow_resets(resets);
+        let fits = self.encode(input, value);
+        self.drive_limbs(input.span.limbs(), |sim, index| sim.scratch[index]);
         fits
     }
 
     /// As [`set`](Self::set), with each 64 bits from `limb`. It needs no allocation at any width.
     #[inline]
     pub fn set_limbs<T>(&mut self, input: Input<T>, limb: impl Fn(usize) -> u64) {
-        self.drive_limbs(input.span.limbs(), limb);
+        self.drive_limbs(input.span.limbs(), |_, index| limb(index));
     }
 
     /// Drives all inputs at once, from limbs in the order of [`input_limbs`](Self::input_limbs).
@@ -212,7 +184,7 @@ impl Simulator {
             return Err(self.does_not_fit(input.span));
         }
         for (index, limb) in input.span.limbs().enumerate() {
-            let value = self.scratch[index] & self.machine.plan.inputs[limb].mask;
+            let value = self.scratch[index] & self.machine.plan.host.inputs[limb].mask;
             match self.deferred.writes[limb].replace((writer, value)) {
                 None => self.deferred.limbs.push(limb),
                 Some((other, theirs)) if other != writer && theirs != value => {
@@ -326,10 +298,10 @@ impl Simulator {
     }
 
     #[inline]
-    fn drive_limbs(&mut self, limbs: Range<usize>, value: impl Fn(usize) -> u64) {
+    fn drive_limbs(&mut self, limbs: Range<usize>, value: impl Fn(&Self, usize) -> u64) {
         let mut resets = false;
         for (index, limb) in limbs.enumerate() {
-            resets |= self.drive_limb(limb, value(index));
+            resets |= self.drive_limb(limb, value(self, index));
         }
         self.follow_resets(resets);
     }
@@ -337,12 +309,12 @@ impl Simulator {
     /// Returns whether an asynchronous reset may have changed.
     #[inline(always)]
     fn drive_limb(&mut self, limb: usize, value: u64) -> bool {
-        let input = self.machine.plan.inputs[limb];
-        let changes = self.machine.inputs[limb] != value & input.mask;
+        let InputLimb { mask, feeds_reset, .. } = self.machine.plan.host.inputs[limb];
+        let changes = self.machine.inputs[limb] != value & mask;
         if changes {
-            self.apply(Event::Input(limb as u32, value & input.mask));
+            self.apply(Event::Input(limb as u32, value & mask));
         }
-        changes && input.feeds_reset
+        changes && feeds_reset
     }
 
     #[inline]
@@ -359,7 +331,7 @@ impl Simulator {
     }
 
     fn name_of(&self, span: Span) -> String {
-        let ports = self.netlist.top().inputs[span.signals()].iter();
+        let ports = self.netlist().top().inputs[span.signals()].iter();
         ports.map(|port| port.name.as_str()).collect::<Vec<_>>().join(", ")
     }
 }

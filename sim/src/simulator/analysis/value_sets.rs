@@ -10,7 +10,7 @@ use cyclane_hdl::netlist::{Binary, Node, NodeId, Op, Register, Statement, Unary}
 use indexmap::IndexSet;
 
 use crate::ir::mask;
-use crate::observe::wiring::Place;
+use crate::simulator::analysis::NodeRef;
 use crate::{Net, Simulator};
 
 /// The most nodes that are followed, nearest first. Those beyond may have any value.
@@ -80,14 +80,14 @@ impl Values {
 struct Cone<'a> {
     sim: &'a Simulator,
     /// That signal is the first.
-    places: IndexSet<Place>,
+    places: IndexSet<NodeRef>,
     /// For each place, those that read it.
     readers: Vec<Vec<usize>>,
     /// The places that are computed from others. The rest keep the values that they are given.
     is_computed: Vec<bool>,
     values: Vec<Values>,
     /// The resets that the design makes itself. Those from pins are taken to stay off.
-    inner_resets: HashSet<Place>,
+    inner_resets: HashSet<NodeRef>,
 }
 
 /// From when on one bit [waits for](Simulator::waits_for) another.
@@ -103,8 +103,8 @@ impl Simulator {
     /// From when on the bit `signal` provably stays 0 for as long as the bit `cause` does, whatever the
     /// other inputs do, while it is not stuck at 0 otherwise. Where that is hard to prove it says never.
     pub fn waits_for(&self, signal: Net, cause: Net) -> Option<Waits> {
-        let mut cone = Cone::new(self, self.place(signal), self.place(cause));
-        let cause = cone.places.get_index_of(&self.place(cause))?;
+        let mut cone = Cone::new(self, self.locate(signal), self.locate(cause));
+        let cause = cone.places.get_index_of(&self.locate(cause))?;
         let initial = |(index, own): (usize, &Register)| (index, Values::of(own.initial.to_u64()));
         if cone.needs(cause, cone.registers().into_iter().map(initial).collect())? {
             return Some(Waits::AtFirst);
@@ -116,7 +116,7 @@ impl Simulator {
 
 impl<'a> Cone<'a> {
     /// The cone of `root`, which does not look behind `cut`.
-    fn new(sim: &'a Simulator, root: Place, cut: Place) -> Self {
+    fn new(sim: &'a Simulator, root: NodeRef, cut: NodeRef) -> Self {
         let (readers, is_computed, values, inner_resets) = Default::default();
         let places = IndexSet::from([root]);
         let mut cone = Self { sim, places, readers, is_computed, values, inner_resets };
@@ -145,24 +145,24 @@ impl<'a> Cone<'a> {
 
     /// The registers that are computed, each with the index of its place.
     fn registers(&self) -> Vec<(usize, &'a Register)> {
-        let register = |(index, &place): (usize, &Place)| match &self.node(place).op {
+        let register = |(index, &place): (usize, &NodeRef)| match &self.node(place).op {
             Op::Register(register) if self.is_computed[index] => Some((index, &**register)),
             _ => None,
         };
         self.places.iter().enumerate().filter_map(register).collect()
     }
 
-    fn node(&self, (instance, node): Place) -> &'a Node {
+    fn node(&self, (instance, node): NodeRef) -> &'a Node {
         &self.sim.definition(instance)[node]
     }
 
-    fn values_at(&self, place: Place) -> &Values {
+    fn values_at(&self, place: NodeRef) -> &Values {
         &self.values[self.places.get_index_of(&place).expect("operands are in the cone")]
     }
 
     /// Leaves each computed place no value, and gives the others all.
     fn restart(&mut self) {
-        let start = |(&place, &is_computed): (&Place, &bool)| {
+        let start = |(&place, &is_computed): (&NodeRef, &bool)| {
             if is_computed { Values::NONE } else { Values::all(self.node(place).shape.width) }
         };
         self.values = self.places.iter().zip(&self.is_computed).map(start).collect();
@@ -204,7 +204,7 @@ impl<'a> Cone<'a> {
     }
 
     /// The values that operands of `place` must have for it to have `value`.
-    fn implied(&self, place @ (instance, _): Place, value: u64) -> Vec<(Place, u64)> {
+    fn implied(&self, place @ (instance, _): NodeRef, value: u64) -> Vec<(NodeRef, u64)> {
         let (width, operands) = (self.node(place).shape.width, self.sim.operands(place));
         let value = match self.node(place).op {
             Op::Input(_) | Op::InstanceOutput { .. } | Op::Alias(_) | Op::Crossing(..) => value,
@@ -218,7 +218,7 @@ impl<'a> Cone<'a> {
             }
             _ => return Vec::new(),
         };
-        let is_as_wide = |&operand: &Place| self.node(operand).shape.width == width;
+        let is_as_wide = |&operand: &NodeRef| self.node(operand).shape.width == width;
         operands.into_iter().filter(is_as_wide).map(|operand| (operand, value)).collect()
     }
 
@@ -242,7 +242,7 @@ impl<'a> Cone<'a> {
         }
     }
 
-    fn evaluate(&self, place @ (instance, _): Place) -> Values {
+    fn evaluate(&self, place @ (instance, _): NodeRef) -> Values {
         let of = |node: NodeId| self.values_at((instance, node));
         let shape = |node: NodeId| self.node((instance, node)).shape;
         let node = self.node(place);
@@ -273,7 +273,7 @@ impl<'a> Cone<'a> {
         values.map(|value| value & mask(node.shape.width as u32))
     }
 
-    fn next_values(&self, place @ (instance, _): Place, register: &Register) -> Values {
+    fn next_values(&self, place @ (instance, _): NodeRef, register: &Register) -> Values {
         let held = self.values_at(place);
         let assigned = Statement::fold(
             &register.next,

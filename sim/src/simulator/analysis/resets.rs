@@ -6,7 +6,7 @@ use cyclane_hdl::netlist::{Binary, NodeId, Op, Reset, Statement, Unary};
 use indexmap::IndexSet;
 
 use crate::lower::lanes::InstanceId;
-use crate::observe::wiring::Place;
+use crate::simulator::analysis::NodeRef;
 use crate::{Input, Net, Simulator};
 
 /// Bits that each make one reset active while they are at their level: at once, or some edges later
@@ -21,12 +21,12 @@ pub struct ResetCauses {
 }
 
 /// A bit of a node, at a level.
-type Level = (Place, usize, bool);
+type Level = (NodeRef, usize, bool);
 
 impl Simulator {
     /// The causes of `reset`, which is of `kind`.
     pub fn reset_causes(&self, reset: Net, kind: Reset) -> ResetCauses {
-        let mut levels = IndexSet::from([(self.place(reset), 0, !kind.is_active_low())]);
+        let mut levels = IndexSet::from([(self.locate(reset), 0, !kind.is_active_low())]);
         let (mut causes, mut visited) = (ResetCauses::default(), 0);
         while let Some(&(place @ (instance, node), bit, level)) = levels.get_index(visited) {
             let node = &self.definition(instance)[node];
@@ -52,7 +52,7 @@ impl Simulator {
         let at = |node: NodeId, bit: usize| ((instance, node), bit, level);
         match module[node].op {
             Op::Input(_) | Op::InstanceOutput { .. } | Op::Alias(_) | Op::Crossing(..) => {
-                let has_bit = |&(own, node): &Place| bit < self.definition(own)[node].shape.width;
+                let has_bit = |&(own, node): &NodeRef| bit < self.definition(own)[node].shape.width;
                 let sources = self.operands(place).into_iter().filter(has_bit);
                 sources.map(|source| (source, bit, level)).collect()
             }

@@ -1,8 +1,12 @@
-//! The interpreted engine: one step at a time, over a batch of lanes.
+//! The interpreter: one step at a time, over a batch of lanes. No kernel sleeps here.
 
+use crate::backend::Backend;
 use crate::backend::state::State;
 use crate::ir::{Binary, mask};
-use crate::schedule::program::{Action, Body, Program, Step};
+use crate::plan::Plan;
+use crate::schedule::graph::{Graph, Phase};
+use crate::schedule::kernel::{Action, Body, Kernel, Move, Step, Write};
+use crate::{Error, Options};
 
 /// The most lanes in a batch, so that a loop's values stay in the cache.
 const BATCH: usize = 64;
@@ -13,19 +17,28 @@ pub(crate) struct Interpreter {
     values: Vec<u64>,
 }
 
+impl Backend for Interpreter {
+    fn build(_: &Plan, _: &Options) -> Result<Self, Error> {
+        Ok(Self::default())
+    }
+
+    fn run(&mut self, graph: &Graph, phase: Phase, state: &mut State) {
+        self.run_kernels(graph.phase(phase), state);
+    }
+}
+
 impl Interpreter {
-    pub fn run(&mut self, program: &Program, state: &mut State) {
-        for kernel in &program.kernels {
-            if kernel.guards.iter().any(|&guard| state.get(guard) == 0) {
+    pub fn run_kernels(&mut self, kernels: &[Kernel], state: &mut State) {
+        for kernel in kernels {
+            if kernel.guards.iter().any(|guard| state.get(guard.slot) == 0) {
                 continue;
             }
             match kernel.body {
                 Body::Moves(ref moves) => {
-                    for run in moves {
-                        (0..run.count).for_each(|lane| {
-                            state.set(run.to.lane(lane), state.get(run.from.lane(lane)))
-                        });
-                    }
+                    moves
+                        .iter()
+                        .flat_map(Move::lanes)
+                        .for_each(|(from, to)| state.set(to, state.get(from)));
                 }
                 // With a constant count, the loops over lanes vanish.
                 Body::Loop { lanes: 1, ref steps, .. } => self.run_batch(steps, state, 0, 1),
@@ -63,17 +76,17 @@ impl Interpreter {
                             no[lane] ^ ((no[lane] ^ yes[lane]) & select[lane].wrapping_neg());
                     }
                 }
-                Action::Read(table, address) => {
+                Action::Read(memory, address) => {
                     for (lane, &address) in of(address).iter().enumerate() {
-                        let row = address.min(table.zero_row() as u64) as usize;
-                        out[lane] = state.get(table.word(row, first + lane));
+                        let row = address.min(memory.zero_row() as u64) as usize;
+                        out[lane] = state.get(memory.word(row, first + lane));
                     }
                 }
-                Action::Write { table, enable, address, data, mask } => {
+                Action::Write(memory, Write { enable, address, data, mask }) => {
                     for lane in (0..count).filter(|&lane| {
-                        of(enable)[lane] != 0 && of(address)[lane] < table.depth as u64
+                        of(enable)[lane] != 0 && of(address)[lane] < memory.depth as u64
                     }) {
-                        let word = table.word(of(address)[lane] as usize, first + lane);
+                        let word = memory.word(of(address)[lane] as usize, first + lane);
                         let mask = mask.map_or(u64::MAX, |mask| of(mask)[lane]);
                         state.set(word, state.get(word) & !mask | of(data)[lane] & mask);
                     }

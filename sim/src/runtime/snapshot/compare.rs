@@ -3,17 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Snapshot;
-use crate::Simulator;
 
 impl Snapshot {
-    /// Whether the clocks of `sim` have the periods that are saved here.
-    #[doc(hidden)]
-    pub fn has_clocks_of(&self, sim: &Simulator) -> bool {
-        let [saved, running] = [&self.clocks, &sim.machine.clocks]
-            .map(|clocks| clocks.oscillators.iter().map(|clock| clock.period));
-        saved.eq(running)
-    }
-
     /// Whether both have as many instances with state under each name that `counts`, numbers aside.
     #[doc(hidden)]
     pub fn has_parts_of(&self, other: &Self, counts: impl Fn(&str) -> bool) -> bool {

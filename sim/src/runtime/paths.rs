@@ -1,10 +1,10 @@
 //! Finding instances and signals by their dotted paths.
 
-use cyclane_hdl::Netlist;
 use cyclane_hdl::netlist::{Module, NodeId};
 
 use crate::Error;
-use crate::lower::lanes::{InstanceId, Placement};
+use crate::lower::lanes::InstanceId;
+use crate::plan::Plan;
 
 /// A module's signals: its ports, and then its other named nodes.
 pub(crate) fn signals(module: &Module) -> impl Iterator<Item = (&String, NodeId)> {
@@ -18,26 +18,22 @@ pub(crate) fn signals(module: &Module) -> impl Iterator<Item = (&String, NodeId)
         .chain(named.filter(move |(name, _)| !port_names.contains(name)))
 }
 
-/// Follows `path` down through instances, from the top or its `part`. Returns the last, its
-/// definition, and the rest of the path.
-pub(crate) fn descend<'a, 'p>(
-    netlist: &'a Netlist,
-    placement: &Placement,
+/// Follows `path` down through instances, from the top or its `part`. Returns the last, and the rest
+/// of the path.
+pub(crate) fn descend<'p>(
+    plan: &Plan,
     part: Option<usize>,
     mut path: &'p str,
-) -> (InstanceId, &'a Module, &'p str) {
-    let mut instance = part.map_or(InstanceId::TOP, |part| placement[InstanceId::TOP].child(part));
-    let mut module = &netlist.modules()[placement[instance].module];
+) -> (InstanceId, &'p str) {
+    let mut instance = part.map_or(InstanceId::TOP, |i| plan.placement[InstanceId::TOP].child(i));
     loop {
-        let step = |(slot, child): (usize, &'a cyclane_hdl::netlist::Instance)| {
-            Some((slot, child.module, path.strip_prefix(&child.name)?.strip_prefix('.')?))
-        };
-        let Some((slot, definition, rest)) = module.instances.iter().enumerate().find_map(step)
+        let mut children = plan.module(instance).instances.iter().enumerate();
+        let below = |name: &str| path.strip_prefix(name)?.strip_prefix('.');
+        let Some((slot, rest)) = children.find_map(|(slot, own)| Some((slot, below(&own.name)?)))
         else {
-            return (instance, module, path);
+            return (instance, path);
         };
-        (instance, module, path) =
-            (placement[instance].child(slot), &netlist.modules()[definition], rest);
+        (instance, path) = (plan.placement[instance].child(slot), rest);
     }
 }
 
@@ -59,10 +55,10 @@ pub(crate) fn missing<'a>(
 }
 
 /// The dotted path of `instance`, which is empty for the top.
-pub(crate) fn of(netlist: &Netlist, placement: &Placement, mut instance: InstanceId) -> String {
+pub(crate) fn of(plan: &Plan, mut instance: InstanceId) -> String {
     let mut names = Vec::new();
-    while let Some((parent, slot)) = placement[instance].parent {
-        names.push(netlist.modules()[placement[parent].module].instances[slot].name.as_str());
+    while let Some((parent, slot)) = plan.placement[instance].parent {
+        names.push(plan.module(parent).instances[slot].name.as_str());
         instance = parent;
     }
     names.reverse();

@@ -24,15 +24,15 @@ impl Watch {
 impl Simulator {
     /// Prepares to read the signals of `selection` together. Its cycles do not matter here.
     pub fn watch(&mut self, selection: &Selection) -> Result<Watch, Error> {
-        let chosen = selection.resolve(&self.netlist, &self.machine.plan.placement)?;
-        self.watches.push(Observer::new(&self.netlist, &mut self.machine.plan, chosen.nodes));
+        let chosen = selection.resolve(&self.machine.plan)?;
+        self.watches.push(Observer::new(&mut self.machine.plan, chosen.nodes));
         Ok(Watch { index: self.watches.len() - 1, variables: chosen.variables })
     }
 
     /// Prepares to read `nets` together. They have no [variables](Watch::variables).
     pub fn watch_nets(&mut self, nets: impl IntoIterator<Item = Net>) -> Watch {
-        let places = nets.into_iter().map(|net| self.place(net)).collect();
-        self.watches.push(Observer::new(&self.netlist, &mut self.machine.plan, places));
+        let places = nets.into_iter().map(|net| self.locate(net)).collect();
+        self.watches.push(Observer::new(&mut self.machine.plan, places));
         Watch { index: self.watches.len() - 1, variables: Vec::new() }
     }
 
@@ -56,8 +56,8 @@ impl Simulator {
         if selection.trigger.is_some() {
             return Err(Error::WaveformTrigger);
         }
-        let chosen = selection.resolve(&self.netlist, &self.machine.plan.placement)?;
-        let mut observer = Observer::new(&self.netlist, &mut self.machine.plan, chosen.nodes);
+        let chosen = selection.resolve(&self.machine.plan)?;
+        let mut observer = Observer::new(&mut self.machine.plan, chosen.nodes);
         let mut rows: Vec<(u64, Vec<u64>)> = Vec::new();
         let mut sample = |machine: &mut Machine| {
             if selection.cycles.contains(&machine.clocks.cycles) {
@@ -75,7 +75,7 @@ impl Simulator {
         }
         sample(&mut self.machine);
 
-        let mut variables = selection::clocks(&self.netlist);
+        let mut variables = selection::clocks(self.netlist());
         variables.truncate(1);
         let clock = variables.first().map(|_| &[0][..]);
         variables.extend(chosen.variables.iter().cloned());

@@ -1,4 +1,11 @@
-//! A running design: its clocks and the passing of time.
+//! The [`Simulator`]: the public face of the runtime and of the observers. This file has its time.
+
+pub(crate) mod analysis;
+pub(crate) mod ports;
+mod probes;
+mod snapshots;
+mod traces;
+pub(crate) mod watch;
 
 use std::sync::OnceLock;
 
@@ -8,15 +15,14 @@ use indexmap::IndexMap;
 
 use crate::error::warn;
 use crate::observe::checks::Monitor;
-use crate::observe::inside::Probe;
 use crate::observe::observer::Observer;
-use crate::observe::trace::Tracer;
-use crate::plan::GroupMemory;
+use crate::observe::tracer::Tracer;
 use crate::runtime::history::History;
-use crate::runtime::machine::{Event, Machine, Rare};
+use crate::runtime::machine::{Event, LargeEvent, Machine};
 use crate::runtime::pins::PinIndex;
-use crate::runtime::port::Deferred;
-use crate::{Clock, Engine, Error, Options};
+use crate::{Clock, CoverPoint, Engine, Error, Options, Violation};
+use ports::Deferred;
+use probes::Probe;
 
 /// A running design.
 ///
@@ -24,26 +30,23 @@ use crate::{Clock, Engine, Error, Options};
 /// reading always sees the effect of all that was set. Edges that coincide all sample before any
 /// commits. The *main clock*, whose cycles are counted, is the top's first.
 pub struct Simulator {
-    pub(crate) netlist: Netlist,
-    pub(crate) options: Options,
+    options: Options,
     pub(crate) machine: Machine,
-    pub(crate) inputs: PinIndex,
-    pub(crate) outputs: PinIndex,
+    inputs: PinIndex,
+    outputs: PinIndex,
     /// For each module that a walk has entered, the readers of each node.
-    pub(crate) readers: Vec<OnceLock<Vec<Vec<Reader>>>>,
+    readers: Vec<OnceLock<Vec<Vec<Reader>>>>,
     /// Room for the limbs of all inputs.
-    pub(crate) scratch: Vec<u64>,
-    pub(crate) deferred: Deferred,
-    /// The part whose names are meant.
-    pub(crate) focus: Option<usize>,
+    scratch: Vec<u64>,
+    deferred: Deferred,
+    /// The copy in a batch that names refer to.
+    focus: Option<usize>,
     /// By focus and path.
-    pub(crate) probes: IndexMap<(Option<usize>, String), Probe>,
-    pub(crate) watches: Vec<Observer>,
-    /// The memories that have been loaded.
-    pub(crate) loaded: Vec<GroupMemory>,
-    pub(crate) monitor: Option<Box<Monitor>>,
-    pub(crate) history: Option<Box<History>>,
-    pub(crate) tracer: Option<Box<Tracer>>,
+    probes: IndexMap<(Option<usize>, String), Probe>,
+    watches: Vec<Observer>,
+    monitor: Option<Box<Monitor>>,
+    history: Option<Box<History>>,
+    tracer: Option<Box<Tracer>>,
 }
 
 impl Simulator {
@@ -53,8 +56,7 @@ impl Simulator {
         let mut machine = Machine::new(netlist, &options, &[])?;
         let top = netlist.top();
         Ok(Self {
-            netlist: netlist.clone(),
-            options: Options { engine: machine.engine(), ..options },
+            options: Options { engine: machine.backend.engine(), ..options },
             inputs: PinIndex::new(top, &top.inputs),
             outputs: PinIndex::new(top, &top.outputs),
             readers: netlist.modules().iter().map(|_| OnceLock::new()).collect(),
@@ -63,7 +65,6 @@ impl Simulator {
             focus: None,
             probes: IndexMap::new(),
             watches: Vec::new(),
-            loaded: Vec::new(),
             monitor: Monitor::new(&mut machine.plan).map(Box::new),
             history: None,
             tracer: None,
@@ -73,7 +74,7 @@ impl Simulator {
 
     /// The design.
     pub fn netlist(&self) -> &Netlist {
-        &self.netlist
+        &self.machine.plan.netlist
     }
 
     /// In a [batch](Netlist::batch), lets the names of pins, signals and memories mean those of one
@@ -85,7 +86,7 @@ impl Simulator {
     #[track_caller]
     #[inline]
     pub fn focus(&mut self, copy: Option<usize>) {
-        let copies = self.netlist.top().instances.len();
+        let copies = self.netlist().top().instances.len();
         assert!(copy.is_none_or(|copy| copy < copies), "the batch has only {copies} copies");
         self.focus = copy;
     }
@@ -109,7 +110,7 @@ impl Simulator {
 
     /// The rising edge of the top's clock `name`.
     pub fn clock(&self, name: &str) -> Result<Edge, Error> {
-        let clocks = &self.netlist.top().clocks;
+        let clocks = &self.netlist().top().clocks;
         let clock = clocks.iter().position(|own| own == name);
         Ok(Edge {
             clock: clock.ok_or_else(|| Error::not_found("clock", name, clocks))?,
@@ -123,7 +124,7 @@ impl Simulator {
         if !(2..=Clock::LONGEST_PERIOD).contains(&clock.period) {
             return Err(Error::Period(clock.period));
         }
-        self.apply(Event::Rare(Box::new(Rare::Timing(index, clock))));
+        self.apply(Event::Large(Box::new(LargeEvent::SetClock(index, clock))));
         Ok(())
     }
 
@@ -134,13 +135,13 @@ impl Simulator {
 
     /// Whether the design has one clock at most, and acts on its rising edges alone.
     pub fn has_one_edge(&self) -> bool {
-        self.machine.is_plain
+        self.machine.has_one_edge
     }
 
     /// The present level of each of the top's clocks.
     pub fn clock_levels(&self) -> impl Iterator<Item = bool> {
         let oscillators = self.machine.clocks.oscillators.iter();
-        oscillators.take(self.netlist.top().clocks.len()).map(|oscillator| oscillator.is_high)
+        oscillators.take(self.netlist().top().clocks.len()).map(|oscillator| oscillator.is_high)
     }
 
     /// The time of the edges that [`advance`](Self::advance) would make.
@@ -163,11 +164,11 @@ impl Simulator {
     pub fn step(&mut self) {
         let is_unwatched =
             self.tracer.is_none() && self.history.is_none() && self.deferred.is_empty();
-        if is_unwatched && self.machine.is_plain {
+        if is_unwatched && self.machine.has_one_edge {
             let cycle = self.cycles();
             self.machine.step();
             if let Some(monitor) = &mut self.monitor {
-                monitor.poll(&self.netlist, &mut self.machine, cycle);
+                monitor.poll(&mut self.machine, cycle);
             }
         } else {
             self.step_by_edges();
@@ -207,7 +208,7 @@ impl Simulator {
     /// Sets the top's clocks to `levels`, and makes the edges that this takes, without moving the
     /// time. It serves another simulator that owns the clocks, in place of [`advance`](Self::advance).
     pub fn drive_clocks(&mut self, levels: &[bool]) {
-        self.make_edges(Event::Rare(Box::new(Rare::Levels(levels.to_vec()))));
+        self.make_edges(Event::Large(Box::new(LargeEvent::DriveClocks(levels.to_vec()))));
     }
 
     /// From now on keeps at least the last `cycles` cycles, so that a [`trace`](Self::trace) or a
@@ -221,18 +222,43 @@ impl Simulator {
         }
     }
 
+    /// The violations since the last call, in the order of time: up to the edge that brought the
+    /// thousandth. Dropping the simulator prints the first that was never taken.
+    #[inline]
+    pub fn take_violations(&mut self) -> Vec<Violation> {
+        self.monitor.as_mut().map_or(Vec::new(), |own| std::mem::take(&mut own.violations))
+    }
+
+    /// The number of violations since power-up.
+    #[inline]
+    pub fn violation_count(&self) -> u64 {
+        self.monitor.as_ref().map_or(0, |monitor| monitor.count)
+    }
+
+    /// The cover points of every instance, by path.
+    pub fn cover_points(&mut self) -> Vec<CoverPoint> {
+        self.monitor.as_ref().map_or(Vec::new(), |own| own.cover_points(&mut self.machine))
+    }
+
+    #[inline]
+    fn sample(&mut self) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.update(&mut self.machine, self.history.as_deref());
+        }
+    }
+
     #[inline(always)]
     fn make_edges(&mut self, event: Event) {
         let (cycle, version) = (self.cycles(), self.machine.version);
         self.apply(event);
         if let Some(monitor) = self.monitor.as_mut().filter(|_| self.machine.version != version) {
-            monitor.poll(&self.netlist, &mut self.machine, cycle);
+            monitor.poll(&mut self.machine, cycle);
         }
         self.commit();
     }
 
     #[inline(always)]
-    pub(crate) fn apply(&mut self, event: Event) {
+    fn apply(&mut self, event: Event) {
         self.machine.apply(&event);
         if let Some(history) = &mut self.history {
             history.record(event, &mut self.machine);

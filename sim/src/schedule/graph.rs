@@ -1,0 +1,133 @@
+//! The schedule: kernels, and the dependences between them.
+//!
+//! An edge's direction follows from what a variable means, and not from the order of the kernels:
+//! state is read before it is written, and a temporary after. So the verifier can hold that order
+//! against the edges, and any other order that respects them gives the same results.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
+use crate::schedule::kernel::Kernel;
+use crate::schedule::layout::{Slot, Storage, Variable};
+
+/// A part of a design's graph that the host runs with one call.
+#[derive(Clone, Copy)]
+pub(crate) enum Phase {
+    /// Samples and commits at the clock edges whose flags are set.
+    Tick,
+    /// Computes the top's outputs.
+    Settle,
+    /// Applies the asynchronous resets that are active.
+    Reset,
+}
+
+/// The name of each [`Phase`], in dumps and as the symbol of compiled code.
+pub(crate) const PHASE_NAMES: [&str; 3] = ["tick", "settle", "reset"];
+
+#[derive(Default)]
+pub(crate) struct Graph {
+    /// Phase after phase, each in a topological order.
+    pub kernels: Vec<Kernel>,
+    /// The kernels of each phase.
+    pub phases: Vec<Range<usize>>,
+    /// For each kernel, the edges that leave it.
+    pub edges: Vec<Vec<Edge>>,
+    /// The bytes of the kernels' flags, one for each. Empty if none sleeps.
+    pub flags: Range<usize>,
+    /// For each phase, if any kernel is audited.
+    pub audits: Vec<Audit>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub to: usize,
+    pub kind: Dependence,
+    pub variable: Variable,
+    /// Whether it leads into a later run of some phase, and so sets no order within this one.
+    pub is_carried: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dependence {
+    /// Read after write.
+    True,
+    /// Read after write, as a guard.
+    Control,
+    /// Write after read.
+    Anti,
+    /// Write after write.
+    Output,
+}
+
+/// The slots that the [audits](super::sleep) of one phase use.
+#[derive(Clone, Copy)]
+pub(crate) struct Audit {
+    /// It counts the phase's runs down, and an audit is due when it is zero.
+    pub counter: Slot,
+    /// Room for the audited bytes of any kernel.
+    pub scratch: Slot,
+}
+
+/// The kernels that access one variable.
+#[derive(Default)]
+struct Users {
+    writers: Vec<usize>,
+    readers: Vec<(usize, Dependence)>,
+}
+
+impl Graph {
+    pub fn new(phases: Vec<Vec<Kernel>>) -> Self {
+        let mut graph = Self::default();
+        for kernels in phases {
+            graph.phases.push(graph.kernels.len()..graph.kernels.len() + kernels.len());
+            graph.kernels.extend(kernels);
+        }
+        graph.edges = graph.dependences();
+        graph
+    }
+
+    pub fn phase(&self, phase: Phase) -> &[Kernel] {
+        &self.kernels[self.phases[phase as usize].clone()]
+    }
+
+    pub fn phase_of(&self, kernel: usize) -> usize {
+        self.phases.partition_point(|phase| phase.end <= kernel)
+    }
+
+    fn dependences(&self) -> Vec<Vec<Edge>> {
+        let mut users = IndexMap::<Variable, Users>::new();
+        for (index, kernel) in self.kernels.iter().enumerate() {
+            let guards = kernel.guards.iter().map(|guard| (guard, Dependence::Control));
+            let reads = kernel.reads.iter().map(|read| (read, Dependence::True));
+            for (&variable, kind) in guards.chain(reads) {
+                users.entry(variable).or_default().readers.push((index, kind));
+            }
+            kernel.writes.iter().for_each(|&own| users.entry(own).or_default().writers.push(index));
+        }
+        let (mut edges, mut slots) = (vec![Vec::new(); self.kernels.len()], HashMap::new());
+        for (&variable, Users { writers, readers }) in &users {
+            let is_state = matches!(variable.storage, Storage::State(_));
+            let mut add = |from: usize, to: usize, kind, is_carried| {
+                if is_carried || from != to && self.phase_of(from) == self.phase_of(to) {
+                    edges[from].push(Edge { to, kind, variable, is_carried });
+                }
+            };
+            // A temporary may take over the slot of an earlier one.
+            let displaced = slots.insert(variable.slot, readers).map_or(&[][..], Vec::as_slice);
+            for &writer in writers {
+                readers.iter().for_each(|&(reader, kind)| add(writer, reader, kind, is_state));
+                for &(reader, _) in if is_state { readers } else { displaced } {
+                    add(reader, writer, Dependence::Anti, false);
+                }
+                for &other in writers.iter().filter(|_| writers.len() > 1) {
+                    let is_carried =
+                        other <= writer || self.phase_of(other) != self.phase_of(writer);
+                    add(writer, other, Dependence::Output, is_carried);
+                }
+            }
+        }
+        edges
+    }
+}

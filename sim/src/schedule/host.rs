@@ -1,0 +1,93 @@
+//! The slots that the host reads and writes between runs.
+
+use std::ops::Range;
+
+use cyclane_hdl::netlist::Edge;
+use indexmap::{IndexMap, IndexSet};
+
+use crate::ir::{Ir, MemoryId, Op, RegisterId, Value, mask};
+use crate::lower::Symbols;
+use crate::schedule::commits::Commits;
+use crate::schedule::layout::{Layout, Slot, StateId, Variable, register};
+
+pub(crate) struct HostSlots {
+    /// The limbs of the top's inputs.
+    pub inputs: Vec<InputLimb>,
+    /// The words of the state that hold the limbs of the top's outputs, once they have settled.
+    pub outputs: Range<usize>,
+    /// Words of the state, each with the bits of which one is set after an edge at which a check failed.
+    pub alarms: Vec<(usize, u64)>,
+    /// The edges that something acts on, each with its flag, unless it is the only one.
+    pub edges: Vec<(Edge, Option<Slot>)>,
+    /// The asynchronous resets as the reset phase saw them, one slot for each lane.
+    pub resets: Vec<Slot>,
+    /// Whether an asynchronous reset follows a word of a memory.
+    pub resets_read_memory: bool,
+}
+
+pub(crate) struct InputLimb {
+    pub slot: Slot,
+    /// The bits that it has.
+    pub mask: u64,
+    /// Whether an asynchronous reset follows it.
+    pub feeds_reset: bool,
+    /// The flags of the kernels that read it.
+    pub wakes: Vec<Slot>,
+}
+
+fn alarms(ir: &Ir) -> IndexSet<RegisterId> {
+    ir.alarms.iter().filter_map(|&alarm| register(ir, alarm)).collect()
+}
+
+/// A layout that begins with the alarms and the outputs side by side, as the host reads them in bulk.
+pub(crate) fn pack(ir: &Ir, commits: &Commits) -> Layout {
+    let (single, many): (Vec<_>, Vec<_>) =
+        alarms(ir).into_iter().partition(|&id| ir[id].lanes == 1);
+    let mut layout = Layout::default();
+    layout.pack(&single, 1);
+    many.into_iter().for_each(|id| _ = layout.place(ir, StateId::Register(id)));
+    layout.pack(&commits.outputs, 64);
+    layout
+}
+
+impl HostSlots {
+    /// Places the state that no kernel touches too, as the host may. `resets` holds those of `commits`.
+    pub fn new(
+        ir: &Ir,
+        symbols: &Symbols,
+        commits: &Commits,
+        resets: &[Variable],
+        layout: &mut Layout,
+    ) -> Self {
+        let feeds_reset = ir.cone(commits.resets.iter().copied());
+        let cone = || ir.values().filter(|value| feeds_reset[value.index()]);
+        let registers = IndexSet::<_>::from_iter(cone().filter_map(|value| register(ir, value)));
+        let mut slot = |id| layout.place(ir, StateId::Register(id)).slot;
+        let input = |&id: &RegisterId| InputLimb {
+            slot: slot(id),
+            mask: mask(ir[id].width),
+            feeds_reset: registers.contains(&id),
+            wakes: Vec::new(),
+        };
+        let inputs = symbols.inputs.iter().flatten().map(input).collect();
+        let edges = symbols.edges.iter().map(|&(edge, flag)| (edge, flag.map(&mut slot))).collect();
+        let first_output = commits.outputs.first().map_or(0, |&id| slot(id).offset / 8);
+        let mut words = IndexMap::<usize, [u8; 8]>::new();
+        for id in alarms(ir) {
+            for byte in (slot(id).offset..).take(ir[id].lanes) {
+                words.entry(byte / 8).or_default()[byte % 8] = 1;
+            }
+        }
+        (0..ir.memories.len()).for_each(|id| _ = layout.place(ir, StateId::Memory(MemoryId(id))));
+        let lanes =
+            |(&own, &reset): (&Variable, &Value)| (0..ir[reset].lanes).map(move |i| own.lane(i));
+        Self {
+            inputs,
+            outputs: first_output..first_output + commits.outputs.len(),
+            alarms: words.into_iter().map(|(word, own)| (word, u64::from_ne_bytes(own))).collect(),
+            edges,
+            resets: resets.iter().zip(&commits.resets).flat_map(lanes).collect(),
+            resets_read_memory: cone().any(|value| matches!(ir[value].op, Op::Read(..))),
+        }
+    }
+}
