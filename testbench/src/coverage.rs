@@ -18,31 +18,31 @@ pub(crate) struct Collector {
     last: Option<Vec<u64>>,
     /// For each limb, the bits that have risen and those that have fallen.
     moved: Vec<[u64; 2]>,
-    machines: Vec<Machine>,
+    machines: Vec<FsmWatch>,
 }
 
 /// A signal with states, which is followed at the edges of its own clock.
-struct Machine {
+struct FsmWatch {
     limb: usize,
     /// None if no register launches it, and then every rising edge counts.
     edges: Vec<Edge>,
     last: Option<u64>,
-    steps: Steps,
+    steps: Transitions,
 }
 
 /// How often each value followed each.
-type Steps = BTreeMap<(u64, u64), u64>;
+type Transitions = BTreeMap<(u64, u64), u64>;
 
 impl Collector {
     pub fn new(sim: &mut Simulator, selection: &Selection) -> Result<Self, Error> {
         let watch = sim.watch(selection)?;
-        let machines = (placed(&watch).zip(sim.watched_nets(&watch)))
+        let machines = (with_offsets(&watch).zip(sim.watched_nets(&watch)))
             .filter(|((variable, _), _)| matches!(variable.radix, Radix::States(_)))
-            .map(|((_, limb), net)| Machine {
+            .map(|((_, limb), net)| FsmWatch {
                 limb,
                 edges: sim.launching_edges(net),
                 last: None,
-                steps: Steps::new(),
+                steps: Transitions::new(),
             })
             .collect();
         Ok(Self { moved: vec![[0; 2]; sim.read_watch(&watch).len()], last: None, machines, watch })
@@ -71,7 +71,7 @@ impl Collector {
 }
 
 /// Each variable, and its first limb.
-fn placed(watch: &Watch) -> impl Iterator<Item = (&Variable, usize)> {
+fn with_offsets(watch: &Watch) -> impl Iterator<Item = (&Variable, usize)> {
     watch.variables().iter().scan(0, |next, variable| {
         Some((variable, std::mem::replace(next, *next + variable.width.div_ceil(64) as usize)))
     })
@@ -83,27 +83,24 @@ pub struct Coverage {
     points: BTreeMap<String, u64>,
     /// Each signal's width, and for each limb the bits that have risen and those that have fallen.
     toggles: BTreeMap<String, (u32, Vec<[u64; 2]>)>,
-    machines: BTreeMap<String, (Vec<String>, Steps)>,
+    machines: BTreeMap<String, (Vec<String>, Transitions)>,
 }
 
 impl Coverage {
     pub(crate) fn new(sim: &mut Simulator, collector: Option<&Collector>) -> Self {
         let mut coverage = Self::default();
         for point in sim.cover_points() {
-            let name = if point.path.is_empty() {
-                point.name
-            } else {
-                format!("{}: {}", point.path, point.name)
-            };
+            let colon = if point.path.is_empty() { "" } else { ": " };
+            let name = format!("{}{colon}{}", point.path, point.name);
             *coverage.points.entry(name).or_default() += point.hits;
         }
         let Some(collector) = collector else { return coverage };
         let mut machines = collector.machines.iter();
-        for (variable, limb) in placed(&collector.watch) {
+        for (variable, limb) in with_offsets(&collector.watch) {
             let path =
                 [&variable.scope[1..], std::slice::from_ref(&variable.name)].concat().join(".");
             if let Radix::States(names) = &variable.radix
-                && let Some(Machine { steps, .. }) = machines.next()
+                && let Some(FsmWatch { steps, .. }) = machines.next()
             {
                 coverage.machines.insert(path.clone(), (names.clone(), steps.clone()));
             }
@@ -126,7 +123,7 @@ impl Coverage {
                 .for_each(|(own, bits)| *own |= bits);
         }
         for (path, (names, steps)) in other.machines {
-            let (_, own) = self.machines.entry(path).or_insert((names, Steps::new()));
+            let (_, own) = self.machines.entry(path).or_insert((names, Transitions::new()));
             steps.into_iter().for_each(|(step, count)| *own.entry(step).or_default() += count);
         }
     }

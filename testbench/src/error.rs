@@ -69,3 +69,9 @@ pub enum Error {
     #[error("cannot write a file: {0}")]
     Io(#[from] io::Error),
 }
+
+impl Error {
+    pub(crate) fn check(subject: &str, message: String) -> Self {
+        Self::Check { subject: subject.to_owned(), message }
+    }
+}

@@ -1,4 +1,4 @@
-//! Drive and check a Cyclane simulation, and hold it against other simulators.
+//! Drive and check a Cyclane simulation, and compare it with other simulators.
 //!
 //! A [`Testbench`] runs async tasks beside a design, on one thread, inside an ordinary `#[test]`.
 //!
@@ -50,35 +50,22 @@ mod board;
 mod cable;
 #[cfg(feature = "checkpoints")]
 mod checkpoint;
-mod clock;
+mod cosim;
 mod coverage;
-mod domain;
 mod error;
-mod executor;
-mod failure;
-mod handshake;
-mod lockstep;
 mod model;
+#[cfg(feature = "checkpoints")]
 #[doc(hidden)]
 pub mod output;
-mod random;
-mod recorder;
-mod reset;
-mod signal;
-mod stimulus;
 mod stream;
-mod task;
-mod tb;
-mod testbench;
-mod tool;
-mod verilator;
-mod wait;
-mod world;
+mod tasks;
 
 pub use cable::{Cable, Cables, Fibre, Line, Plug};
 #[cfg(feature = "checkpoints")]
 pub use checkpoint::{Checkpoint, CheckpointError};
-pub use clock::Clk;
+pub use cosim::{Lockstep, Partner, Recorder, Replay, Stimulus};
+#[doc(hidden)]
+pub use cosim::{Verilated, lint};
 pub use coverage::Coverage;
 /// Makes one test for each seed of a range, from a function that takes a seed.
 ///
@@ -92,21 +79,9 @@ pub use coverage::Coverage;
 /// cyclane_testbench::regression!(keeps_order, 0..16); // keeps_order::seed_0 and so on
 /// ```
 pub use cyclane_hdl_macros::regression;
-pub use domain::Interface;
 pub use error::Error;
-pub use failure::Failure;
-pub use lockstep::{Lockstep, Partner};
-pub use model::{Attached, Model};
-pub use random::{StallPattern, Stalls, seeded};
-pub use recorder::Recorder;
-pub use signal::{In, Out};
-pub use stimulus::{Replay, Stimulus};
+pub use model::{Interface, Model, StallPattern, Stalls, seeded};
 pub use stream::{Scoreboard, Sink, Source};
-pub use task::Task;
-pub use tb::Tb;
-pub use testbench::Testbench;
-#[doc(hidden)]
-pub use verilator::{Verilated, lint};
-pub use wait::{join, race};
+pub use tasks::{Attached, Clk, Failure, In, Out, Task, Tb, Testbench, join, race};
 /// The traits and types behind [`Tb::rng`].
 pub use {rand, rand_chacha};

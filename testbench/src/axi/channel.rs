@@ -1,12 +1,12 @@
 //! The two ends of one channel, at a design's pins.
 
 use cyclane_hdl::Bits;
-use cyclane_sim::{Input, Output, PortValue, Simulator};
+use cyclane_sim::{Input, Output, Simulator};
 
 use super::payload::{MOST_BYTES, Payload, Pin};
-use super::rules::{Broken, Rule};
-use crate::handshake::Ready;
-use crate::{Error, Interface, StallPattern, Stalls, seeded};
+use super::rules::{Breach, Rule};
+use crate::model::handshake::{self, Offer, Party, ValidFault};
+use crate::{Error, Interface, StallPattern, Stalls};
 
 /// How a model stalls each channel: its `valid` where it sends, and its `ready` where it receives.
 /// A [`Stalls`] or a rate converts to the same on all five.
@@ -39,13 +39,14 @@ impl From<f64> for ChannelStalls {
 
 /// The name and the size of a bus, or of its half that reads or writes.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct BusHalf<'a> {
     pub bus: &'a str,
     pub bytes: usize,
     pub seed: u64,
+    pub party: Party,
 }
 
-impl<'a> Place<'a> {
+impl<'a> BusHalf<'a> {
     /// The half whose data is on the channel `data`, if there is one.
     pub fn find(
         sim: &mut Simulator,
@@ -55,14 +56,18 @@ impl<'a> Place<'a> {
     ) -> Result<Option<Self>, Error> {
         let name = format!("{bus}_{data}data");
         let width = sim.input::<Bits>(&name).map(|input| sim.driven(input).width());
-        let width = width.or_else(|_| find::<Bits>(sim, &name).map(|own| sim.width(own)));
+        let width =
+            width.or_else(|_| Party::Monitor.find::<Bits>(sim, &name).map(|own| sim.width(own)));
         let Ok(width) = width else { return Ok(None) };
         let is_stream = data == "t";
         if width % 8 != 0 || width > 8 * MOST_BYTES || !(is_stream || width.is_power_of_two()) {
             let sizes = if is_stream { "1 to 128" } else { "a power of two, up to 128, of" };
-            return Err(misuse(bus, format!("`{name}` has {width} bits, and not {sizes} bytes")));
+            return Err(Error::check(
+                bus,
+                format!("`{name}` has {width} bits, and not {sizes} bytes"),
+            ));
         }
-        Ok(Some(Self { bus, bytes: width / 8, seed }))
+        Ok(Some(Self { bus, bytes: width / 8, seed, party: Party::Consumer }))
     }
 
     /// The halves that write and that read, of which there is at least one.
@@ -85,39 +90,49 @@ impl<'a> Place<'a> {
             pins.filter_map(|pin| ends.iter().find_map(|end| pin.name.strip_suffix(end))).collect();
         known.dedup();
         let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-        misuse(bus, format!("there is no `{bus}_{signal}`; the top's buses are: {known}"))
+        Error::check(bus, format!("there is no `{bus}_{signal}`; the top's buses are: {known}"))
     }
 
     fn pattern(self, channel: &str) -> StallPattern {
-        Stalls::NONE.pattern(seeded(self.seed, &format!("stalls of {}_{channel}", self.bus)))
+        StallPattern::named(self.seed, &format!("{}_{channel}", self.bus))
     }
 
     fn pins<H>(
         self,
         channel: &str,
-        mut find: impl FnMut(&str) -> Result<H, cyclane_sim::Error>,
+        mut find: impl FnMut(&str) -> Result<H, Error>,
     ) -> Result<Vec<(Pin, H)>, Error> {
         let mut pins = Vec::new();
         for &pin in Pin::of(channel) {
             match find(&format!("{}_{channel}{}", self.bus, pin.name())) {
                 Ok(handle) => pins.push((pin, handle)),
                 Err(_) if pin.is_optional() => {}
-                Err(error) => return Err(error.into()),
+                Err(error) => return Err(error),
             }
         }
         Ok(pins)
     }
 }
 
-/// The output `name`, or else the inner signal.
-fn find<T: PortValue>(sim: &mut Simulator, name: &str) -> Result<Output<T>, cyclane_sim::Error> {
-    sim.output(name).or_else(|_| sim.probe(name))
+/// The methods that treat all channels of a bus's half alike. Each is a field, or lies inside one.
+macro_rules! for_channels {
+    ($($channel:ident $(.$end:ident)?),+) => {
+        pub fn interfaces(&self, sim: &Simulator, bus: &str) -> Vec<crate::Interface> {
+            vec![$(self.$channel$(.$end)?.interface(sim, bus)),+]
+        }
+
+        pub fn set_stalls(&mut self, stalls: crate::axi::ChannelStalls) {
+            $(self.$channel$(.$end)?.pattern.set(stalls.$channel);)+
+        }
+
+        fn reset_channels(&mut self, sim: &mut Simulator) {
+            $(self.$channel$(.$end)?.reset(sim);)+
+            self.rules.reset();
+        }
+    };
 }
 
-/// An error in how a model of `bus` is used.
-pub(super) fn misuse(bus: &str, message: String) -> Error {
-    Error::Check { subject: bus.to_owned(), message }
-}
+pub(super) use for_channels;
 
 /// The end that drives `valid`.
 #[derive(Clone)]
@@ -135,13 +150,13 @@ pub(super) struct Sender<P> {
 }
 
 impl<P: Payload> Sender<P> {
-    pub fn new(sim: &Simulator, place: Place<'_>, channel: &str) -> Result<Self, Error> {
+    pub fn new(sim: &Simulator, half: BusHalf<'_>, channel: &str) -> Result<Self, Error> {
         Ok(Self {
-            valid: sim.input(&format!("{}_{channel}valid", place.bus))?,
-            ready: sim.output(&format!("{}_{channel}ready", place.bus))?,
-            pins: place.pins(channel, |name| sim.input(name))?,
-            pattern: place.pattern(channel),
-            item: P::default_for(place.bytes),
+            valid: sim.input(&format!("{}_{channel}valid", half.bus))?,
+            ready: sim.output(&format!("{}_{channel}ready", half.bus))?,
+            pins: half.pins(channel, |name| Ok(sim.input(name)?))?,
+            pattern: half.pattern(channel),
+            item: P::default_for(half.bytes),
             is_offering: false,
             is_high: false,
         })
@@ -161,7 +176,7 @@ impl<P: Payload> Sender<P> {
         is_taken
     }
 
-    /// If the channel is free and `has_more`, lets `next` fill in an offer, and say whether it has.
+    /// If no offer stands and there `has_more`, calls `next`, which returns whether it has filled in one.
     #[inline]
     pub fn drive(
         &mut self,
@@ -194,122 +209,55 @@ impl<P: Payload> Sender<P> {
     }
 }
 
-/// The end that drives `ready`, or an onlooker. It checks that each offer stands until it is taken,
-/// and that `valid` does not wait for `ready`.
-#[derive(Clone)]
-#[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Receiver<P> {
-    channel: String,
-    valid: Output<bool>,
-    ready: Ready,
-    pins: Vec<(Pin, Output<Bits>)>,
-    pub pattern: StallPattern,
-    /// The offer, or else the last one.
-    pub item: P,
-    /// Whether an offer stands that the last edge did not take.
-    pub is_waiting: bool,
-    is_ready: bool,
-    /// Whether combinational logic leads from `ready` to `valid`.
-    #[cfg_attr(feature = "checkpoints", serde(default))]
-    has_path: bool,
-}
-
-/// What a [`Receiver`] finds before an edge.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Seen {
-    /// An offer is in its first cycle.
-    pub is_new: bool,
-    /// The edge takes an offer.
-    pub is_taken: bool,
-}
+/// The end that drives `ready`, or a monitor. Its item is the offer, or else the last one.
+pub(super) type Receiver<P> = handshake::Receiver<Vec<(Pin, Output<Bits>)>, P>;
 
 impl<P: Payload> Receiver<P> {
-    pub fn new(sim: &Simulator, place: Place<'_>, channel: &str) -> Result<Self, Error> {
-        let valid = sim.output(&format!("{}_{channel}valid", place.bus))?;
-        let ready = Ready::Driven(sim.input(&format!("{}_{channel}ready", place.bus))?);
-        Self::at(sim, place, channel, valid, ready, place.pins(channel, |name| sim.output(name))?)
-    }
-
-    pub fn onlooker(sim: &mut Simulator, place: Place<'_>, channel: &str) -> Result<Self, Error> {
-        let valid = find(sim, &format!("{}_{channel}valid", place.bus))?;
-        let ready = Ready::Watched(find(sim, &format!("{}_{channel}ready", place.bus))?);
-        let pins = place.pins(channel, |name| find(sim, name))?;
-        Self::at(sim, place, channel, valid, ready, pins)
-    }
-
-    fn at(
-        sim: &Simulator,
-        place: Place<'_>,
+    pub(super) fn new(
+        sim: &mut Simulator,
+        half: BusHalf<'_>,
         channel: &str,
-        valid: Output<bool>,
-        ready: Ready,
-        pins: Vec<(Pin, Output<Bits>)>,
     ) -> Result<Self, Error> {
-        let has_path = ready.check_logic(valid, sim, &format!("{}_{channel}", place.bus));
-        let has_path =
-            has_path.map_err(|fault| Rule::ValidLeads.broken(fault).on(place.bus, sim))?;
-        let (pattern, item) = (place.pattern(channel), P::default_for(place.bytes));
-        let (channel, is_waiting, is_ready) = (channel.to_owned(), false, false);
-        Ok(Self { channel, valid, ready, pins, pattern, item, is_waiting, is_ready, has_path })
+        let (party, prefix) = (half.party, format!("{}_{channel}", half.bus));
+        let pins = half.pins(channel, |name| party.find(sim, name));
+        let item = P::default_for(half.bytes);
+        let mut end = Self::at(sim, (party, &prefix), pins, item, half.pattern(channel))?;
+        end.check_logic(sim).map_err(|fault| Rule::ValidLeads.broken(fault).on(half.bus, sim))?;
+        end.channel = channel.to_owned();
+        Ok(end)
     }
 
-    pub fn interface(&self, sim: &Simulator, bus: &str) -> Interface {
+    pub(super) fn interface(&self, sim: &Simulator, bus: &str) -> Interface {
         let data = self.pins.iter().flat_map(|(_, output)| output.nets(sim)).collect();
-        Interface { name: bus.to_owned(), control: self.ready.nets_with(self.valid, sim), data }
+        Interface { name: bus.to_owned(), control: self.control(sim), data }
     }
 
     #[inline]
-    pub fn sample(&mut self, sim: &mut Simulator) -> Result<Seen, Broken> {
-        if self.has_path {
-            let checked = self.ready.check_cycle(self.valid, sim, &self.channel);
-            checked.map_err(|fault| Rule::ValidLeads.broken(fault))?;
-        }
-        match (sim.get(self.valid), self.is_waiting) {
-            (false, false) => Ok(Seen::default()),
-            (false, true) => Err(self.unstable(Rule::ValidHolds, "valid", "falls")),
-            (true, _) => self.sample_offer(sim),
+    pub(super) fn sample(&mut self, sim: &mut Simulator) -> Result<Offer, Breach> {
+        match self.offer(sim) {
+            Ok(None) => Ok(Offer::default()),
+            Ok(Some(offer)) => self.read_payload(sim, !offer.is_new).map(|()| offer),
+            Err(ValidFault::Falls) => Err(self.unstable(Rule::ValidHolds, "valid", "falls")),
+            Err(ValidFault::FollowsReady(fault)) => Err(Rule::ValidLeads.broken(fault)),
         }
     }
 
-    fn sample_offer(&mut self, sim: &mut Simulator) -> Result<Seen, Broken> {
+    fn read_payload(&mut self, sim: &mut Simulator, must_hold: bool) -> Result<(), Breach> {
         for &(pin, output) in &self.pins {
             let mut changes = 0;
             for (held, limb) in self.item.limbs(pin).iter_mut().zip(sim.get_limbs(output)) {
                 changes |= std::mem::replace(held, limb) ^ limb;
             }
-            if changes != 0 && self.is_waiting {
+            if changes != 0 && must_hold {
                 return Err(self.unstable(Rule::PayloadHolds, &pin.name(), "changes"));
             }
         }
-        let is_taken = match self.ready {
-            Ready::Driven(_) => self.is_ready,
-            Ready::Watched(ready) => sim.get(ready),
-        };
-        Ok(Seen { is_new: !std::mem::replace(&mut self.is_waiting, !is_taken), is_taken })
-    }
-
-    /// Raises `ready` if there `is_room`, unless it stalls.
-    #[inline]
-    pub fn drive(&mut self, sim: &mut Simulator, is_room: bool) {
-        let is_ready = is_room && !self.pattern.stalls();
-        if is_ready != self.is_ready
-            && let Ready::Driven(ready) = self.ready
-        {
-            self.is_ready = is_ready;
-            sim.set(ready, is_ready);
-        }
-    }
-
-    pub fn reset(&mut self, sim: &mut Simulator) {
-        self.is_waiting = false;
-        self.drive(sim, false);
+        Ok(())
     }
 
     #[cold]
-    fn unstable(&self, rule: Rule, signal: &str, fault: &str) -> Broken {
-        let channel = &self.channel;
-        rule.broken(format!(
-            "`{channel}{signal}` {fault} before `{channel}ready` has taken the offer"
-        ))
+    fn unstable(&self, rule: Rule, signal: &str, fault: &str) -> Breach {
+        let name = &self.channel;
+        rule.broken(format!("`{name}{signal}` {fault} before `{name}ready` has taken the offer"))
     }
 }

@@ -1,10 +1,11 @@
-//! The protocol checker, as an onlooker.
+//! The protocol checker, as a passive monitor.
 
 use cyclane_sim::Simulator;
 
-use super::channel::{Place, Receiver};
-use super::payload::{Request, Word};
-use super::rules::{Broken, ReadRules, WriteRules};
+use super::channel::{BusHalf, Receiver};
+use super::payload::{Payload, Request, Word};
+use super::rules::{Breach, ReadRules, WriteRules};
+use crate::model::handshake::Party;
 use crate::{Attached, Clk, Error, Interface, Model};
 
 /// Watches an AXI4 or AXI4-Lite bus, at the pins or inside the design, and checks every
@@ -12,67 +13,55 @@ use crate::{Attached, Clk, Error, Interface, Model};
 #[derive(Clone)]
 pub struct Checker {
     path: String,
-    writes: Option<Writes>,
-    reads: Option<Reads>,
+    /// AW and AR, and then W, B and R, as far as the bus has them.
+    requests: [Option<Receiver<Request>>; 2],
+    words: [Option<Receiver<Word>>; 3],
+    write_rules: WriteRules,
+    read_rules: ReadRules,
     cycle: u64,
 }
 
-#[derive(Clone)]
-struct Writes {
-    aw: Receiver<Request>,
-    w: Receiver<Word>,
-    b: Receiver<Word>,
-    rules: WriteRules,
-}
-
-#[derive(Clone)]
-struct Reads {
-    ar: Receiver<Request>,
-    r: Receiver<Word>,
-    rules: ReadRules,
+fn monitor<P: Payload>(
+    sim: &mut Simulator,
+    half: Option<BusHalf<'_>>,
+    channel: &str,
+) -> Result<Option<Receiver<P>>, Error> {
+    half.map(|half| Receiver::new(sim, BusHalf { party: Party::Monitor, ..half }, channel))
+        .transpose()
 }
 
 impl Checker {
     /// A checker of the bus at `path`, such as `m_axi` or `u_ram.bus`.
     pub fn new(sim: &mut Simulator, path: &str) -> Result<Self, Error> {
-        let mut checker = Self { path: path.to_owned(), writes: None, reads: None, cycle: 0 };
-        let [writes, reads] = Place::halves(sim, path, 0)?;
-        if let Some(place) = writes {
-            checker.writes = Some(Writes {
-                aw: Receiver::onlooker(sim, place, "aw")?,
-                w: Receiver::onlooker(sim, place, "w")?,
-                b: Receiver::onlooker(sim, place, "b")?,
-                rules: WriteRules::new(place.bytes),
-            });
-        }
-        if let Some(place) = reads {
-            checker.reads = Some(Reads {
-                ar: Receiver::onlooker(sim, place, "ar")?,
-                r: Receiver::onlooker(sim, place, "r")?,
-                rules: ReadRules::new(place.bytes),
-            });
-        }
-        Ok(checker)
+        let [write, read] = BusHalf::halves(sim, path, 0)?;
+        Ok(Self {
+            path: path.to_owned(),
+            requests: [monitor(sim, write, "aw")?, monitor(sim, read, "ar")?],
+            words: [monitor(sim, write, "w")?, monitor(sim, write, "b")?, monitor(sim, read, "r")?],
+            write_rules: WriteRules::new(write.map_or(0, |half| half.bytes)),
+            read_rules: ReadRules::new(read.map_or(0, |half| half.bytes)),
+            cycle: 0,
+        })
     }
 
-    fn watch(&mut self, sim: &mut Simulator) -> Result<(), Broken> {
-        if let Some(Writes { aw, w, b, rules }) = &mut self.writes {
+    fn watch(&mut self, sim: &mut Simulator) -> Result<(), Breach> {
+        if let ([Some(aw), _], [Some(w), Some(b), _]) = (&mut self.requests, &mut self.words) {
             if b.sample(sim)?.is_new {
-                rules.response(&b.item)?;
+                self.write_rules.response(&b.item)?;
             }
             if aw.sample(sim)?.is_taken {
-                rules.address(&aw.item)?;
+                self.write_rules.address(&aw.item)?;
             }
             if w.sample(sim)?.is_taken {
-                rules.data(&w.item)?;
+                self.write_rules.data(&w.item)?;
             }
         }
-        if let Some(Reads { ar, r, rules }) = &mut self.reads {
+        if let ([_, Some(ar)], [.., Some(r)]) = (&mut self.requests, &mut self.words) {
             if r.sample(sim)?.is_new {
-                rules.data(&r.item)?;
+                self.read_rules.data(&r.item)?;
             }
             if ar.sample(sim)?.is_taken {
-                rules.address(&ar.item)?;
+                self.read_rules.address(&ar.item)?;
             }
         }
         Ok(())
@@ -85,38 +74,22 @@ impl Model for Checker {
         self.watch(sim).map_err(|broken| broken.on(&self.path, sim))
     }
 
-    fn drive(&mut self, _: &mut Simulator) -> Result<(), Error> {
-        Ok(())
-    }
-
     fn reset(&mut self, sim: &mut Simulator) {
-        if let Some(Writes { aw, w, b, rules }) = &mut self.writes {
-            aw.reset(sim);
-            w.reset(sim);
-            b.reset(sim);
-            rules.reset();
-        }
-        if let Some(Reads { ar, r, rules }) = &mut self.reads {
-            ar.reset(sim);
-            r.reset(sim);
-            rules.reset();
-        }
+        self.requests.iter_mut().flatten().for_each(|end| end.reset(sim));
+        self.words.iter_mut().flatten().for_each(|end| end.reset(sim));
+        self.write_rules.reset();
+        self.read_rules.reset();
     }
 
     fn interfaces(&self, sim: &Simulator) -> Vec<Interface> {
-        let bus = &self.path;
-        let writes = self.writes.iter().flat_map(|Writes { aw, w, b, .. }| {
-            [aw.interface(sim, bus), w.interface(sim, bus), b.interface(sim, bus)]
-        });
-        let reads = (self.reads.iter())
-            .flat_map(|Reads { ar, r, .. }| [ar.interface(sim, bus), r.interface(sim, bus)]);
-        writes.chain(reads).collect()
+        let requests = self.requests.iter().flatten().map(|end| end.interface(sim, &self.path));
+        let words = self.words.iter().flatten().map(|end| end.interface(sim, &self.path));
+        requests.chain(words).collect()
     }
 
     fn finish(&mut self) -> Result<(), Error> {
-        let writes = self.writes.as_ref().map_or(Ok(()), |writes| writes.rules.finish());
-        let reads = self.reads.as_ref().map_or(Ok(()), |reads| reads.rules.finish());
-        writes.and(reads).map_err(|broken| broken.in_cycle(&self.path, self.cycle))
+        let finished = self.write_rules.finish().and(self.read_rules.finish());
+        finished.map_err(|broken| broken.in_cycle(&self.path, self.cycle))
     }
 }
 

@@ -11,45 +11,45 @@ use cyclane_sim::Simulator;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
-use self::reads::Reads;
+use self::reads::ReadSlave;
 pub use self::settings::{Direction, DramSettings, Traffic};
-use self::writes::Writes;
-use super::channel::{Place, misuse};
+use self::writes::WriteSlave;
+use super::channel::BusHalf;
 use super::payload::Request;
 use super::{ChannelStalls, SparseMemory};
-use crate::{Attached, Clk, Error, Interface, Model, seeded, world};
+use crate::{Attached, Clk, Error, Interface, Model, Tb, seeded};
 
 /// One memory behind any number of a design's AXI4 or AXI4-Lite master ports.
 ///
-/// It takes the least kind timing that the protocol allows: a read gets the bytes that were there when
+/// It has the weakest ordering that the protocol allows: a read gets the bytes that were there when
 /// its address was taken, and a write takes effect only with its response. So a design that reads back
 /// what it wrote, without waiting for that, sees old data.
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dram {
-    ports: Vec<Port>,
-    core: Core,
+    ports: Vec<DramPort>,
+    core: Backing,
 }
 
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-struct Port {
+struct DramPort {
     name: String,
-    writes: Option<Writes>,
-    reads: Option<Reads>,
+    writes: Option<WriteSlave>,
+    reads: Option<ReadSlave>,
 }
 
 /// What the ports share.
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-struct Core {
+struct Backing {
     settings: DramSettings,
     memory: SparseMemory,
     faults: Vec<(Direction, Range<u64>, Resp)>,
     traffic: Traffic,
     rng: ChaCha8Rng,
     now: u64,
-    /// For reads, writes and both, the time up to which the bandwidth is spent.
+    /// For reads, writes and both, the cycle until which earlier beats occupy the memory.
     spent: [f64; 3],
 }
 
@@ -60,19 +60,19 @@ impl Dram {
         ports: &[impl AsRef<str>],
         settings: DramSettings,
     ) -> Result<Self, Error> {
-        settings.check().map_err(|fault| misuse("", format!("a DRAM's {fault}")))?;
-        let mut port = |name: &str| -> Result<Port, Error> {
-            let [writes, reads] = Place::halves(sim, name, settings.seed)?;
-            Ok(Port {
+        settings.check().map_err(|fault| Error::check("", format!("a DRAM's {fault}")))?;
+        let mut port = |name: &str| -> Result<DramPort, Error> {
+            let [writes, reads] = BusHalf::halves(sim, name, settings.seed)?;
+            Ok(DramPort {
                 name: name.to_owned(),
-                writes: writes.map(|place| Writes::new(sim, place)).transpose()?,
-                reads: reads.map(|place| Reads::new(sim, place)).transpose()?,
+                writes: writes.map(|half| WriteSlave::new(sim, half)).transpose()?,
+                reads: reads.map(|half| ReadSlave::new(sim, half)).transpose()?,
             })
         };
         let ports = ports.iter().map(|name| port(name.as_ref())).collect::<Result<_, _>>()?;
         let (memory, faults, traffic, now, spent) = Default::default();
         let rng = seeded(settings.seed, "order of a DRAM's responses");
-        let core = Core { settings, memory, faults, traffic, rng, now, spent };
+        let core = Backing { settings, memory, faults, traffic, rng, now, spent };
         let mut dram = Self { ports, core };
         dram.set_stalls(settings.stalls);
         Ok(dram)
@@ -120,7 +120,7 @@ impl Dram {
     }
 }
 
-impl Core {
+impl Backing {
     /// The cycle in which a burst that is complete now may be answered.
     fn due(&mut self) -> u64 {
         let DramSettings { latency, reorder, .. } = self.settings;
@@ -152,8 +152,8 @@ impl Core {
         faults.fold(outside, |worst, &(.., resp)| worst.max(resp))
     }
 
-    /// Whether a beat may begin in this cycle. All ports that may, do, and then all wait for the
-    /// debt to pass, so none is favoured.
+    /// Whether a beat may begin in this cycle. Every port sees the same answer, so together they may
+    /// overdraw the bandwidth, and all then wait equally until it is made up.
     #[inline]
     fn has_bandwidth(&self, direction: Direction) -> bool {
         self.spent[direction as usize].max(self.spent[2]) < (self.now + 1) as f64
@@ -173,7 +173,7 @@ impl Core {
 impl Model for Dram {
     #[inline]
     fn sample(&mut self, sim: &mut Simulator) -> Result<(), Error> {
-        for Port { name, writes, reads } in &mut self.ports {
+        for DramPort { name, writes, reads } in &mut self.ports {
             if let Some(writes) = writes {
                 writes.sample(sim, &mut self.core).map_err(|broken| broken.on(name, sim))?;
             }
@@ -189,7 +189,7 @@ impl Model for Dram {
         self.core.now += 1;
         let may_read = self.core.has_bandwidth(Direction::Read);
         let may_write = self.core.has_bandwidth(Direction::Write);
-        for Port { writes, reads, .. } in &mut self.ports {
+        for DramPort { writes, reads, .. } in &mut self.ports {
             if let Some(writes) = writes {
                 writes.drive(sim, &mut self.core, may_write);
             }
@@ -210,7 +210,7 @@ impl Model for Dram {
 
     fn interfaces(&self, sim: &Simulator) -> Vec<Interface> {
         let mut interfaces = Vec::new();
-        for Port { name, writes, reads } in &self.ports {
+        for DramPort { name, writes, reads } in &self.ports {
             interfaces.extend(writes.iter().flat_map(|writes| writes.interfaces(sim, name)));
             interfaces.extend(reads.iter().flat_map(|reads| reads.interfaces(sim, name)));
         }
@@ -222,7 +222,7 @@ impl Clk {
     /// Attaches a [`Dram`] to the master ports `ports`. The test's seed is added to its own.
     #[track_caller]
     pub fn dram(self, ports: &[&str], settings: DramSettings) -> Attached<Dram> {
-        let seed = settings.seed.wrapping_add(world::with(|world| world.own().seed));
+        let seed = settings.seed.wrapping_add(Tb::NEW.seed());
         self.attach_with(|sim| Dram::new(sim, ports, DramSettings { seed, ..settings }))
     }
 

@@ -9,10 +9,10 @@ use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
 
 pub use self::access::Access;
-use self::halves::{Reads, Writes};
-use super::ChannelStalls;
-use super::channel::{Place, misuse};
-use crate::failure::or_fail;
+use self::halves::{ReadMaster, WriteMaster};
+use super::channel::BusHalf;
+use super::{ChannelStalls, Direction};
+use crate::tasks::or_fail;
 use crate::{Attached, Clk, Error, Interface, Model};
 
 /// Drives a design's AXI4 or AXI4-Lite slave port.
@@ -26,11 +26,11 @@ use crate::{Attached, Clk, Error, Interface, Model};
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Master {
     name: String,
-    writes: Option<Writes>,
-    reads: Option<Reads>,
-    jobs: Jobs,
+    writes: Option<WriteMaster>,
+    reads: Option<ReadMaster>,
+    jobs: Pending,
     tickets: u64,
-    /// The accesses that have been started since it last drove the bus. A reset only delays those.
+    /// How many accesses were started since it last drove the bus. A reset delays those, and aborts older ones.
     #[cfg_attr(feature = "checkpoints", serde(default))]
     waiting: u64,
 }
@@ -40,11 +40,12 @@ pub struct Master {
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Ticket(u64);
 
-type Jobs = BTreeMap<Ticket, Job>;
+type Pending = BTreeMap<Ticket, Transaction>;
 
+/// An access that has been started.
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-struct Job {
+struct Transaction {
     bytes: Vec<u8>,
     worst: Resp,
     /// The bursts that have not been answered.
@@ -54,12 +55,12 @@ struct Job {
 impl Master {
     /// A master for the slave port `name` of `sim`. `seed` is that of its stalls.
     pub fn new(sim: &mut Simulator, name: &str, seed: u64) -> Result<Self, Error> {
-        let [writes, reads] = Place::halves(sim, name, seed)?;
+        let [writes, reads] = BusHalf::halves(sim, name, seed)?;
         Ok(Self {
             name: name.to_owned(),
-            writes: writes.map(|place| Writes::new(sim, place)).transpose()?,
-            reads: reads.map(|place| Reads::new(sim, place)).transpose()?,
-            jobs: Jobs::new(),
+            writes: writes.map(|half| WriteMaster::new(sim, half)).transpose()?,
+            reads: reads.map(|half| ReadMaster::new(sim, half)).transpose()?,
+            jobs: Pending::new(),
             tickets: 0,
             waiting: 0,
         })
@@ -78,9 +79,7 @@ impl Master {
         access: impl Into<Access>,
         length: usize,
     ) -> Result<Ticket, Error> {
-        let (access, ticket) = (access.into(), Ticket(self.tickets));
-        let open = self.reads.as_mut().map(|reads| reads.start(access, length, ticket));
-        self.admit(open, vec![0; length], "read")
+        self.start(Direction::Read, access.into(), vec![0; length])
     }
 
     /// Starts to write `bytes`.
@@ -89,32 +88,31 @@ impl Master {
         access: impl Into<Access>,
         bytes: &[u8],
     ) -> Result<Ticket, Error> {
-        let (access, ticket) = (access.into(), Ticket(self.tickets));
-        let open = self.writes.as_mut().map(|writes| writes.start(access, bytes.len(), ticket));
-        self.admit(open, bytes.to_vec(), "write")
+        self.start(Direction::Write, access.into(), bytes.to_vec())
     }
 
-    fn admit(
-        &mut self,
-        open: Option<Result<usize, String>>,
-        bytes: Vec<u8>,
-        verb: &str,
-    ) -> Result<Ticket, Error> {
-        let open = open.unwrap_or_else(|| Err("it has no channels for that".to_owned()));
-        let name = &self.name;
-        let open =
-            open.map_err(|fault| misuse(name, format!("`{name}` cannot {verb}: {fault}")))?;
-        let ticket = Ticket(self.tickets);
+    fn start(&mut self, way: Direction, access: Access, bytes: Vec<u8>) -> Result<Ticket, Error> {
+        let (verb, requests) = match way {
+            Direction::Read => ("read", self.reads.as_mut().map(|reads| &mut reads.ar)),
+            Direction::Write => ("write", self.writes.as_mut().map(|writes| &mut writes.aw)),
+        };
+        let (name, ticket) = (&self.name, Ticket(self.tickets));
+        let refuse = |fault: &str| Error::check(name, format!("`{name}` cannot {verb}: {fault}"));
+        let requests = requests.ok_or_else(|| refuse("it has no channels for that"))?;
+        let bursts = requests.start(access, bytes.len(), ticket).map_err(|fault| refuse(&fault))?;
         self.tickets += 1;
         self.waiting += 1;
-        self.jobs.insert(ticket, Job { bytes, worst: Resp::Okay, open });
+        self.jobs.insert(ticket, Transaction { bytes, worst: Resp::Okay, open: bursts.len() });
+        if let (Direction::Write, Some(writes)) = (way, &mut self.writes) {
+            writes.unsent.extend(bursts);
+        }
         Ok(ticket)
     }
 
     /// Once an access has ended, and only once: the bytes that it moved, or its worst error.
     pub fn take(&mut self, ticket: Ticket) -> Option<Result<Vec<u8>, Resp>> {
         self.jobs.get(&ticket).filter(|job| job.open == 0)?;
-        let Job { bytes, worst, .. } = self.jobs.remove(&ticket)?;
+        let Transaction { bytes, worst, .. } = self.jobs.remove(&ticket)?;
         Some(if worst.is_error() { Err(worst) } else { Ok(bytes) })
     }
 }

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
 
-use super::channel::{Place, Receiver, Sender};
+use super::channel::{BusHalf, Receiver, Sender};
 use super::payload::Word;
 use crate::{Attached, Clk, Error, Interface, Model, Stalls};
 
-fn place<'a>(sim: &mut Simulator, name: &'a str, seed: u64) -> Result<Place<'a>, Error> {
-    Place::find(sim, name, "t", seed)?.ok_or_else(|| Place::missing(sim, name, "tdata"))
+fn find_stream<'a>(sim: &mut Simulator, name: &'a str, seed: u64) -> Result<BusHalf<'a>, Error> {
+    BusHalf::find(sim, name, "t", seed)?.ok_or_else(|| BusHalf::missing(sim, name, "tdata"))
 }
 
 /// Sends packets on an AXI4-Stream input. Each beat but a packet's last is full, and an empty
@@ -28,9 +28,9 @@ pub struct PacketSource {
 impl PacketSource {
     /// A source for the pins `name_t*` of `sim`. `seed` is that of its stalls.
     pub fn new(sim: &mut Simulator, name: &str, seed: u64) -> Result<Self, Error> {
-        let place = place(sim, name, seed)?;
-        let (channel, name) = (Sender::new(sim, place, "t")?, name.to_owned());
-        Ok(Self { channel, name, bytes: place.bytes, packets: VecDeque::new(), offered: 0 })
+        let half = find_stream(sim, name, seed)?;
+        let (channel, name) = (Sender::new(sim, half, "t")?, name.to_owned());
+        Ok(Self { channel, name, bytes: half.bytes, packets: VecDeque::new(), offered: 0 })
     }
 
     /// Waits between beats like this from now on.
@@ -96,10 +96,10 @@ pub struct PacketSink {
 impl PacketSink {
     /// A sink for the pins `name_t*` of `sim`. `seed` is that of its stalls.
     pub fn new(sim: &mut Simulator, name: &str, seed: u64) -> Result<Self, Error> {
-        let place = place(sim, name, seed)?;
-        let (channel, name) = (Receiver::new(sim, place, "t")?, name.to_owned());
+        let half = find_stream(sim, name, seed)?;
+        let (channel, name) = (Receiver::new(sim, half, "t")?, name.to_owned());
         let (packets, begun, beats) = Default::default();
-        Ok(Self { channel, name, bytes: place.bytes, packets, begun, beats })
+        Ok(Self { channel, name, bytes: half.bytes, packets, begun, beats })
     }
 
     /// Lowers `tready` like this from now on.

@@ -50,7 +50,7 @@ impl Pin {
 }
 
 pub(super) trait Payload: Copy {
-    /// What a bus of `bytes` carries on the pins that it lacks.
+    /// The standard's default values, for the optional signals that a bus of `bytes` lacks.
     fn default_for(bytes: usize) -> Self;
 
     fn limbs(&mut self, pin: Pin) -> &mut [u64];

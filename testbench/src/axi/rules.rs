@@ -42,20 +42,20 @@ pub enum Rule {
 
 impl Rule {
     #[cold]
-    pub(super) fn broken(self, detail: String) -> Broken {
-        Broken(Box::new((self, detail)))
+    pub(super) fn broken(self, detail: String) -> Breach {
+        Breach(Box::new((self, detail)))
     }
 
     #[inline]
-    fn require(self, holds: bool, detail: impl FnOnce() -> String) -> Result<(), Broken> {
+    fn require(self, holds: bool, detail: impl FnOnce() -> String) -> Result<(), Breach> {
         if holds { Ok(()) } else { Err(self.broken(detail())) }
     }
 }
 
-/// Boxed, to keep the results of the cycle loop small.
-pub(super) struct Broken(Box<(Rule, String)>);
+/// A broken rule, with the details. It is boxed, to keep the results of the cycle loop small.
+pub(super) struct Breach(Box<(Rule, String)>);
 
-impl Broken {
+impl Breach {
     #[cold]
     pub fn on(self, bus: &str, sim: &Simulator) -> Error {
         self.in_cycle(bus, sim.cycles())
@@ -65,11 +65,11 @@ impl Broken {
     pub fn in_cycle(self, bus: &str, cycle: u64) -> Error {
         let (rule, detail) = *self.0;
         let message = format!("`{bus}` breaks the AXI rule {rule:?} in cycle {cycle}: {detail}");
-        Error::Check { subject: bus.to_owned(), message }
+        Error::check(bus, message)
     }
 }
 
-fn check_request(request: &Request, bytes: usize) -> Result<(), Broken> {
+fn check_request(request: &Request, bytes: usize) -> Result<(), Breach> {
     let (address, beats, size) = (request.addr, request.beats(), 1u64 << request.size.min(63));
     Rule::BurstType
         .require(request.burst < 3, || format!("the burst at {address:#x} has type 3"))?;
@@ -92,14 +92,14 @@ fn check_request(request: &Request, bytes: usize) -> Result<(), Broken> {
     })
 }
 
-fn check_last(request: &Request, beat: usize, last: u64, name: &str) -> Result<(), Broken> {
+fn check_last(request: &Request, beat: usize, last: u64, name: &str) -> Result<(), Breach> {
     let (beats, address) = (request.beats(), request.addr);
     Rule::LastBeat.require((last != 0) == (beat + 1 == beats), || {
         format!("`{name}` is {last} on beat {} of the {beats} at {address:#x}", beat + 1)
     })
 }
 
-fn check_exclusive(request: &Request, answer: &Word) -> Result<(), Broken> {
+fn check_exclusive(request: &Request, answer: &Word) -> Result<(), Breach> {
     Rule::Exclusive.require(answer.resp() != Resp::ExOkay || request.lock != 0, || {
         format!("the normal access at {:#x} is answered with EXOKAY", request.addr)
     })
@@ -123,18 +123,18 @@ impl WriteRules {
         Self { bytes, ..Self::default() }
     }
 
-    pub fn address(&mut self, request: &Request) -> Result<(), Broken> {
+    pub fn address(&mut self, request: &Request) -> Result<(), Breach> {
         check_request(request, self.bytes)?;
         self.open.push_back(*request);
         self.pair()
     }
 
-    pub fn data(&mut self, word: &Word) -> Result<(), Broken> {
+    pub fn data(&mut self, word: &Word) -> Result<(), Breach> {
         self.early.push_back((word.strobes(), word.last));
         self.pair()
     }
 
-    fn pair(&mut self) -> Result<(), Broken> {
+    fn pair(&mut self) -> Result<(), Breach> {
         while let Some(request) = self.open.front()
             && let Some((strobes, last)) = self.early.pop_front()
         {
@@ -155,7 +155,7 @@ impl WriteRules {
         Ok(())
     }
 
-    pub fn response(&mut self, answer: &Word) -> Result<(), Broken> {
+    pub fn response(&mut self, answer: &Word) -> Result<(), Breach> {
         let index = self.unanswered.iter().position(|request| request.id == answer.id);
         match index.and_then(|index| self.unanswered.remove(index)) {
             Some(request) => check_exclusive(&request, answer),
@@ -166,7 +166,7 @@ impl WriteRules {
         }
     }
 
-    pub fn finish(&self) -> Result<(), Broken> {
+    pub fn finish(&self) -> Result<(), Breach> {
         let fault = match (self.unanswered.front(), self.open.front()) {
             (Some(request), _) => format!("the write at {:#x} has no response", request.addr),
             (_, Some(request)) => format!("the write at {:#x} lacks data", request.addr),
@@ -195,12 +195,12 @@ impl ReadRules {
         Self { bytes, ..Self::default() }
     }
 
-    pub fn address(&mut self, request: &Request) -> Result<(), Broken> {
+    pub fn address(&mut self, request: &Request) -> Result<(), Breach> {
         self.open.push_back((*request, 0));
         check_request(request, self.bytes)
     }
 
-    pub fn data(&mut self, word: &Word) -> Result<(), Broken> {
+    pub fn data(&mut self, word: &Word) -> Result<(), Breach> {
         let Some(index) = self.open.iter().position(|(request, _)| request.id == word.id) else {
             let fault = format!("`rvalid` is high with ID {}, and no such read is open", word.id);
             return Err(Rule::ResponseOrder.broken(fault));
@@ -215,7 +215,7 @@ impl ReadRules {
         Ok(())
     }
 
-    pub fn finish(&self) -> Result<(), Broken> {
+    pub fn finish(&self) -> Result<(), Breach> {
         Rule::Completion.require(self.open.is_empty(), || {
             let (request, beat) = self.open[0];
             format!("the read at {:#x} has {beat} of its {} beats", request.addr, request.beats())

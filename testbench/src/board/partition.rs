@@ -7,8 +7,7 @@ use super::Stepper;
 use super::threads::TimeSync;
 use crate::axi::{Dram, DramSettings, Master};
 use crate::cable::{Inlet, Outlet};
-use crate::domain::{chosen_edge, own_edge};
-use crate::reset::{InnerReset, causes_at};
+use crate::model::{InnerReset, causes_at, chosen_edge, own_edge};
 use crate::{Cables, Error, Line, Model};
 
 /// The cycles for which a reset is held.

@@ -1,4 +1,4 @@
-//! What a cable does to bits.
+//! The channel model of a cable: delay, skew, polarity and bit errors.
 
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
@@ -13,7 +13,7 @@ pub(super) const ONES: u32 = (1 << WIDTH) - 1;
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
 pub struct Line {
-    lanes: Vec<Lane>,
+    lanes: Vec<LaneWire>,
     /// The words that have entered so far.
     entered: usize,
     delay: usize,
@@ -27,7 +27,7 @@ pub struct Line {
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-struct Lane {
+struct LaneWire {
     /// The latest words, in a ring whose length is a power of two.
     words: Vec<u32>,
     skew: usize,
@@ -39,7 +39,7 @@ struct Lane {
 impl Line {
     pub(super) fn new(cable: &Cable, lanes: usize, rng: ChaCha8Rng) -> Self {
         let length = (cable.delay + Cable::MOST_SKEW / WIDTH + 1).next_power_of_two();
-        let lane = |index| Lane {
+        let lane = |index| LaneWire {
             words: vec![ONES; length],
             skew: cable.skew.get(index).copied().unwrap_or(0),
             is_swapped: cable.swapped.contains(&index),

@@ -6,8 +6,8 @@ mod span;
 use cyclane_sim::{Input, Output, Simulator};
 use rand_chacha::ChaCha8Rng;
 
-use crate::domain::chosen_edge;
-use crate::{Attached, Error, Interface, Model, Tb, seeded, world};
+use crate::model::chosen_edge;
+use crate::{Attached, Error, Interface, Model, Tb, seeded};
 #[cfg(feature = "checkpoints")]
 use crate::{Checkpoint, CheckpointError};
 pub use line::Line;
@@ -100,14 +100,8 @@ impl Fibre {
         if let Some(fault) = (count != theirs).then(uneven).or_else(|| cable.fault(count)) {
             return Err(Error::Cable(fault));
         }
-        let line = Line::new(cable, count, rng);
-        Ok(Self {
-            line,
-            sender: from.to_owned(),
-            from: sending,
-            to: receiving,
-            words: vec![0; count],
-        })
+        let (line, words) = (Line::new(cable, count, rng), vec![0; count]);
+        Ok(Self { line, sender: from.to_owned(), from: sending, to: receiving, words })
     }
 
     #[inline]
@@ -204,11 +198,8 @@ impl Cables {
     #[cfg(feature = "checkpoints")]
     pub fn restore(&mut self, checkpoint: &Checkpoint, name: &str) -> Result<(), CheckpointError> {
         let saved: Vec<Line> = checkpoint.get(name)?;
-        if !saved
-            .iter()
-            .map(|line| line.settings().0)
-            .eq(self.lines().map(|line| line.settings().0))
-        {
+        let delay = |line: &Line| line.settings().0;
+        if !saved.iter().map(delay).eq(self.lines().map(|line| delay(line))) {
             return Err(CheckpointError::OtherJob("its cables differ"));
         }
         self.lines().zip(saved).for_each(|(line, saved)| *line = saved);
@@ -249,12 +240,11 @@ impl Tb {
     /// follow the test's seed.
     #[track_caller]
     pub fn cable(self, cable: &Cable, ends: [(&str, &str); 2]) -> Plug {
-        let seed = world::with(|world| world.own().seed);
         let [(a, a_clock), (b, b_clock)] = ends;
-        let there =
-            self.clock(a_clock).attach_with(|sim| Fibre::new(sim, cable, a, b, seeded(seed, a)));
-        let back =
-            self.clock(b_clock).attach_with(|sim| Fibre::new(sim, cable, b, a, seeded(seed, b)));
-        Plug { fibres: [there, back] }
+        let seed = self.seed();
+        let fibre =
+            |from, to| move |sim: &mut _| Fibre::new(sim, cable, from, to, seeded(seed, from));
+        let there = self.clock(a_clock).attach_with(fibre(a, b));
+        Plug { fibres: [there, self.clock(b_clock).attach_with(fibre(b, a))] }
     }
 }

@@ -1,7 +1,7 @@
 //! One direction of a cable whose ends run on two threads.
 //!
-//! All but one cycle of its delay is a queue between them, which starts full of idle words. So the
-//! receiver may run that far ahead of the sender, and gets the bits that a [`Fibre`] would give it.
+//! All but one cycle of its delay is a queue between them, which starts full of idle words. That is the
+//! lookahead: the receiver may run that far ahead, and gets the bits that a [`Fibre`] would give it.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,7 +11,7 @@ use cyclane_sim::{Input, Output, Simulator};
 
 use super::line::ONES;
 use super::{Cable, Fibre, Line};
-use crate::domain::chosen_edge;
+use crate::model::chosen_edge;
 #[cfg(feature = "checkpoints")]
 use crate::{Checkpoint, CheckpointError};
 use crate::{Error, Model, seeded};
@@ -39,7 +39,7 @@ pub(crate) struct Inlet {
     pub line: Line,
     pins: Vec<Input<u32>>,
     queue: Queue,
-    /// The front of the queue, which is taken in one go to keep the threads apart.
+    /// The front of the queue, which is taken in one go so that the lock is rarely contended.
     arrived: VecDeque<u32>,
     words: Vec<u32>,
 }

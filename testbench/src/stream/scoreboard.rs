@@ -1,11 +1,11 @@
-//! Holding a stream's items against those that are expected.
+//! The scoreboard, which compares a stream's items with the expected ones.
 
 use std::collections::VecDeque;
 use std::fmt::Debug;
 
-use cyclane_sim::{PortValue, Simulator};
+use cyclane_sim::PortValue;
 
-use crate::failure::Cause;
+use crate::tasks::{Cause, described};
 use crate::{Attached, Error, Model, Sink, Tb};
 
 /// Says whether an item, the first argument, is good for the expected one.
@@ -40,14 +40,6 @@ impl<T: Debug> Scoreboard<T> {
 }
 
 impl<T: Debug + Send + 'static> Model for Scoreboard<T> {
-    fn sample(&mut self, _: &mut Simulator) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn drive(&mut self, _: &mut Simulator) -> Result<(), Error> {
-        Ok(())
-    }
-
     fn finish(&mut self) -> Result<(), Error> {
         let (name, number, more) = (&self.name, self.compared + 1, self.expected.len());
         let message = match (self.seen.front(), self.expected.front()) {
@@ -59,7 +51,7 @@ impl<T: Debug + Send + 'static> Model for Scoreboard<T> {
             }
             (None, None) => return Ok(()),
         };
-        Err(Error::Check { subject: name.clone(), message })
+        Err(Error::check(name, message))
     }
 }
 
@@ -80,14 +72,8 @@ impl<T: PortValue + Debug + Send + 'static> Attached<Sink<T>> {
     ) -> Attached<Scoreboard<T>> {
         let (name, tb) = (self.with(|sink| sink.name.clone()), Tb::NEW);
         let task = format!("scoreboard of {name}");
-        let (expected, seen) = Default::default();
-        let board = self.clock().attach(Scoreboard {
-            name,
-            expected,
-            seen,
-            compared: 0,
-            matches: Box::new(matches),
-        });
+        let (expected, seen, matches) = (VecDeque::new(), VecDeque::new(), Box::new(matches));
+        let board = self.clock().attach(Scoreboard { name, expected, seen, compared: 0, matches });
         tb.spawn(&task, async move {
             loop {
                 let item = self.recv().await;
@@ -117,7 +103,7 @@ impl<T: Debug + Send + 'static> Attached<Scoreboard<T>> {
             self.with(|board| format!("{} more items of `{}`", board.expected.len(), board.name))
         };
         // It looks after each edge, when the task that feeds it has run in any order of tasks.
-        crate::wait::described(describe, async move {
+        described(describe, async move {
             while self.with(|board| !board.expected.is_empty()) {
                 self.clock().count(1).await;
                 Tb::NEW.settle().await;

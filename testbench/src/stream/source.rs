@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use cyclane_sim::{Input, Output, PortValue, Simulator};
 
-use super::no_stalls;
 use crate::{Attached, Clk, Error, Interface, Model, StallPattern, Stalls};
 
 /// Offers queued items on an input stream, one a cycle unless it stalls. An offer stands until it is taken.
@@ -85,7 +84,9 @@ impl Clk {
     /// The [`Source`] of the input stream `name`, which the first call attaches.
     #[track_caller]
     pub fn source<T: PortValue + Send + 'static>(self, name: &str) -> Attached<Source<T>> {
-        self.driver(name, "valid", |sim, seed| Source::new(sim, name, no_stalls(seed, name)))
+        self.driver(name, "valid", |sim, seed| {
+            Source::new(sim, name, StallPattern::named(seed, name))
+        })
     }
 }
 

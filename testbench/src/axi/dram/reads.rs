@@ -4,19 +4,18 @@ use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
 
-use super::{Core, Direction};
-use crate::axi::ChannelStalls;
-use crate::axi::channel::{Place, Receiver, Sender};
+use super::{Backing, Direction};
+use crate::Error;
+use crate::axi::channel::{BusHalf, Receiver, Sender, for_channels};
 use crate::axi::payload::{Request, Word};
-use crate::axi::rules::{Broken, ReadRules};
-use crate::{Error, Interface};
+use crate::axi::rules::{Breach, ReadRules};
 
 /// What a beat holds when it fails.
 const POISON: u64 = 0xdead_beef_dead_beef;
 
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Reads {
+pub(super) struct ReadSlave {
     ar: Receiver<Request>,
     r: Sender<Word>,
     rules: ReadRules,
@@ -38,29 +37,22 @@ struct Read {
     start: u64,
 }
 
-impl Reads {
-    pub fn new(sim: &Simulator, place: Place<'_>) -> Result<Self, Error> {
+impl ReadSlave {
+    pub fn new(sim: &mut Simulator, half: BusHalf<'_>) -> Result<Self, Error> {
         Ok(Self {
-            ar: Receiver::new(sim, place, "ar")?,
-            r: Sender::new(sim, place, "r")?,
-            rules: ReadRules::new(place.bytes),
-            bytes: place.bytes,
+            ar: Receiver::new(sim, half, "ar")?,
+            r: Sender::new(sim, half, "r")?,
+            rules: ReadRules::new(half.bytes),
+            bytes: half.bytes,
             bursts: VecDeque::new(),
             spare: Vec::new(),
         })
     }
 
-    pub fn interfaces(&self, sim: &Simulator, bus: &str) -> [Interface; 2] {
-        [self.ar.interface(sim, bus), self.r.interface(sim, bus)]
-    }
-
-    pub fn set_stalls(&mut self, stalls: ChannelStalls) {
-        self.ar.pattern.set(stalls.ar);
-        self.r.pattern.set(stalls.r);
-    }
+    for_channels!(ar, r);
 
     #[inline]
-    pub fn sample(&mut self, sim: &mut Simulator, core: &mut Core) -> Result<(), Broken> {
+    pub fn sample(&mut self, sim: &mut Simulator, core: &mut Backing) -> Result<(), Breach> {
         if self.r.sample(sim) {
             self.rules.data(&self.r.item)?;
             core.traffic.read_beats += 1;
@@ -69,7 +61,7 @@ impl Reads {
         if self.ar.sample(sim)?.is_taken { self.begin(self.ar.item, core) } else { Ok(()) }
     }
 
-    fn begin(&mut self, request: Request, core: &mut Core) -> Result<(), Broken> {
+    fn begin(&mut self, request: Request, core: &mut Backing) -> Result<(), Breach> {
         self.rules.address(&request)?;
         let ((first, last), within) = (request.span(), self.bytes as u64 - 1);
         let (start, mut words) = (first & !within, self.spare.pop().unwrap_or_default());
@@ -81,7 +73,7 @@ impl Reads {
     }
 
     #[inline]
-    pub fn drive(&mut self, sim: &mut Simulator, core: &mut Core, has_bandwidth: bool) {
+    pub fn drive(&mut self, sim: &mut Simulator, core: &mut Backing, has_bandwidth: bool) {
         let Self { r, bursts, spare, bytes, .. } = self;
         r.drive(sim, has_bandwidth && !bursts.is_empty(), |word| {
             let key = |index: usize| (bursts[index].request.id, bursts[index].due);
@@ -107,9 +99,7 @@ impl Reads {
     }
 
     pub fn reset(&mut self, sim: &mut Simulator) {
-        self.ar.reset(sim);
-        self.r.reset(sim);
-        self.rules.reset();
+        self.reset_channels(sim);
         self.bursts.clear();
     }
 }

@@ -5,20 +5,19 @@ use std::collections::VecDeque;
 use cyclane_hdl::axi::Resp;
 use cyclane_sim::Simulator;
 
-use super::{Core, Direction};
-use crate::axi::ChannelStalls;
-use crate::axi::channel::{Place, Receiver, Sender};
+use super::{Backing, Direction};
+use crate::Error;
+use crate::axi::channel::{BusHalf, Receiver, Sender, for_channels};
 use crate::axi::memory::offset;
 use crate::axi::payload::{Request, Word};
-use crate::axi::rules::{Broken, WriteRules};
-use crate::{Error, Interface};
+use crate::axi::rules::{Breach, WriteRules};
 
 /// The beats that are taken before their address.
 const MOST_EARLY: usize = 16;
 
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Writes {
+pub(super) struct WriteSlave {
     aw: Receiver<Request>,
     w: Receiver<Word>,
     b: Sender<Word>,
@@ -41,34 +40,25 @@ struct Write {
     beats: Vec<Word>,
 }
 
-impl Writes {
-    pub fn new(sim: &Simulator, place: Place<'_>) -> Result<Self, Error> {
-        let (open, beats, bursts, spare) = Default::default();
+impl WriteSlave {
+    pub fn new(sim: &mut Simulator, half: BusHalf<'_>) -> Result<Self, Error> {
         Ok(Self {
-            aw: Receiver::new(sim, place, "aw")?,
-            w: Receiver::new(sim, place, "w")?,
-            b: Sender::new(sim, place, "b")?,
-            rules: WriteRules::new(place.bytes),
-            bytes: place.bytes,
-            open,
-            beats,
-            bursts,
-            spare,
+            aw: Receiver::new(sim, half, "aw")?,
+            w: Receiver::new(sim, half, "w")?,
+            b: Sender::new(sim, half, "b")?,
+            rules: WriteRules::new(half.bytes),
+            bytes: half.bytes,
+            open: VecDeque::new(),
+            beats: VecDeque::new(),
+            bursts: VecDeque::new(),
+            spare: Vec::new(),
         })
     }
 
-    pub fn interfaces(&self, sim: &Simulator, bus: &str) -> [Interface; 3] {
-        [self.aw.interface(sim, bus), self.w.interface(sim, bus), self.b.interface(sim, bus)]
-    }
-
-    pub fn set_stalls(&mut self, stalls: ChannelStalls) {
-        self.aw.pattern.set(stalls.aw);
-        self.w.pattern.set(stalls.w);
-        self.b.pattern.set(stalls.b);
-    }
+    for_channels!(aw, w, b);
 
     #[inline]
-    pub fn sample(&mut self, sim: &mut Simulator, core: &mut Core) -> Result<(), Broken> {
+    pub fn sample(&mut self, sim: &mut Simulator, core: &mut Backing) -> Result<(), Breach> {
         if self.b.sample(sim) {
             self.rules.response(&self.b.item)?;
         }
@@ -96,7 +86,7 @@ impl Writes {
     }
 
     #[inline]
-    pub fn drive(&mut self, sim: &mut Simulator, core: &mut Core, has_bandwidth: bool) {
+    pub fn drive(&mut self, sim: &mut Simulator, core: &mut Backing, has_bandwidth: bool) {
         let Self { b, bursts, spare, bytes, .. } = self;
         b.drive(sim, !bursts.is_empty(), |response| {
             let key = |index: usize| (bursts[index].request.id, bursts[index].due);
@@ -110,15 +100,12 @@ impl Writes {
         let has_data = self.open.is_empty() && (self.w.is_waiting || !self.beats.is_empty());
         let is_room = self.open.len() + self.bursts.len() < core.settings.outstanding;
         self.aw.drive(sim, is_room && (has_data || !core.settings.address_waits_for_data));
-        self.w
-            .drive(sim, has_bandwidth && (!self.open.is_empty() || self.beats.len() < MOST_EARLY));
+        let takes_data = !self.open.is_empty() || self.beats.len() < MOST_EARLY;
+        self.w.drive(sim, has_bandwidth && takes_data);
     }
 
     pub fn reset(&mut self, sim: &mut Simulator) {
-        self.aw.reset(sim);
-        self.w.reset(sim);
-        self.b.reset(sim);
-        self.rules.reset();
+        self.reset_channels(sim);
         self.open.clear();
         self.beats.clear();
         self.bursts.clear();
@@ -127,15 +114,14 @@ impl Writes {
 
 impl Write {
     /// Stores the beats that do not fail, and returns the worst answer.
-    fn commit(&self, core: &mut Core, bytes: usize) -> Resp {
+    fn commit(&self, core: &mut Backing, bytes: usize) -> Resp {
         let mut worst = Resp::Okay;
         for (index, beat) in self.beats.iter().enumerate() {
             let resp = core.resp(Direction::Write, &self.request, index);
             if !resp.is_error() {
                 let address = self.request.address_of(index);
-                beat.store(
-                    &mut core.memory.page(address)[offset(address) & !(bytes - 1)..][..bytes],
-                );
+                let word = offset(address) & !(bytes - 1);
+                beat.store(&mut core.memory.page(address)[word..][..bytes]);
             }
             worst = worst.max(resp);
         }

@@ -62,14 +62,14 @@ impl Piece {
 /// What a bus can carry.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Reach {
+pub(super) struct BusLimits {
     pub bytes: usize,
     address_bits: usize,
     id_bits: usize,
     has_bursts: bool,
 }
 
-impl Reach {
+impl BusLimits {
     pub fn of(sim: &Simulator, channel: &Sender<Request>, bytes: usize) -> Self {
         let [address_bits, id_bits, len_bits] =
             [Pin::Addr, Pin::Id, Pin::Len].map(|pin| channel.width(sim, pin));

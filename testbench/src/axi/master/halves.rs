@@ -1,35 +1,35 @@
-//! A master's channels.
+//! The half of a master that writes, and the half that reads.
 
 use std::collections::VecDeque;
 
 use cyclane_sim::Simulator;
 
-use super::access::{Piece, Reach};
-use super::{Access, Job, Jobs, Ticket};
-use crate::axi::ChannelStalls;
-use crate::axi::channel::{Place, Receiver, Sender};
+use super::access::{BusLimits, Piece};
+use super::{Access, Pending, Ticket};
+use crate::Error;
+use crate::axi::channel::{BusHalf, Receiver, Sender, for_channels};
 use crate::axi::payload::{Request, Word};
-use crate::axi::rules::{Broken, ReadRules, WriteRules};
-use crate::{Error, Interface};
+use crate::axi::rules::{Breach, ReadRules, WriteRules};
 
 /// AW or AR, with the bursts that have not been answered.
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-struct Requests {
+pub(super) struct Requests {
     channel: Sender<Request>,
-    reach: Reach,
+    reach: BusLimits,
     unsent: VecDeque<Request>,
     open: VecDeque<Piece>,
 }
 
 impl Requests {
-    fn new(sim: &Simulator, place: Place<'_>, name: &str) -> Result<Self, Error> {
-        let channel = Sender::new(sim, place, name)?;
-        let reach = Reach::of(sim, &channel, place.bytes);
+    fn new(sim: &Simulator, half: BusHalf<'_>, name: &str) -> Result<Self, Error> {
+        let channel = Sender::new(sim, half, name)?;
+        let reach = BusLimits::of(sim, &channel, half.bytes);
         Ok(Self { channel, reach, unsent: VecDeque::new(), open: VecDeque::new() })
     }
 
-    fn start(
+    /// Queues an access, and returns its bursts.
+    pub fn start(
         &mut self,
         access: Access,
         length: usize,
@@ -41,14 +41,19 @@ impl Requests {
         Ok(pieces)
     }
 
-    /// Notes an `answer` that has passed the rules, and lets `take` have its burst and its access.
-    fn answer(&mut self, answer: &Word, jobs: &mut Jobs, take: impl FnOnce(&mut Piece, &mut Job)) {
+    /// Notes a `word` of B or R that has passed the rules, and lets `take` have its burst and its bytes.
+    fn answer(
+        &mut self,
+        word: &Word,
+        jobs: &mut Pending,
+        take: impl FnOnce(&mut Piece, &mut [u8]),
+    ) {
         const KNOWN: &str = "the rules allow only answers to open bursts";
-        let index = self.open.iter().position(|piece| piece.request.id == answer.id).expect(KNOWN);
+        let index = self.open.iter().position(|piece| piece.request.id == word.id).expect(KNOWN);
         let job = jobs.get_mut(&self.open[index].ticket).expect(KNOWN);
-        take(&mut self.open[index], job);
-        job.worst = job.worst.max(answer.resp());
-        if answer.last != 0 {
+        take(&mut self.open[index], &mut job.bytes);
+        job.worst = job.worst.max(word.resp());
+        if word.last != 0 {
             job.open -= 1;
             self.open.remove(index);
         }
@@ -63,8 +68,7 @@ impl Requests {
     }
 
     /// Keeps the accesses from the ticket `kept` on, of which nothing has been offered yet.
-    fn reset(&mut self, sim: &mut Simulator, kept: Ticket) {
-        self.channel.reset(sim);
+    fn drop_before(&mut self, kept: Ticket) {
         let dropped = self.open.partition_point(|piece| piece.ticket < kept);
         self.open.drain(..dropped);
         self.unsent.drain(..self.unsent.len() - self.open.len());
@@ -73,46 +77,30 @@ impl Requests {
 
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Writes {
-    aw: Requests,
+pub(super) struct WriteMaster {
+    pub aw: Requests,
     w: Sender<Word>,
     b: Receiver<Word>,
     rules: WriteRules,
     /// The bursts whose data has not all been offered.
-    unsent: VecDeque<Piece>,
+    pub unsent: VecDeque<Piece>,
 }
 
-impl Writes {
-    pub fn new(sim: &Simulator, place: Place<'_>) -> Result<Self, Error> {
+impl WriteMaster {
+    pub fn new(sim: &mut Simulator, half: BusHalf<'_>) -> Result<Self, Error> {
         Ok(Self {
-            aw: Requests::new(sim, place, "aw")?,
-            w: Sender::new(sim, place, "w")?,
-            b: Receiver::new(sim, place, "b")?,
-            rules: WriteRules::new(place.bytes),
+            aw: Requests::new(sim, half, "aw")?,
+            w: Sender::new(sim, half, "w")?,
+            b: Receiver::new(sim, half, "b")?,
+            rules: WriteRules::new(half.bytes),
             unsent: VecDeque::new(),
         })
     }
 
-    pub fn set_stalls(&mut self, stalls: ChannelStalls) {
-        self.aw.channel.pattern.set(stalls.aw);
-        self.w.pattern.set(stalls.w);
-        self.b.pattern.set(stalls.b);
-    }
-
-    /// Queues an access, and returns the number of its bursts.
-    pub fn start(
-        &mut self,
-        access: Access,
-        length: usize,
-        ticket: Ticket,
-    ) -> Result<usize, String> {
-        let pieces = self.aw.start(access, length, ticket)?;
-        self.unsent.extend(pieces.iter().cloned());
-        Ok(pieces.len())
-    }
+    for_channels!(aw.channel, w, b);
 
     #[inline]
-    pub fn sample(&mut self, sim: &mut Simulator, jobs: &mut Jobs) -> Result<(), Broken> {
+    pub fn sample(&mut self, sim: &mut Simulator, jobs: &mut Pending) -> Result<(), Breach> {
         let response = self.b.sample(sim)?;
         if response.is_new {
             self.rules.response(&self.b.item)?;
@@ -127,7 +115,7 @@ impl Writes {
     }
 
     #[inline]
-    pub fn drive(&mut self, sim: &mut Simulator, jobs: &Jobs) {
+    pub fn drive(&mut self, sim: &mut Simulator, jobs: &Pending) {
         self.aw.drive(sim);
         self.w.drive(sim, !self.unsent.is_empty(), |word| {
             let piece = &mut self.unsent[0];
@@ -142,68 +130,43 @@ impl Writes {
         self.b.drive(sim, true);
     }
 
-    pub fn interfaces(&self, sim: &Simulator, bus: &str) -> [Interface; 3] {
-        [
-            self.aw.channel.interface(sim, bus),
-            self.w.interface(sim, bus),
-            self.b.interface(sim, bus),
-        ]
-    }
-
     pub fn reset(&mut self, sim: &mut Simulator, kept: Ticket) {
-        self.aw.reset(sim, kept);
-        self.w.reset(sim);
-        self.b.reset(sim);
-        self.rules.reset();
+        self.reset_channels(sim);
+        self.aw.drop_before(kept);
         self.unsent.retain(|piece| piece.ticket >= kept);
     }
 }
 
 #[derive(Clone)]
 #[cfg_attr(feature = "checkpoints", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Reads {
-    ar: Requests,
+pub(super) struct ReadMaster {
+    pub ar: Requests,
     r: Receiver<Word>,
     rules: ReadRules,
 }
 
-impl Reads {
-    pub fn new(sim: &Simulator, place: Place<'_>) -> Result<Self, Error> {
+impl ReadMaster {
+    pub fn new(sim: &mut Simulator, half: BusHalf<'_>) -> Result<Self, Error> {
         Ok(Self {
-            ar: Requests::new(sim, place, "ar")?,
-            r: Receiver::new(sim, place, "r")?,
-            rules: ReadRules::new(place.bytes),
+            ar: Requests::new(sim, half, "ar")?,
+            r: Receiver::new(sim, half, "r")?,
+            rules: ReadRules::new(half.bytes),
         })
     }
 
-    pub fn set_stalls(&mut self, stalls: ChannelStalls) {
-        self.ar.channel.pattern.set(stalls.ar);
-        self.r.pattern.set(stalls.r);
-    }
-
-    /// Queues an access, and returns the number of its bursts.
-    pub fn start(
-        &mut self,
-        access: Access,
-        length: usize,
-        ticket: Ticket,
-    ) -> Result<usize, String> {
-        Ok(self.ar.start(access, length, ticket)?.len())
-    }
+    for_channels!(ar.channel, r);
 
     #[inline]
-    pub fn sample(&mut self, sim: &mut Simulator, jobs: &mut Jobs) -> Result<(), Broken> {
+    pub fn sample(&mut self, sim: &mut Simulator, jobs: &mut Pending) -> Result<(), Breach> {
         let (beat, word) = (self.r.sample(sim)?, &self.r.item);
         if beat.is_new {
             self.rules.data(word)?;
         }
         if beat.is_taken {
             let bus_bytes = self.ar.reach.bytes;
-            self.ar.answer(word, jobs, |piece, job| {
+            self.ar.answer(word, jobs, |piece, all| {
                 let (first, bytes) = piece.next_beat(bus_bytes);
-                (first..)
-                    .zip(&mut job.bytes[bytes])
-                    .for_each(|(lane, byte)| *byte = word.byte(lane));
+                (first..).zip(&mut all[bytes]).for_each(|(lane, byte)| *byte = word.byte(lane));
             });
         }
         if self.ar.channel.sample(sim) { self.rules.address(&self.ar.channel.item) } else { Ok(()) }
@@ -215,13 +178,8 @@ impl Reads {
         self.r.drive(sim, true);
     }
 
-    pub fn interfaces(&self, sim: &Simulator, bus: &str) -> [Interface; 2] {
-        [self.ar.channel.interface(sim, bus), self.r.interface(sim, bus)]
-    }
-
     pub fn reset(&mut self, sim: &mut Simulator, kept: Ticket) {
-        self.ar.reset(sim, kept);
-        self.r.reset(sim);
-        self.rules.reset();
+        self.reset_channels(sim);
+        self.ar.drop_before(kept);
     }
 }

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::{env, thread};
 
-use cyclane_hdl::Netlist;
-use cyclane_hdl::Vectors;
+use cyclane_hdl::{Netlist, Vectors};
 use cyclane_sim::{Clock, Engine, Options, Selection, Simulator};
 
+use super::executor::{Executor, Limits};
+use super::failure::Cause;
+use super::world::{Body, World};
 use crate::coverage::Collector;
-use crate::executor::{Body, Executor, Rules};
-use crate::failure::Cause;
-use crate::world::World;
 use crate::{Error, Failure, Lockstep, Partner, Recorder, Tb};
 
 /// A design, and how to test it. See the [crate's example](crate).
@@ -32,7 +31,7 @@ pub struct Testbench<'a> {
     options: Options,
     seed: u64,
     clocks: Vec<(String, Clock)>,
-    rules: Rules,
+    limits: Limits,
     history: u64,
     partner: Option<Partner>,
     trace: Option<(PathBuf, Selection)>,
@@ -48,7 +47,7 @@ impl<'a> Testbench<'a> {
             options: Engine::Interpreted.into(),
             seed: 0,
             clocks: Vec::new(),
-            rules: Rules { limit: 1_000_000, allows_collisions: false },
+            limits: Limits { cycles: 1_000_000, allows_collisions: false },
             history: 1_000,
             partner: None,
             trace: None,
@@ -75,7 +74,7 @@ impl<'a> Testbench<'a> {
 
     /// The cycles of any one clock after which the test counts as hung. The default is a million.
     pub fn limit(mut self, cycles: u64) -> Self {
-        self.rules.limit = cycles;
+        self.limits.cycles = cycles;
         self
     }
 
@@ -86,7 +85,7 @@ impl<'a> Testbench<'a> {
 
     /// Lets the ports of memories collide, which otherwise fails the test where it is reported.
     pub fn allow_collisions(mut self) -> Self {
-        self.rules.allows_collisions = true;
+        self.limits.allows_collisions = true;
         self
     }
 
@@ -119,10 +118,7 @@ impl<'a> Testbench<'a> {
     /// With the [`Failure`], if there is one, as a `#[test]` should.
     #[track_caller]
     pub fn run<T>(self, test: impl AsyncFnOnce(Tb) -> T) -> T {
-        match self.try_run(test) {
-            Ok(result) => result,
-            Err(failure) => panic!("{failure}"),
-        }
+        or_panic(self.try_run(test))
     }
 
     /// As [`run`](Self::run), but it returns a failure. A panic in a task is one too.
@@ -139,11 +135,8 @@ impl<'a> Testbench<'a> {
     /// As [`run`](Self::run) does.
     #[track_caller]
     pub fn record(mut self, test: impl AsyncFnOnce(Tb)) -> Vectors {
-        let seeds = self.read_environment(vec![self.seed]);
-        match seeds.and_then(|seeds| self.run_alone(seeds[0], Some(Recorder::default()), test)) {
-            Ok(((), vectors)) => vectors,
-            Err(failure) => panic!("{failure}"),
-        }
+        let seed = or_panic(self.read_environment(vec![self.seed]))[0];
+        or_panic(self.run_alone(seed, Some(Recorder::default()), test)).1
     }
 
     /// Runs `test` once for each of `seeds`, all at once on a [batch](Netlist::batch) of copies of the
@@ -162,10 +155,7 @@ impl<'a> Testbench<'a> {
         seeds: impl IntoIterator<Item = u64>,
         test: impl AsyncFn(Tb) -> T,
     ) -> Vec<T> {
-        match self.try_run_batch(seeds, test) {
-            Ok(results) => results,
-            Err(failure) => panic!("{failure}"),
-        }
+        or_panic(self.try_run_batch(seeds, test))
     }
 
     /// As [`run_batch`](Self::run_batch), but it returns a failure.
@@ -177,10 +167,8 @@ impl<'a> Testbench<'a> {
         let seeds = self.read_environment(seeds.into_iter().collect())?;
         let is_watched = self.partner.is_some() || self.trace.is_some() || self.coverage.is_some();
         if seeds.len() < 2 || is_watched {
-            return seeds
-                .into_iter()
-                .map(|seed| Ok(self.run_alone(seed, None, &test)?.0))
-                .collect();
+            let run = |seed| Ok(self.run_alone(seed, None, &test)?.0);
+            return seeds.into_iter().map(run).collect();
         }
         let copies = seeds.iter().map(|_| self.netlist.clone());
         let batch = Netlist::batch("batch", copies).map_err(Error::from);
@@ -232,7 +220,7 @@ impl<'a> Testbench<'a> {
         });
         let (world, outcome) = world.enter(|| {
             panic::catch_unwind(AssertUnwindSafe(|| {
-                Executor::new(mains.collect(), self.rules).run()
+                Executor::new(mains.collect(), self.limits).run()
             }))
             .unwrap_or_else(|payload| Err(Cause::of_unwind(payload)))
         });
@@ -279,6 +267,14 @@ impl<'a> Testbench<'a> {
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
         let name: String = test.chars().map(plain).take(200).collect();
         self.failure_folder.join(format!("{name}-{seed}.fst"))
+    }
+}
+
+#[track_caller]
+fn or_panic<T>(result: Result<T, Failure>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(failure) => panic!("{failure}"),
     }
 }
 

@@ -1,11 +1,12 @@
-//! Which clock a model steps on: that of the registers at its pins.
+//! Infers a model's clock domain from the registers that are wired to its pins.
+
+use std::collections::HashMap;
 
 use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Net, Simulator};
 use indexmap::IndexSet;
 
-use crate::world::World;
-use crate::{Clk, Error};
+use crate::Error;
 
 /// Signals that a [`Model`](crate::Model) works on one clock, such as those of a stream.
 #[derive(Clone, Debug)]
@@ -56,7 +57,7 @@ pub(crate) fn own_edge(
              of them, through `tb.clock(name)`",
             all.join(" and ")
         );
-        return Err(Error::Check { subject: name.clone(), message });
+        return Err(Error::check(name, message));
     }
     Ok(edge_of(first, &edges))
 }
@@ -78,7 +79,7 @@ pub(crate) fn chosen_edge(
         if !edges.is_empty() && !edges.iter().any(|edge| is_in_step(&edge)) {
             let (own, chosen) = (names(sim, &edges), names(sim, &[chosen]));
             let message = format!("the pins of `{name}` are on {own}, and not on {chosen}");
-            return Err(Error::Check { subject: name.clone(), message });
+            return Err(Error::check(name, message));
         }
         suitable.extend(edges.iter().filter(is_in_step));
     }
@@ -98,24 +99,29 @@ fn names(sim: &Simulator, edges: &[Edge]) -> String {
     Vec::from_iter(used.map(|(_, name)| format!("`{name}`"))).join(" and ")
 }
 
-impl World {
+/// For each handshake pin that has a model, the model's edge and the name of its interface.
+#[derive(Default)]
+pub(crate) struct ModelClocks(HashMap<Net, (Edge, String)>);
+
+impl ModelClocks {
     /// The edge for a model at `interfaces`, for which the test may have `chosen` one. A handshake
     /// that passes straight through the design has the same at both of its ends.
-    pub(crate) fn place(
+    pub fn assign(
         &mut self,
+        sim: &Simulator,
         interfaces: &[Interface],
         chosen: Option<Edge>,
     ) -> Result<Edge, Error> {
-        let (sim, clocked) = (&self.sim, &mut self.copies[self.copy].clocked_pins);
+        let main = Edge { clock: 0, falling: false };
         if sim.has_one_edge() {
-            return Ok(chosen.unwrap_or(Clk::MAIN.edge));
+            return Ok(chosen.unwrap_or(main));
         }
         let control = Interface::all_control(interfaces);
         let found = sim.neighbours(&control);
-        let far_end = found.pins.iter().find_map(|pin| clocked.get(pin));
+        let far_end = found.pins.iter().find_map(|pin| self.0.get(pin));
         let edge = match (chosen, far_end.filter(|_| found.edges.is_empty())) {
             (None, Some(&(theirs, _))) => theirs,
-            (None, None) => own_edge(sim, interfaces, Clk::MAIN.edge)?,
+            (None, None) => own_edge(sim, interfaces, main)?,
             (Some(edge), Some((theirs, other))) if !sim.are_in_step(edge.clock, theirs.clock) => {
                 let (name, [ours, theirs]) =
                     (&interfaces[0].name, [edge, *theirs].map(|edge| names(sim, &[edge])));
@@ -123,12 +129,12 @@ impl World {
                     "`{name}` is wired straight to `{other}`, whose model is on {theirs} and not \
                      on {ours}; attach both through the same `tb.clock(name)`"
                 );
-                return Err(Error::Check { subject: name.clone(), message });
+                return Err(Error::check(name, message));
             }
             (Some(edge), _) => chosen_edge(sim, interfaces, edge)?,
         };
         for Interface { name, control, .. } in interfaces {
-            clocked.extend(control.iter().map(|&pin| (pin, (edge, name.clone()))));
+            self.0.extend(control.iter().map(|&pin| (pin, (edge, name.clone()))));
         }
         Ok(edge)
     }

@@ -1,17 +1,11 @@
-//! Seeds, and the stalls that come from them.
+//! Seeded random numbers, and random backpressure from them.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 /// Random numbers that depend on `seed` and `name` alone, and are the same in every release.
 pub fn seeded(seed: u64, name: &str) -> ChaCha8Rng {
-    ChaCha8Rng::from_seed(
-        *blake3::Hasher::new()
-            .update(&seed.to_le_bytes())
-            .update(name.as_bytes())
-            .finalize()
-            .as_bytes(),
-    )
+    ChaCha8Rng::from_seed(blake3::hash(&[&seed.to_le_bytes(), name.as_bytes()].concat()).into())
 }
 
 /// In which cycles one side of a handshake holds back. A number converts to [`Stalls::rate`].
@@ -59,6 +53,11 @@ pub struct StallPattern {
 }
 
 impl StallPattern {
+    /// That of the stream or the channel `name`. It has no stalls until some are [set](Self::set).
+    pub(crate) fn named(seed: u64, name: &str) -> Self {
+        Stalls::NONE.pattern(seeded(seed, &format!("stalls of {name}")))
+    }
+
     /// Whether the next cycle is a stall.
     #[inline]
     pub fn stalls(&mut self) -> bool {

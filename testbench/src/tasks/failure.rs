@@ -16,6 +16,7 @@ const CYCLES_SHOWN: u64 = 8;
 const MOST_PORTS_SHOWN: usize = 24;
 
 /// A failure as it is first noticed.
+#[derive(Default)]
 pub(crate) struct Cause {
     pub message: String,
     /// Further lines.
@@ -30,14 +31,7 @@ pub(crate) struct Cause {
 
 impl Cause {
     pub fn new(message: String) -> Self {
-        Self {
-            message,
-            details: Vec::new(),
-            location: None,
-            cycle: None,
-            subject: None,
-            is_hang: false,
-        }
+        Self { message, ..Self::default() }
     }
 
     #[track_caller]
@@ -101,9 +95,9 @@ pub(crate) fn or_fail<T>(result: Result<T, impl fmt::Display>) -> T {
 }
 
 /// Why a test failed. It prints with the last cycles as a waveform, and the seed that repeats it.
-pub struct Failure(Box<Report>);
+pub struct Failure(Box<Details>);
 
-struct Report {
+struct Details {
     cause: Cause,
     seed: u64,
     /// Absent if the test never began.
@@ -118,7 +112,7 @@ struct Evidence {
 
 impl Failure {
     pub(crate) fn before_start(error: impl Into<Cause>, seed: u64) -> Self {
-        Self(Box::new(Report { cause: error.into(), seed, evidence: None }))
+        Self(Box::new(Details { cause: error.into(), seed, evidence: None }))
     }
 
     /// Runs `sim` through the cycle after the failing one, and traces the last `history` cycles to `trace`.
@@ -133,13 +127,13 @@ impl Failure {
         sim.run((cycle + 2).saturating_sub(sim.cycles()));
         sim.take_violations();
         let window = cycle.saturating_sub(CYCLES_SHOWN)..cycle + 2;
-        let selection = nearby(cause.subject.as_deref(), sim).cycles(window);
+        let selection = signals_near(cause.subject.as_deref(), sim).cycles(window);
         let waveform = sim.waveform(&selection).ok().map(|mut waveform| {
             waveform.mark(cycle);
             waveform
         });
         let trace = write_trace(sim, trace, cycle.saturating_sub(history));
-        Self(Box::new(Report { cause, seed, evidence: Some(Evidence { cycle, waveform, trace }) }))
+        Self(Box::new(Details { cause, seed, evidence: Some(Evidence { cycle, waveform, trace }) }))
     }
 
     /// What went wrong, in one line.
@@ -164,7 +158,7 @@ impl Failure {
 }
 
 /// The signals that are worth a look when `subject` is at fault.
-fn nearby(subject: Option<&str>, sim: &mut Simulator) -> Selection {
+fn signals_near(subject: Option<&str>, sim: &mut Simulator) -> Selection {
     let top = sim.netlist().top();
     let base = match top.inputs.len() + top.outputs.len() {
         ..=MOST_PORTS_SHOWN => Selection::ports(),
@@ -193,7 +187,7 @@ fn write_trace(sim: &mut Simulator, path: &Path, first: u64) -> Result<PathBuf, 
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { cause, seed, evidence } = &*self.0;
+        let Details { cause, seed, evidence } = &*self.0;
         f.write_str(&cause.message)?;
         let Some(Evidence { cycle, waveform, trace }) = evidence else { return Ok(()) };
         write!(f, "\n  in cycle {cycle}")?;

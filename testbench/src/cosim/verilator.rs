@@ -4,28 +4,23 @@ use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
 
-use cyclane_hdl::tool::ToolError;
+use cyclane_hdl::tool::{self, ToolError};
 use cyclane_hdl::{Netlist, Verilog};
 use tempfile::TempDir;
 
-use crate::stimulus::HASH_FACTOR;
-use crate::{Error, Replay, Stimulus, tool};
+use super::harness::limb_ranges;
+use super::stimulus::{HASH_FACTOR, Replay, Stimulus};
+use super::tools::{verilator, write_sources};
+use crate::Error;
 
 /// Runs `verilator --lint-only -Wall` on the export of `netlist`. It waives only unused bits, and
 /// the initial values of registers.
 pub fn lint(netlist: &Netlist) -> Result<(), Error> {
     let verilog = Verilog::with_models(netlist);
-    let folder = tempfile::tempdir()?;
-    let sources = tool::write_sources(&verilog, folder.path())?;
-    let flags = [
-        "--lint-only",
-        "-Wall",
-        "-Wno-UNUSEDSIGNAL",
-        "-Wno-PROCASSINIT",
-        "--top-module",
-        verilog.top(),
-    ];
-    tool::run(Command::new("verilator").args(flags).args(sources).current_dir(&folder))?;
+    let (folder, sources) = write_sources(&verilog)?;
+    let mut command = Command::new("verilator");
+    command.args(["--lint-only", "-Wall", "-Wno-UNUSEDSIGNAL", "-Wno-PROCASSINIT"]);
+    tool::run(command.args(["--top-module", verilog.top()]).args(sources).current_dir(&folder))?;
     Ok(())
 }
 
@@ -42,8 +37,7 @@ impl Verilated {
 
     /// Builds it, with `flags` beside those that make an executable.
     pub fn build(netlist: &Netlist, flags: &[String]) -> Result<Self, Error> {
-        let (verilog, folder) = (Verilog::with_models(netlist), tempfile::tempdir()?);
-        let sources = tool::write_sources(&verilog, folder.path())?;
+        let (folder, sources) = write_sources(&Verilog::with_models(netlist))?;
         Self::build_from(netlist, folder, sources.into_iter().map(OsString::from), flags)
     }
 
@@ -62,19 +56,9 @@ impl Verilated {
         if !netlist.top().tristates.is_empty() {
             return Err(Error::Tristates);
         }
-        let mut command = Command::new("verilator");
-        command.args([
-            "--cc",
-            "--exe",
-            "-Wno-SYMRSVDWORD",
-            "-j",
-            "0",
-            "--prefix",
-            "Vtop",
-            "--top-module",
-            verilog.top(),
-        ]);
-        tool::run(command.args(flags).args(sources).arg("main.cpp").current_dir(&folder))?;
+        let mut command = verilator(folder.path());
+        command.args(["-Wno-SYMRSVDWORD", "--top-module", verilog.top()]);
+        tool::run(command.args(flags).args(sources))?;
         let header = fs::read_to_string(folder.path().join("obj_dir/Vtop.h"))?;
         fs::write(folder.path().join("main.cpp"), harness(netlist, &verilog, &header))?;
         tool::run(command.args(["--build", "--no-verilate"]))?;
@@ -107,17 +91,16 @@ fn harness(netlist: &Netlist, verilog: &Verilog, header: &str) -> String {
             [',', ')'].iter().any(|end| header.contains(&format!("__SYM__{name}{end}")));
         format!("top->{}{name}", if is_reserved { "__SYM__" } else { "" })
     };
-    let (mut sets, mut hashes, mut stride) = (String::new(), String::new(), 0);
-    for (port, name) in top.inputs.iter().zip(verilog.inputs()) {
-        let (width, member) = (top[port.node].shape.width, member(name));
+    let (mut sets, mut hashes) = (String::new(), String::new());
+    let inputs = limb_ranges(top, &top.inputs);
+    let stride = inputs.last().map_or(0, |limbs| limbs.end);
+    for ((port, name), limbs) in top.inputs.iter().zip(verilog.inputs()).zip(inputs) {
+        let (width, member, first) = (top[port.node].shape.width, member(name), limbs.start);
+        let bytes = 4 * width.div_ceil(32);
         sets += &match width {
-            ..=64 => format!("        {member} = in[{stride}];\n"),
-            _ => format!(
-                "        std::memcpy({member}.data(), in + {stride}, {});\n",
-                4 * width.div_ceil(32)
-            ),
+            ..=64 => format!("        {member} = in[{first}];\n"),
+            _ => format!("        std::memcpy({member}.data(), in + {first}, {bytes});\n"),
         };
-        stride += width.div_ceil(64);
     }
     let mut count = 0;
     for (port, name) in top.outputs.iter().zip(verilog.outputs()) {

@@ -7,13 +7,13 @@ use cyclane_sim::Simulator;
 use crate::Error;
 
 /// The multiplier of the outputs' hash. The Verilator harness uses the same.
-pub(crate) const HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+pub(super) const HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The inputs of a design with one clock, in each cycle from power-up.
 pub struct Stimulus {
     /// The limbs of one cycle.
     stride: usize,
-    pub(crate) limbs: Vec<u64>,
+    pub(super) limbs: Vec<u64>,
     cycles: usize,
     copies: usize,
 }

@@ -1,40 +1,11 @@
 //! The exported Verilog in another simulator, edge for edge beside ours.
 
-mod harness;
-mod process;
-
-use std::fmt::Write;
-use std::str::FromStr;
-
 use cyclane_hdl::{Bits, Netlist};
 use cyclane_sim::{PortValue, Simulator};
 
+use super::harness::{Harness, limb_ranges};
+use super::process::{Partner, Process};
 use crate::Error;
-use harness::Harness;
-use process::Process;
-
-/// A Verilog simulator, which must be on the `PATH`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Partner {
-    /// Icarus Verilog. It starts at once, and has four states, so it also finds X and Z.
-    Icarus,
-    /// Verilator. It takes seconds to build, and then runs large designs much faster.
-    Verilator,
-}
-
-/// Reads `icarus` or `verilator`, in any letter case.
-impl FromStr for Partner {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.to_ascii_lowercase().as_str() {
-            "icarus" | "iverilog" => Ok(Self::Icarus),
-            "verilator" => Ok(Self::Verilator),
-            _ => Err("choose icarus or verilator"),
-        }
-    }
-}
 
 /// Gives a design's export the inputs and edges of a [`Simulator`], and compares all outputs before
 /// each edge. [`Testbench::lockstep`](crate::Testbench::lockstep) does that for a testbench.
@@ -116,25 +87,19 @@ impl Lockstep {
     fn compare_and_clock(&mut self, sim: &mut Simulator, levels: &[bool]) -> Result<(), Error> {
         let (inputs, ours) = (self.harness.inputs(sim), self.harness.outputs(sim));
         let theirs = self.exchange(&inputs, levels)?;
-        let (ours, mut end) = (hex(&ours), 0);
-        for port in &sim.netlist().top().outputs {
-            let width = sim.netlist().top()[port.node].shape.width;
+        let (ours, top) = (hex(&ours), sim.netlist().top());
+        for (port, limbs) in top.outputs.iter().zip(limb_ranges(top, &top.outputs)) {
+            let (width, end) = (top[port.node].shape.width, 16 * limbs.start);
             let digits = |text: &str| {
-                text.get(..text.len().checked_sub(end)?)
-                    .map(|text| text[text.len().saturating_sub(width.div_ceil(4))..].to_owned())
+                let text = text.get(..text.len().checked_sub(end)?)?;
+                Some(text[text.len().saturating_sub(width.div_ceil(4))..].to_owned())
             };
             let [ours, theirs] = [&ours, &theirs].map(|text| digits(text).unwrap_or_default());
             if ours != theirs {
                 let [ours, theirs] = [ours, theirs].map(|digits| format!("{width}'h{digits}"));
-                return Err(Error::Mismatch {
-                    port: port.name.clone(),
-                    cycle: sim.cycles(),
-                    time: sim.time(),
-                    ours,
-                    theirs,
-                });
+                let (port, cycle, time) = (port.name.clone(), sim.cycles(), sim.time());
+                return Err(Error::Mismatch { port, cycle, time, ours, theirs });
             }
-            end += 16 * width.div_ceil(64);
         }
         Ok(())
     }
@@ -152,8 +117,5 @@ impl Lockstep {
 /// `limbs`, the most significant first, or one of zeros if there are none.
 fn hex(limbs: &[u64]) -> String {
     let limbs = if limbs.is_empty() { &[0] } else { limbs };
-    limbs.iter().rev().fold(String::new(), |mut text, limb| {
-        let _ = write!(text, "{limb:016x}");
-        text
-    })
+    limbs.iter().rev().map(|limb| format!("{limb:016x}")).collect()
 }

@@ -6,10 +6,10 @@ use std::panic::Location;
 
 use cyclane_hdl::netlist::Edge;
 
-use crate::failure::Cause;
+use super::failure::Cause;
+use super::wait::{Countdown, described};
+use super::world::{self, Event};
 use crate::race;
-use crate::wait::{Count, described};
-use crate::world::{self, Counter};
 
 /// One edge of one of the design's clocks: the rising one, unless said otherwise.
 ///
@@ -18,10 +18,10 @@ use crate::world::{self, Counter};
 #[derive(Clone, Copy)]
 pub struct Clk {
     pub(crate) edge: Edge,
-    /// Whether the test has asked for it. The one that a [`Tb`](crate::Tb) stands for gives way to
-    /// the clock of the pins in question.
+    /// Whether the test named this clock. If not, it is a [`Tb`](crate::Tb)'s default, and models and
+    /// resets use the clock of their own pins.
     pub(crate) is_chosen: bool,
-    /// It belongs to the thread of its testbench.
+    /// Makes it `!Send`, since the testbench is thread-local.
     thread: PhantomData<*const ()>,
 }
 
@@ -90,8 +90,8 @@ impl Clk {
     }
 
     #[inline]
-    pub(crate) fn count(self, edges: u64) -> Count {
-        Count::new(Counter::Edge(self.edge), edges)
+    pub(crate) fn count(self, edges: u64) -> Countdown {
+        Countdown::new(Event::Edge(self.edge), edges)
     }
 
     #[inline]
@@ -106,7 +106,7 @@ impl Clk {
     /// in whichever order the tasks run.
     async fn expiry(self, cycles: u64) {
         self.count(cycles).await;
-        Count::new(Counter::Landings, 1).await;
+        Countdown::new(Event::Delta, 1).await;
     }
 
     fn name(self) -> String {

@@ -1,4 +1,4 @@
-//! Models: state machines outside the design that step on a clock's edges.
+//! Attaching models to a testbench, and stepping them.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -8,44 +8,11 @@ use std::rc::Rc;
 use cyclane_hdl::netlist::Edge;
 use cyclane_sim::Simulator;
 
-use crate::failure::{Cause, or_fail};
-use crate::reset::{InnerReset, causes_at};
-use crate::wait::described;
-use crate::world::{self, Attachment, World, edge_index};
-use crate::{Clk, Error, Interface};
-
-/// Something at the design's pins that steps on one clock, such as a stream's source or a memory.
-///
-/// A model knows nothing of tasks. A testbench [attaches](Clk::attach) it, and a plain loop can as
-/// well call `sample`, [`Simulator::step`] and `drive` in turn.
-pub trait Model: Any + Send {
-    /// Reads what the coming edge samples. It runs before the tasks, and must set no input.
-    fn sample(&mut self, sim: &mut Simulator) -> Result<(), Error>;
-
-    /// Sets inputs for the cycle that an edge has just begun. It runs after the tasks.
-    fn drive(&mut self, sim: &mut Simulator) -> Result<(), Error>;
-
-    /// Runs in place of both during a [reset](Clk::reset): as that begins, and after each edge.
-    fn reset(&mut self, sim: &mut Simulator) {
-        let _ = sim;
-    }
-
-    /// Whether a reset concerns it. If not, it goes on through one.
-    fn has_reset(&self) -> bool {
-        true
-    }
-
-    /// Its signals, which tell the clock that it belongs on. With none, that is the main clock.
-    fn interfaces(&self, sim: &Simulator) -> Vec<Interface> {
-        let _ = sim;
-        Vec::new()
-    }
-
-    /// Checks, when the test ends, that nothing is left undone.
-    fn finish(&mut self) -> Result<(), Error> {
-        Ok(())
-    }
-}
+use super::failure::{Cause, or_fail};
+use super::wait::described;
+use super::world::{self, Attachment, World, edge_index};
+use crate::model::{InnerReset, causes_at};
+use crate::{Clk, Error, Model};
 
 /// A [`Model`] that a testbench steps.
 pub struct Attached<M> {
@@ -54,13 +21,7 @@ pub struct Attached<M> {
     model: PhantomData<fn(M) -> M>,
 }
 
-impl<M> Clone for Attached<M> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<M> Copy for Attached<M> {}
+super::copy_handles!(Attached);
 
 impl Clk {
     /// Steps `model` from the present edge until the test ends: on the clock of its
@@ -71,7 +32,9 @@ impl Clk {
     pub fn attach<M: Model>(self, model: M) -> Attached<M> {
         let chosen = self.is_chosen.then_some(self.edge);
         let interfaces = world::with(|world| model.interfaces(&world.sim));
-        let edge = or_fail(world::with(|world| world.place(&interfaces, chosen)));
+        let edge = or_fail(world::with(|World { sim, copies, copy, .. }| {
+            copies[*copy].model_clocks.assign(sim, &interfaces, chosen)
+        }));
         let (has_reset, model) = (model.has_reset(), Rc::new(RefCell::new(model)));
         let index = world::with(|world| {
             let index = world.models.len();

@@ -6,18 +6,17 @@ use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Poll, Waker};
 
-use crate::executor::NewTask;
-use crate::wait::described;
-use crate::world;
+use super::wait::described;
+use super::world::{self, NewTask};
 
 /// A task that runs beside the others. Await it for its result. If it is dropped the task goes on,
 /// until the test ends.
 pub struct Task<T> {
     name: String,
-    shared: Rc<RefCell<Shared<T>>>,
+    shared: Rc<RefCell<TaskState<T>>>,
 }
 
-struct Shared<T> {
+struct TaskState<T> {
     result: Option<T>,
     is_cancelled: bool,
     own: Option<Waker>,
@@ -26,12 +25,8 @@ struct Shared<T> {
 
 impl<T: 'static> Task<T> {
     pub(crate) fn spawn(name: &str, body: impl Future<Output = T> + 'static) -> Self {
-        let shared = Rc::new(RefCell::new(Shared {
-            result: None,
-            is_cancelled: false,
-            own: None,
-            joiner: None,
-        }));
+        let state = TaskState { result: None, is_cancelled: false, own: None, joiner: None };
+        let shared = Rc::new(RefCell::new(state));
         let task = Self { name: name.to_owned(), shared: shared.clone() };
         let body = async move {
             let mut body = pin!(body);
@@ -46,13 +41,8 @@ impl<T: 'static> Task<T> {
             shared.result = result;
             shared.joiner.take().into_iter().for_each(Waker::wake);
         };
-        world::with(|world| {
-            world.spawned.push(NewTask {
-                copy: world.copy,
-                name: name.to_owned(),
-                body: Box::pin(body),
-            })
-        });
+        let (name, body) = (name.to_owned(), Box::pin(body));
+        world::with(|world| world.spawned.push(NewTask { copy: world.copy, name, body }));
         task
     }
 

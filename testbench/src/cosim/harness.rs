@@ -26,7 +26,7 @@ pub(super) struct Harness {
 impl Harness {
     pub fn new(netlist: &Netlist) -> Self {
         let (top, verilog) = (netlist.top(), Verilog::with_models(netlist));
-        let [inputs, outputs] = [&top.inputs, &top.outputs].map(|ports| places(top, ports));
+        let [inputs, outputs] = [&top.inputs, &top.outputs].map(|ports| limb_ranges(top, ports));
         let part = |bus: &str, limbs: &Range<usize>, port: &Port| {
             format!("{bus}[{} +: {}]", 64 * limbs.start, top[port.node].shape.width)
         };
@@ -128,7 +128,7 @@ impl Harness {
 }
 
 /// The limbs of each of `ports`.
-fn places(top: &Module, ports: &[Port]) -> Vec<Range<usize>> {
+pub(super) fn limb_ranges(top: &Module, ports: &[Port]) -> Vec<Range<usize>> {
     let place = |next: &mut usize, port: &Port| {
         let start = *next;
         *next += top[port.node].shape.width.div_ceil(64);

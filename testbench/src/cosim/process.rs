@@ -5,17 +5,41 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::str::FromStr;
 
-use cyclane_hdl::tool::ToolError;
+use cyclane_hdl::tool::{self, ToolError};
 use tempfile::TempDir;
 
-use super::Partner;
 use super::harness::{Harness, NAME};
-use crate::{Error, tool};
+use super::tools::{verilator, write_sources};
+use crate::Error;
+
+/// A Verilog simulator, which must be on the `PATH`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Partner {
+    /// Icarus Verilog. It starts at once, and has four states, so it also finds X and Z.
+    Icarus,
+    /// Verilator. It takes seconds to build, and then runs large designs much faster.
+    Verilator,
+}
+
+/// Reads `icarus` or `verilator`, in any letter case.
+impl FromStr for Partner {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_ascii_lowercase().as_str() {
+            "icarus" | "iverilog" => Ok(Self::Icarus),
+            "verilator" => Ok(Self::Verilator),
+            _ => Err("choose icarus or verilator"),
+        }
+    }
+}
 
 pub(super) struct Process {
     child: Child,
-    questions: ChildStdin,
+    requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     partner: Partner,
     folder: TempDir,
@@ -23,8 +47,7 @@ pub(super) struct Process {
 
 impl Process {
     pub fn start(harness: &Harness, partner: Partner) -> Result<Self, Error> {
-        let folder = tempfile::tempdir()?;
-        let mut sources = tool::write_sources(&harness.verilog, folder.path())?;
+        let (folder, mut sources) = write_sources(&harness.verilog)?;
         fs::write(folder.path().join("harness.v"), &harness.text)?;
         sources.push("harness.v".to_owned());
         let mut command = match partner {
@@ -35,23 +58,21 @@ impl Process {
         command.stderr(File::create(folder.path().join("errors"))?);
         let program = command.get_program().to_string_lossy().into_owned();
         let mut child = command.spawn().map_err(|cause| ToolError::Missing { program, cause })?;
-        let (questions, answers) =
+        let (requests, answers) =
             child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        Ok(Self { child, questions, answers: BufReader::new(answers), partner, folder })
+        Ok(Self { child, requests, answers: BufReader::new(answers), partner, folder })
     }
 
-    pub fn ask(&mut self, question: &str) -> Result<String, Error> {
+    pub fn ask(&mut self, request: &str) -> Result<String, Error> {
         let mut printed = String::new();
         // If it has ended, what it printed says more than the broken pipe.
-        let _ = self.questions.write_all(question.as_bytes());
+        let _ = self.requests.write_all(request.as_bytes());
         loop {
             let start = printed.len();
             if self.answers.read_line(&mut printed)? == 0 {
                 printed += &fs::read_to_string(self.folder.path().join("errors"))?;
-                return Err(Error::Tool(ToolError::Failed {
-                    program: format!("{:?}", self.partner),
-                    output: printed,
-                }));
+                let program = format!("{:?}", self.partner);
+                return Err(ToolError::Failed { program, output: printed }.into());
             }
             if let Some(answer) = printed[start..].strip_prefix("= ") {
                 return Ok(answer.trim_end().to_owned());
@@ -89,12 +110,8 @@ endmodule
 "#
     );
     fs::write(folder.join("main.v"), main)?;
-    tool::run(
-        Command::new("iverilog")
-            .args(["-g2001", "-o", "main", "main.v"])
-            .args(sources)
-            .current_dir(folder),
-    )?;
+    let flags = ["-g2001", "-o", "main", "main.v"];
+    tool::run(Command::new("iverilog").args(flags).args(sources).current_dir(folder))?;
     let mut command = Command::new("vvp");
     command.args(["-n", "main"]);
     Ok(command)
@@ -102,19 +119,8 @@ endmodule
 
 fn build_verilator(sources: &[String], folder: &Path) -> Result<Command, Error> {
     fs::write(folder.join("main.cpp"), include_str!("main.cpp"))?;
-    let mut command = Command::new("verilator");
-    command.args([
-        "--cc",
-        "--exe",
-        "--build",
-        "-j",
-        "0",
-        "--prefix",
-        "Vtop",
-        "-Wno-fatal",
-        "-fno-inline",
-    ]);
-    command.args(["-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"]);
-    tool::run(command.args(sources).arg("main.cpp").current_dir(folder))?;
+    let flags =
+        ["--build", "-Wno-fatal", "-fno-inline", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"];
+    tool::run(verilator(folder).args(flags).args(sources))?;
     Ok(Command::new(folder.join("obj_dir/Vtop")))
 }

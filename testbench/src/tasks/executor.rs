@@ -1,31 +1,23 @@
-//! Runs the tasks and the design in turns.
+//! The executor, which runs the tasks and the design in turns.
 //!
-//! Each moment has the same phases: models sample, tasks run, the edges commit, and then all writes
-//! land. Tasks see neither the edges nor one another's writes, so their order cannot matter.
+//! Each delta cycle has the same phases: models sample, tasks run, the edges commit, and then all writes
+//! take effect, as nonblocking assignments do. Tasks see neither the edges nor one another's writes, so
+//! their order cannot matter.
 
 use std::cmp::Reverse;
-use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::task::{Context, Wake, Waker};
 
 use cyclane_hdl::netlist::{CheckKind, Edge};
 
-use crate::failure::Cause;
-use crate::world::{self, World, edge_index};
+use super::failure::Cause;
+use super::world::{self, Body, NewTask, World, edge_index};
 
-/// The most times that writes may land without time passing.
-const MOST_LANDINGS: u64 = 1_000_000;
+/// The most delta cycles in a row without time passing.
+const MOST_DELTAS: u64 = 1_000_000;
 
-pub(crate) type Body<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
-
-pub(crate) struct NewTask {
-    pub copy: usize,
-    pub name: String,
-    pub body: Body<'static>,
-}
-
-struct Task<'a> {
+struct Running<'a> {
     copy: usize,
     name: String,
     body: Body<'a>,
@@ -33,44 +25,44 @@ struct Task<'a> {
 }
 
 /// Wakes a task for a future that is not ours, such as a channel's. Ours use [`World::ready`].
-struct Bell {
+struct TaskWaker {
     task: usize,
-    rung: Sender<usize>,
+    woken: Sender<usize>,
 }
 
-impl Wake for Bell {
+impl Wake for TaskWaker {
     fn wake(self: Arc<Self>) {
-        let _ = self.rung.send(self.task);
+        let _ = self.woken.send(self.task);
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Rules {
+pub(crate) struct Limits {
     /// The most rising edges of any clock.
-    pub limit: u64,
+    pub cycles: u64,
     pub allows_collisions: bool,
 }
 
 pub(crate) struct Executor<'a> {
     /// The first are the test's own, one for each copy of the design.
-    tasks: Vec<Option<Task<'a>>>,
+    tasks: Vec<Option<Running<'a>>>,
     vacant: Vec<usize>,
     copies: usize,
-    /// The copies whose tests have ended in the present moment.
+    /// The copies whose tests have ended in the present delta cycle.
     ended: Vec<usize>,
-    rung: (Sender<usize>, Receiver<usize>),
-    /// The edges that the present moment ends with.
+    woken: (Sender<usize>, Receiver<usize>),
+    /// The edges that the present delta cycle ends with.
     edges: Vec<Edge>,
-    /// The count of landings when the time last moved.
-    landings: u64,
-    rules: Rules,
+    /// The count of delta cycles when the time last moved.
+    deltas: u64,
+    limits: Limits,
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(mains: Vec<Body<'a>>, rules: Rules) -> Self {
+    pub fn new(mains: Vec<Body<'a>>, limits: Limits) -> Self {
         let (tasks, vacant, ended, edges) = Default::default();
-        let (copies, rung) = (mains.len(), mpsc::channel());
-        let mut executor = Self { tasks, vacant, copies, ended, rung, edges, landings: 0, rules };
+        let (copies, woken) = (mains.len(), mpsc::channel());
+        let mut executor = Self { tasks, vacant, copies, ended, woken, edges, deltas: 0, limits };
         for (copy, main) in mains.into_iter().enumerate() {
             executor.add(copy, "main".to_owned(), main);
         }
@@ -89,12 +81,12 @@ impl<'a> Executor<'a> {
                         return Err(cause);
                     }
                     self.ended.iter().try_for_each(|&copy| world.finish_models(copy))?;
-                    self.end_moment(world)?;
+                    self.end_delta(world)?;
                     while let Some(copy) = self.ended.pop() {
                         (world.copies[copy].is_done, running) = (true, running - 1);
                     }
                     if running > 0 {
-                        self.begin_moment(world)?;
+                        self.begin_delta(world)?;
                     }
                     if running == 0 || !world.ready.is_empty() {
                         return Ok(());
@@ -109,8 +101,8 @@ impl<'a> Executor<'a> {
     fn add(&mut self, copy: usize, name: String, body: Body<'a>) -> usize {
         let index = self.vacant.pop().unwrap_or(self.tasks.len());
         self.tasks.resize_with(self.tasks.len().max(index + 1), || None);
-        let waker = Arc::new(Bell { task: index, rung: self.rung.0.clone() }).into();
-        self.tasks[index] = Some(Task { copy, name, body, waker });
+        let waker = Arc::new(TaskWaker { task: index, woken: self.woken.0.clone() }).into();
+        self.tasks[index] = Some(Running { copy, name, body, waker });
         index
     }
 
@@ -133,10 +125,10 @@ impl<'a> Executor<'a> {
             }
         }
         loop {
-            let ready = world.ready.pop_front().or_else(|| self.rung.1.try_recv().ok());
+            let ready = world.ready.pop_front().or_else(|| self.woken.1.try_recv().ok());
             world.is_last = ready.is_none();
-            world.task = ready.or_else(|| world.patient.pop_front())?;
-            if let Some(Task { copy, .. }) = self.tasks[world.task]
+            world.task = ready.or_else(|| world.deferred.pop_front())?;
+            if let Some(Running { copy, .. }) = self.tasks[world.task]
                 && !world.copies[copy].is_done
             {
                 world.focus(copy);
@@ -147,7 +139,7 @@ impl<'a> Executor<'a> {
 
     /// Commits the edges, if there are any, and lets the writes land.
     #[inline]
-    fn end_moment(&mut self, world: &mut World) -> Result<(), Cause> {
+    fn end_delta(&mut self, world: &mut World) -> Result<(), Cause> {
         let World { sim, lockstep, recorder, coverage, .. } = world;
         if let Some(recorder) = recorder {
             recorder.note(sim, !self.edges.is_empty());
@@ -166,7 +158,7 @@ impl<'a> Executor<'a> {
             }
         }
         if sim.violation_count() != violations {
-            let is_allowed = |kind| kind == CheckKind::Collision && self.rules.allows_collisions;
+            let is_allowed = |kind| kind == CheckKind::Collision && self.limits.allows_collisions;
             for violation in sim.take_violations().iter().filter(|v| !is_allowed(v.kind)) {
                 let copy = world.copy_at(&violation.path);
                 if !world.copies[copy].is_done {
@@ -176,23 +168,22 @@ impl<'a> Executor<'a> {
             }
         }
         world.drive_models(&self.edges)?;
-        world.landings.raise(&mut world.ready);
+        world.deltas.raise(&mut world.ready);
         Ok(())
     }
 
     /// Moves to the next edges or the end of a delay, unless tasks are to run again at this time.
     #[inline]
-    fn begin_moment(&mut self, world: &mut World) -> Result<(), Cause> {
+    fn begin_delta(&mut self, world: &mut World) -> Result<(), Cause> {
         self.edges.clear();
         if !world.ready.is_empty() {
-            if world.landings.count - self.landings > MOST_LANDINGS {
-                return Err(Cause::hang(format!(
-                    "tasks settle {MOST_LANDINGS} times, and let no time pass"
-                )));
+            if world.deltas.count - self.deltas > MOST_DELTAS {
+                let message = format!("tasks settle {MOST_DELTAS} times, and let no time pass");
+                return Err(Cause::hang(message));
             }
             return Ok(());
         }
-        self.landings = world.landings.count;
+        self.deltas = world.deltas.count;
         let next = world.sim.next_time();
         world.now = world.sleepers.peek().map_or(next, |&Reverse((end, _))| end.min(next));
         if world.now < next {
@@ -200,15 +191,11 @@ impl<'a> Executor<'a> {
         } else {
             world.sim.next_edges().for_each(|edge| self.edges.push(edge));
         }
-        if self
-            .edges
-            .iter()
-            .any(|&edge| !edge.falling && world.edges[edge_index(edge)].count >= self.rules.limit)
-        {
-            let limit = self.rules.limit;
-            return Err(Cause::hang(format!(
-                "the test has not ended within its limit of {limit} cycles"
-            )));
+        let limit = self.limits.cycles;
+        let is_late = |&edge: &Edge| !edge.falling && world.edges[edge_index(edge)].count >= limit;
+        if self.edges.iter().any(is_late) {
+            let message = format!("the test has not ended within its limit of {limit} cycles");
+            return Err(Cause::hang(message));
         }
         while let Some(&Reverse((end, task))) = world.sleepers.peek()
             && end <= world.now
@@ -226,7 +213,7 @@ impl<'a> Executor<'a> {
     /// themselves when they are polled, so that this costs nothing in a test that passes.
     fn explain(&mut self, mut cause: Cause) -> Cause {
         for (index, task) in self.tasks.iter_mut().enumerate() {
-            let Some(Task { copy, name, body, waker }) = task else { continue };
+            let Some(Running { copy, name, body, waker }) = task else { continue };
             world::with(|world| {
                 world.focus(*copy);
                 (world.task, world.waits) = (index, Some(Vec::new()));

@@ -5,20 +5,20 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::mem::ManuallyDrop;
+use std::pin::Pin;
 use std::rc::Rc;
 
 use cyclane_hdl::netlist::Edge;
-use cyclane_sim::{Net, Simulator};
+use cyclane_sim::{Input, Net, Simulator};
 use indexmap::IndexMap;
 
+use super::failure::Cause;
 use crate::coverage::Collector;
-use crate::executor::NewTask;
-use crate::failure::Cause;
-use crate::reset::{InnerReset, ResetPin};
+use crate::model::{InnerReset, ModelClocks};
 use crate::{Lockstep, Model, Recorder};
 
 thread_local! {
-    /// It is always taken out again. Without a destructor, reaching it needs no check.
+    /// [`World::enter`] always takes it out again. With no destructor, access needs no lazy-init check.
     static WORLD: RefCell<Option<ManuallyDrop<Box<World>>>> = const { RefCell::new(None) };
 }
 
@@ -28,7 +28,7 @@ pub(crate) struct World {
     pub recorder: Option<Recorder>,
     pub coverage: Option<Collector>,
     /// One, unless this is a batch.
-    pub copies: Vec<Own>,
+    pub copies: Vec<CopyState>,
     /// The one whose task or model is running.
     pub copy: usize,
     pub is_batch: bool,
@@ -38,16 +38,16 @@ pub(crate) struct World {
     pub task: usize,
     /// The tasks that may be able to go on, in the order in which they woke.
     pub ready: VecDeque<usize>,
-    /// The tasks that are to run again once no other is ready, and whether the running one is such.
-    pub patient: VecDeque<usize>,
+    /// The tasks to poll again once no other is ready, for `race`, and whether the running one is such.
+    pub deferred: VecDeque<usize>,
     pub is_last: bool,
     pub spawned: Vec<NewTask>,
     /// For each clock, its rising and then its falling edges.
-    pub edges: Vec<Alarm>,
+    pub edges: Vec<EventCount>,
     /// The tasks that wait for a time, each after that time.
     pub sleepers: BinaryHeap<Reverse<(u128, usize)>>,
-    /// Counts the times that writes have landed.
-    pub landings: Alarm,
+    /// Counts the delta cycles, at whose ends writes take effect.
+    pub deltas: EventCount,
     pub models: Vec<Attachment>,
     /// For each of [`edges`](Self::edges), the indices of the models that step on it.
     pub models_by_edge: Vec<Vec<usize>>,
@@ -64,14 +64,13 @@ pub(crate) struct World {
 }
 
 /// What each copy of a design in a batch has to itself.
-pub(crate) struct Own {
+pub(crate) struct CopyState {
     pub seed: u64,
     /// The indices of its models.
     pub models: Vec<usize>,
     /// For each `valid` or `ready` that a model drives, the handle of that model.
     pub drivers: HashMap<String, Box<dyn Any>>,
-    /// For each pin of a handshake that has a model, the edge of that and the name of the interface.
-    pub clocked_pins: HashMap<Net, (Edge, String)>,
+    pub model_clocks: ModelClocks,
     /// For each clock, the resets that are under way on it.
     pub resets: Vec<usize>,
     /// Whether its test has ended, and with that its tasks and its models.
@@ -90,16 +89,32 @@ pub(crate) struct Attachment {
     pub was_reset: bool,
 }
 
+/// An input that resets the registers at the pins of some models. They follow it however it is driven.
+pub(crate) struct ResetPin {
+    pub input: Input<bool>,
+    pub level: bool,
+    pub is_active: bool,
+    pub models: Vec<usize>,
+}
+
+pub(crate) type Body<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
+
+pub(crate) struct NewTask {
+    pub copy: usize,
+    pub name: String,
+    pub body: Body<'static>,
+}
+
 /// A count that only grows, and the tasks that wait for it.
 #[derive(Default)]
-pub(crate) struct Alarm {
+pub(crate) struct EventCount {
     pub count: u64,
     /// Those that wait for its very next change, which are the most by far.
     next: Vec<usize>,
     later: BinaryHeap<Reverse<(u64, usize)>>,
 }
 
-impl Alarm {
+impl EventCount {
     #[inline]
     pub fn wake_at(&mut self, count: u64, task: usize) {
         if count == self.count + 1 {
@@ -130,19 +145,26 @@ impl Alarm {
     }
 }
 
-/// Which [`Alarm`] of the world.
+/// What a task can count: the edges of a clock, or delta cycles.
 #[derive(Clone, Copy)]
-pub(crate) enum Counter {
+pub(crate) enum Event {
     Edge(Edge),
-    Landings,
+    Delta,
 }
 
 impl World {
     pub fn new(sim: Simulator, seeds: &[u64]) -> Self {
         let clocks = sim.netlist().top().clocks.len().max(1);
         let copy = |&seed| {
-            let (models, drivers, clocked_pins) = Default::default();
-            Own { seed, models, drivers, clocked_pins, resets: vec![0; clocks], is_done: false }
+            let (models, drivers, model_clocks) = Default::default();
+            CopyState {
+                seed,
+                models,
+                drivers,
+                model_clocks,
+                resets: vec![0; clocks],
+                is_done: false,
+            }
         };
         Self {
             sim,
@@ -155,12 +177,12 @@ impl World {
             now: 0,
             task: 0,
             ready: VecDeque::new(),
-            patient: VecDeque::new(),
+            deferred: VecDeque::new(),
             is_last: false,
             spawned: Vec::new(),
-            edges: (0..2 * clocks).map(|_| Alarm::default()).collect(),
+            edges: (0..2 * clocks).map(|_| EventCount::default()).collect(),
             sleepers: BinaryHeap::new(),
-            landings: Alarm::default(),
+            deltas: EventCount::default(),
             models: Vec::new(),
             models_by_edge: vec![Vec::new(); 2 * clocks],
             newly_reset: Vec::new(),
@@ -186,15 +208,15 @@ impl World {
         number.filter(|_| self.is_batch).and_then(|number| number.parse().ok()).unwrap_or(0)
     }
 
-    pub fn own(&mut self) -> &mut Own {
+    pub fn own(&mut self) -> &mut CopyState {
         &mut self.copies[self.copy]
     }
 
     #[inline]
-    pub fn alarm(&mut self, counter: Counter) -> &mut Alarm {
-        match counter {
-            Counter::Edge(edge) => &mut self.edges[edge_index(edge)],
-            Counter::Landings => &mut self.landings,
+    pub fn events(&mut self, event: Event) -> &mut EventCount {
+        match event {
+            Event::Edge(edge) => &mut self.edges[edge_index(edge)],
+            Event::Delta => &mut self.deltas,
         }
     }
 
@@ -219,7 +241,7 @@ pub(crate) fn edge_index(edge: Edge) -> usize {
 /// Runs `action` on the thread's world.
 #[inline(always)]
 pub(crate) fn with<R>(action: impl FnOnce(&mut World) -> R) -> R {
-    // Unlike `with`, this is inlined.
+    // `LocalKey::try_with` is inlined, and `LocalKey::with` is not.
     let result = WORLD.try_with(|world| world.borrow_mut().as_mut().map(|world| action(world)));
     result.ok().flatten().expect("a testbench's handles work only inside its `run`")
 }

@@ -6,35 +6,35 @@ use std::panic::Location;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 
-use crate::world::{self, Counter, World};
+use super::world::{self, Event, World};
 
-/// Waits until a counter of the world has grown by `span`, counted from when it is first awaited.
-pub(crate) struct Count {
-    counter: Counter,
+/// Waits until an event has happened `span` times, counted from when it is first awaited.
+pub(crate) struct Countdown {
+    event: Event,
     span: u64,
     /// The count to reach, and the task that will be woken then.
     goal: Option<(u64, usize)>,
 }
 
-impl Count {
+impl Countdown {
     #[inline]
-    pub fn new(counter: Counter, span: u64) -> Self {
-        Self { counter, span, goal: None }
+    pub fn new(event: Event, span: u64) -> Self {
+        Self { event, span, goal: None }
     }
 
     #[inline]
     fn is_reached(&mut self, world: &mut World) -> bool {
         let task = world.task;
-        let alarm = world.alarm(self.counter);
-        let goal = self.goal.map_or(alarm.count.saturating_add(self.span), |(goal, _)| goal);
-        if alarm.count < goal && self.goal.replace((goal, task)) != Some((goal, task)) {
-            alarm.wake_at(goal, task);
+        let events = world.events(self.event);
+        let goal = self.goal.map_or(events.count.saturating_add(self.span), |(goal, _)| goal);
+        if events.count < goal && self.goal.replace((goal, task)) != Some((goal, task)) {
+            events.wake_at(goal, task);
         }
-        alarm.count >= goal
+        events.count >= goal
     }
 }
 
-impl Future for Count {
+impl Future for Countdown {
     type Output = ();
 
     #[inline]
@@ -61,7 +61,7 @@ pub(crate) async fn sleep(femtoseconds: u128) {
     poll_fn(|_| if world::with(&mut has_ended) { Poll::Ready(()) } else { Poll::Pending }).await;
 }
 
-/// `future`, which the report of a hang calls by what `describe` gives, with the caller's line.
+/// Wraps `future` so that the report of a hang lists it, with the text of `describe` and the caller's line.
 #[track_caller]
 #[inline]
 pub(crate) fn described<F: Future>(
@@ -90,26 +90,19 @@ fn explain(describe: &dyn Fn() -> String, since: u64, location: &Location<'_>) {
 
 /// Runs both at once, and returns both results. Unlike spawned tasks, they may borrow.
 pub async fn join<A: Future, B: Future>(a: A, b: B) -> (A::Output, B::Output) {
-    fn advance<F: Future>(
-        future: Pin<&mut F>,
-        result: &mut Option<F::Output>,
-        context: &mut Context<'_>,
-    ) -> bool {
-        if result.is_none()
-            && let Poll::Ready(value) = future.poll(context)
-        {
-            *result = Some(value);
-        }
-        result.is_some()
-    }
-    let (mut a, mut b, mut first, mut second) = (pin!(a), pin!(b), None, None);
+    let (mut a, mut b, mut first, mut second) = (pin!(a), pin!(b), Poll::Pending, Poll::Pending);
     poll_fn(|context| {
-        let are_done =
-            advance(a.as_mut(), &mut first, context) & advance(b.as_mut(), &mut second, context);
-        let results = are_done.then(|| first.take().zip(second.take())).flatten();
-        results.map_or(Poll::Pending, Poll::Ready)
+        if first.is_pending() {
+            first = a.as_mut().poll(context);
+        }
+        if second.is_pending() {
+            second = b.as_mut().poll(context);
+        }
+        if first.is_ready() && second.is_ready() { Poll::Ready(()) } else { Poll::Pending }
     })
-    .await
+    .await;
+    let (Poll::Ready(first), Poll::Ready(second)) = (first, second) else { unreachable!() };
+    (first, second)
 }
 
 /// Runs both until one ends, and drops the other. If both end in the same moment, `a` wins.
@@ -118,7 +111,7 @@ pub async fn race<T>(a: impl Future<Output = T>, b: impl Future<Output = T>) -> 
     // `a` may wait for a task that has yet to run in this moment, so `b` goes after all of those.
     let is_turn_of_b = |world: &mut World| {
         let is_turn = world.is_last || world.waits.is_some();
-        world.patient.extend((!is_turn).then_some(world.task));
+        world.deferred.extend((!is_turn).then_some(world.task));
         is_turn
     };
     poll_fn(|context| match a.as_mut().poll(context) {

@@ -1,4 +1,4 @@
-//! What a test can ask of its testbench.
+//! The handle through which a test reaches its running testbench.
 
 use std::ops::{Deref, Range};
 use std::time::Duration;
@@ -7,9 +7,9 @@ use cyclane_sim::{PortValue, Selection};
 use cyclane_waves::Waveform;
 use rand_chacha::ChaCha8Rng;
 
-use crate::failure::{Cause, or_fail};
-use crate::wait::{Count, described, sleep};
-use crate::world::{self, Counter};
+use super::failure::{Cause, or_fail};
+use super::wait::{Countdown, described, sleep};
+use super::world::{self, Event};
 use crate::{Clk, Coverage, In, Out, Task, seeded};
 
 /// The running testbench. It dereferences to the main clock, so `tb.edge()` waits for that. Models
@@ -97,7 +97,7 @@ impl Tb {
     /// Reads then show their effect, as a test of combinational logic needs.
     #[track_caller]
     pub fn settle(self) -> impl Future<Output = ()> {
-        described(|| "its writes to land".to_owned(), Count::new(Counter::Landings, 1))
+        described(|| "its writes to land".to_owned(), Countdown::new(Event::Delta, 1))
     }
 
     /// Waits for `time` of the simulation. If edges fall on its end, the task runs just before them.
@@ -123,14 +123,18 @@ impl Tb {
 
     /// Random numbers that depend on the test's seed and on `name` alone, and so on no other task.
     pub fn rng(self, name: &str) -> ChaCha8Rng {
-        seeded(world::with(|world| world.own().seed), name)
+        seeded(self.seed(), name)
+    }
+
+    pub(crate) fn seed(self) -> u64 {
+        world::with(|world| world.own().seed)
     }
 
     /// The chosen signals in the chosen cycles so far, as far back as the
     /// [history](crate::Testbench::history) goes. It prints as text, for a snapshot test.
     #[track_caller]
     pub fn waveform(self, selection: &Selection) -> Waveform {
-        alone("a waveform");
+        refuse_in_batch("a waveform");
         or_fail(world::with(|world| world.sim.waveform(selection)))
     }
 
@@ -138,13 +142,13 @@ impl Tb {
     /// [`Testbench::coverage`](crate::Testbench::coverage) asked for.
     #[track_caller]
     pub fn coverage(self) -> Coverage {
-        alone("coverage");
+        refuse_in_batch("coverage");
         world::with(|world| Coverage::new(&mut world.sim, world.coverage.as_ref()))
     }
 }
 
 #[track_caller]
-fn alone(wanted: &str) {
+fn refuse_in_batch(wanted: &str) {
     if world::with(|world| world.is_batch) {
         Cause::here(format!("{wanted} is of one design, and not of a batch; use `run`")).raise();
     }

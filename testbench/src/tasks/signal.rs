@@ -4,9 +4,9 @@ use std::fmt::Debug;
 
 use cyclane_sim::{Input, Output, PortValue};
 
-use crate::failure::{Cause, or_fail};
-use crate::wait::described;
-use crate::{Clk, world};
+use super::failure::{Cause, or_fail};
+use super::wait::described;
+use super::{Clk, world};
 
 /// An input of the design, or a bundle of them.
 pub struct In<T> {
@@ -20,28 +20,14 @@ pub struct Out<T> {
     pub(crate) name: usize,
 }
 
-macro_rules! handles {
-    ($($handle:ident),*) => {$(
-        impl<T> Clone for $handle<T> {
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-
-        impl<T> Copy for $handle<T> {}
-
-        impl<T> $handle<T> {
-            /// The name or the path that it was found by.
-            pub fn name(self) -> String {
-                world::with(|world| world.names[self.name].clone())
-            }
-        }
-    )*};
-}
-
-handles!(In, Out);
+super::copy_handles!(In, Out);
 
 impl<T: PortValue> In<T> {
+    /// The name that it was found by.
+    pub fn name(self) -> String {
+        world::with(|world| world.names[self.name].clone())
+    }
+
     /// Drives it from just after the present edge. The test fails if `value` does not fit, or if
     /// another task gives it another value in the same moment.
     #[track_caller]
@@ -58,6 +44,11 @@ impl<T: PortValue> In<T> {
 }
 
 impl<T: PortValue> Out<T> {
+    /// The name or the path that it was found by.
+    pub fn name(self) -> String {
+        world::with(|world| world.names[self.name].clone())
+    }
+
     /// Its present value.
     #[inline]
     pub fn get(self) -> T {
@@ -72,9 +63,8 @@ impl<T: PortValue> Out<T> {
     {
         if !self.has(&value) {
             let name = self.name();
-            Cause::here(format!("`{name}` is {:?}, but {value:?} was expected", self.get()))
-                .about(&name)
-                .raise();
+            let message = format!("`{name}` is {:?}, but {value:?} was expected", self.get());
+            Cause::here(message).about(&name).raise();
         }
     }
 

@@ -1,0 +1,39 @@
+//! The testbench: async tasks beside a design, and the handles through which they reach it.
+
+mod attach;
+mod clock;
+mod executor;
+mod failure;
+mod reset;
+mod signal;
+mod task;
+mod tb;
+mod testbench;
+mod wait;
+mod world;
+
+pub use attach::Attached;
+pub use clock::Clk;
+pub use failure::Failure;
+pub(crate) use failure::{Cause, or_fail};
+pub use signal::{In, Out};
+pub use task::Task;
+pub use tb::Tb;
+pub use testbench::Testbench;
+pub(crate) use wait::described;
+pub use wait::{join, race};
+
+/// `Clone` and `Copy` whatever the type parameter is, which the derives would require to have them.
+macro_rules! copy_handles {
+    ($($handle:ident),*) => {$(
+        impl<T> Clone for $handle<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $handle<T> {}
+    )*};
+}
+
+use copy_handles;
