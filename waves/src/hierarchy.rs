@@ -42,11 +42,11 @@ impl Signal {
 
 /// Each scope lists its variables in the order given, then its scopes by name.
 pub(crate) fn declarations(variables: &[Variable]) -> Vec<Declaration> {
-    let mut root = Scope::default();
+    let mut root = ScopeTree::default();
     for (index, variable) in variables.iter().enumerate().filter(|(_, v)| v.width > 0) {
         let mut path = variable.scope.iter().map(String::as_str);
         let outermost = root.child(path.next().unwrap_or(DEFAULT_SCOPE));
-        path.fold(outermost, Scope::child).variables.push((index, variable));
+        path.fold(outermost, ScopeTree::child).variables.push((index, variable));
     }
     let mut declarations = Vec::new();
     root.declare(&mut declarations);
@@ -61,12 +61,12 @@ pub(crate) fn signals(declarations: &[Declaration]) -> impl Iterator<Item = &Sig
 }
 
 #[derive(Default)]
-struct Scope<'a> {
+struct ScopeTree<'a> {
     variables: Vec<(usize, &'a Variable)>,
-    scopes: BTreeMap<&'a str, Scope<'a>>,
+    scopes: BTreeMap<&'a str, ScopeTree<'a>>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> ScopeTree<'a> {
     fn child(&mut self, name: &'a str) -> &mut Self {
         self.scopes.entry(name).or_default()
     }

@@ -14,9 +14,9 @@ use syn::{Expr, ExprForLoop, ExprIf, ExprMatch, ItemFn, Lit, Pat, PatGuard, Rang
 
 pub fn expand(update: ItemFn) -> TokenStream {
     let rust_hdl = crate::rust_hdl();
-    let mut reader = Reader { api: quote!(#rust_hdl::notes), slots: Vec::new() };
+    let (api, mut reader) = (quote!(#rust_hdl::notes), Reader::default());
     let Read { copy, note: notes } = reader.block(&update.block.stmts);
-    let (Reader { api, slots }, signature, body) = (reader, &update.sig, &update.block.stmts);
+    let (slots, signature, body) = (reader.slots, &update.sig, &update.block.stmts);
     quote! {
         #[allow(unreachable_patterns)]
         #update
@@ -25,7 +25,8 @@ pub fn expand(update: ItemFn) -> TokenStream {
         #[#api::discard]
         #signature {
             for _notes in #api::offer(|| {
-                #(let #slots = #api::Slot::default();)*
+                use #api as __notes;
+                #(let #slots = __notes::Slot::default();)*
                 #[allow(warnings, unused, overflowing_literals, clippy::all, clippy::pedantic)]
                 let notes = {
                     if false { #copy }
@@ -38,9 +39,9 @@ pub fn expand(update: ItemFn) -> TokenStream {
     }
 }
 
+/// What it writes is for a place where `__notes` is the module that has `Note`.
+#[derive(Default)]
 struct Reader {
-    /// The path of the module that has `Note` and its kin.
-    api: TokenStream,
     slots: Vec<Ident>,
 }
 
@@ -64,13 +65,11 @@ impl Reader {
     }
 
     fn refused(&self, fault: &str) -> Read {
-        let api = &self.api;
-        Read { copy: TokenStream::new(), note: quote!(#api::Note::refused(#fault)) }
+        Read { copy: TokenStream::new(), note: quote!(__notes::Note::refused(#fault)) }
     }
 
     fn plain(&self, copy: TokenStream) -> Read {
-        let api = &self.api;
-        Read { copy, note: quote!(#api::Note::default()) }
+        Read { copy, note: quote!(__notes::Note::default()) }
     }
 
     fn block(&mut self, statements: &[Stmt]) -> Read {
@@ -93,13 +92,12 @@ impl Reader {
     }
 
     fn statement(&mut self, expr: &Expr) -> Read {
-        let api = self.api.clone();
         match expr {
             Expr::Assign(assignment) => {
                 let (target, Read { copy, note }) =
                     (&assignment.left, self.term(&assignment.right));
-                let note = quote!(#api::Note::assignment(#note));
-                Read { copy: quote!(#api::assign(&#target, #copy)), note }
+                let note = quote!(__notes::Note::assignment(#note));
+                Read { copy: quote!(__notes::assign(&#target, #copy)), note }
             }
             Expr::If(conditional) => self.conditional(conditional),
             Expr::Match(cases) => self.cases(cases),
@@ -134,12 +132,11 @@ impl Reader {
             Some((_, body)) => self.branch(body),
             None => self.block(&[]),
         };
-        let (api, [test_copy, then_copy, else_copy]) =
-            (&self.api, [&test.copy, &then.copy, &otherwise.copy]);
+        let [test_copy, then_copy, else_copy] = [&test.copy, &then.copy, &otherwise.copy];
         let notes = [&test.note, &then.note, &otherwise.note];
         Read {
             copy: quote!(if #test_copy { #then_copy } else { #else_copy }),
-            note: quote!(#api::Note::conditional(#(#notes),*)),
+            note: quote!(__notes::Note::conditional(#(#notes),*)),
         }
     }
 
@@ -150,24 +147,17 @@ impl Reader {
         let Read { copy: subject, note } = self.term(&cases.expr);
         let (copies, notes) = unzip(cases.arms.iter().map(|arm| {
             let Read { copy: body, note: notes } = self.branch(&arm.body);
-            match &arm.pat {
-                Pat::Guard(PatGuard { pat: pattern, guard, .. }) => {
-                    let Read { copy, note } = self.term(guard);
-                    Read {
-                        copy: quote!(#pattern if #copy => { #body }),
-                        note: quote!((::std::option::Option::Some(#note), #notes)),
-                    }
-                }
-                pattern => Read {
-                    copy: quote!(#pattern => { #body }),
-                    note: quote!((::std::option::Option::None, #notes)),
-                },
-            }
+            let Pat::Guard(PatGuard { pat, guard, .. }) = &arm.pat else {
+                let (pat, note) = (&arm.pat, quote!((::std::option::Option::None, #notes)));
+                return Read { copy: quote!(#pat => { #body }), note };
+            };
+            let Read { copy, note } = self.term(guard);
+            let note = quote!((::std::option::Option::Some(#note), #notes));
+            Read { copy: quote!(#pat if #copy => { #body }), note }
         }));
-        let api = &self.api;
         Read {
             copy: quote!(match #subject { #(#copies)* }),
-            note: quote!(#api::Note::cases(#note, #notes)),
+            note: quote!(__notes::Note::cases(#note, #notes)),
         }
     }
 
@@ -177,14 +167,14 @@ impl Reader {
         else {
             return self.refused("has a loop over something that is no range");
         };
-        let mut fields = Fields::default();
+        let mut fields = SelfFields::default();
         fields.visit_expr_range(range);
         let is_inclusive = matches!(range.limits, RangeLimits::Closed(_));
         let (slot, Read { copy, note }) = (self.slot(), self.block(&repeated.body.stmts));
-        let (api, counter, fields) = (&self.api, &repeated.pat, fields.0);
+        let (counter, fields) = (&repeated.pat, fields.0);
         Read {
             copy: quote!(for #counter in #slot.pass(#start)..#end { #copy }),
-            note: quote!(#api::Note::repeated(
+            note: quote!(__notes::Note::repeated(
                 #slot.rounds(#start, #end, #is_inclusive),
                 &[#(::std::any::type_name_of_val(&#fields)),*],
                 #note,
@@ -246,17 +236,16 @@ impl Reader {
     ) -> Read {
         let (copies, notes) = unzip(operands.into_iter().map(|operand| self.term(operand)));
         let (slot, copy, form) = (self.slot(), compose(&copies), format_ident!("{form}"));
-        let api = &self.api;
         Read {
             copy: quote!(#slot.pass(#copy)),
-            note: quote!(#slot.term(#api::Form::#form, #text, #notes)),
+            note: quote!(#slot.term(__notes::Form::#form, #text, #notes)),
         }
     }
 
     /// It goes through no slot, as it may be a place that cannot be moved from.
     fn unknown(&self, expr: &Expr) -> Read {
-        let (api, text) = (&self.api, text(expr));
-        Read { copy: quote!((#expr)), note: quote!(#api::Term::unknown(#text)) }
+        let text = text(expr);
+        Read { copy: quote!((#expr)), note: quote!(__notes::Term::unknown(#text)) }
     }
 }
 
@@ -301,9 +290,9 @@ fn signal_name(place: &Expr) -> String {
 /// The parts of `self` in a loop's bounds that might hold signals. A field whose name starts with
 /// `_` is no part of the hardware, and the length of an array is fixed.
 #[derive(Default)]
-struct Fields<'a>(Vec<&'a Expr>);
+struct SelfFields<'a>(Vec<&'a Expr>);
 
-impl<'a> Visit<'a> for Fields<'a> {
+impl<'a> Visit<'a> for SelfFields<'a> {
     fn visit_expr(&mut self, expr: &'a Expr) {
         match expr {
             Expr::MethodCall(call) if call.method == "len" && is_place(&call.receiver) => {}

@@ -4,8 +4,6 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 
-use super::fst_block::{Block, fixed, varint};
-use super::recorder::Writer;
 use crate::hierarchy::{Declaration, Kind, signals};
 use crate::{Radix, Role, Timescale, Variable};
 
@@ -36,29 +34,26 @@ const VD_IMPLICIT: u8 = 0;
 const VD_INPUT: u8 = 1;
 const VD_OUTPUT: u8 = 2;
 
-pub(super) struct FstWriter {
+pub(super) struct FstFile {
     file: File,
-    block: Block,
     start: Option<u64>,
     scopes: u64,
     signals: u64,
     blocks: u64,
 }
 
-impl FstWriter {
-    pub fn new(mut file: File, header: &[Declaration], variables: &[Variable]) -> io::Result<Self> {
+impl FstFile {
+    pub fn create(
+        mut file: File,
+        header: &[Declaration],
+        variables: &[Variable],
+    ) -> io::Result<Self> {
         file.write_all(&section(BL_HDR, [], &[0; HEADER_BYTES - 9]))?;
         file.write_all(&hierarchy(header, variables))?;
         file.write_all(&geometry(header))?;
         let scopes = header.iter().filter(|entry| matches!(entry, Declaration::Enter(_)));
-        let mut writer = Self {
-            file,
-            block: Block::new(signals(header).map(|signal| signal.kind)),
-            start: None,
-            scopes: scopes.count() as u64,
-            signals: signals(header).count() as u64,
-            blocks: 0,
-        };
+        let (scopes, signals) = (scopes.count() as u64, signals(header).count() as u64);
+        let mut writer = Self { file, start: None, scopes, signals, blocks: 0 };
         writer.overwrite(BYTE_ORDER_OFFSET, &std::f64::consts::E.to_le_bytes())?;
         writer.overwrite(WRITER_OFFSET, b"Cyclane")?;
         writer.set_timescale(Timescale::Femtosecond)?;
@@ -71,38 +66,14 @@ impl FstWriter {
         self.file.write_all(bytes)?;
         self.file.seek(SeekFrom::End(0)).map(drop)
     }
-}
 
-impl Writer for FstWriter {
-    fn set_timescale(&mut self, timescale: Timescale) -> io::Result<()> {
+    pub fn set_timescale(&mut self, timescale: Timescale) -> io::Result<()> {
         self.overwrite(TIMESCALE_OFFSET, &(timescale as i8).to_be_bytes())
     }
 
-    #[inline]
-    fn time(&mut self, ticks: u64) -> io::Result<()> {
-        let flushed = if self.block.is_full() { self.flush() } else { Ok(()) };
-        self.block.time(ticks);
-        flushed
-    }
-
-    #[inline]
-    fn bits(&mut self, signal: usize, limbs: &[u64]) {
-        self.block.bits(signal, limbs);
-    }
-
-    #[inline]
-    fn real(&mut self, signal: usize, value: f64) {
-        self.block.real(signal, value);
-    }
-
-    fn text(&mut self, signal: usize, value: &str) {
-        self.block.text(signal, value);
-    }
-
-    /// Brings the header up to date too, so that the blocks so far can be read while more follow.
-    fn flush(&mut self) -> io::Result<()> {
-        let (first, last) = self.block.span();
-        self.file.write_all(self.block.take())?;
+    /// Adds a `block`, and brings the header up to date, so that the file can be read while it grows.
+    pub fn append(&mut self, block: &[u8], first: u64, last: u64) -> io::Result<()> {
+        self.file.write_all(block)?;
         self.blocks += 1;
         let start = *self.start.get_or_insert(first);
         let counts = [self.scopes, self.signals, self.signals, self.blocks];
@@ -162,4 +133,21 @@ fn geometry(header: &[Declaration]) -> Vec<u8> {
         varint(&mut widths, width.into());
     }
     section(BL_GEOM, [widths.len() as u64, signals(header).count() as u64], &widths)
+}
+
+/// Appends an unsigned LEB128 number, and returns its length.
+#[inline]
+pub(super) fn varint(out: &mut Vec<u8>, mut number: u64) -> usize {
+    let start = out.len();
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+    out.len() - start
+}
+
+/// Appends numbers of eight bytes each.
+pub(super) fn fixed<const N: usize>(out: &mut Vec<u8>, numbers: [u64; N]) {
+    out.extend_from_slice(numbers.map(u64::to_be_bytes).as_flattened());
 }

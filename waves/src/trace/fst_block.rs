@@ -10,7 +10,13 @@
 //!
 //! Numbers are LEB128, or eight bytes with the most significant first.
 
-use crate::hierarchy::Kind;
+use std::fs::File;
+use std::io;
+
+use super::Writer;
+use super::fst::{FstFile, fixed, varint};
+use crate::hierarchy::{Declaration, Kind, signals};
+use crate::{Timescale, Variable};
 
 /// The kind of block that has the index written here (`FST_BL_VCDATA_DYN_ALIAS2`).
 const BLOCK_KIND: u8 = 8;
@@ -20,8 +26,10 @@ const BLOCK_BYTES: usize = 1 << 19;
 /// Each block has a frame and an index, so that of a large design is larger by this for each signal.
 const BYTES_PER_SIGNAL: usize = 256;
 
-pub(super) struct Block {
-    chains: Vec<Chain>,
+/// Gathers one block at a time, and appends it to the file.
+pub(super) struct FstWriter {
+    file: FstFile,
+    chains: Vec<ChangeList>,
     times: Vec<u8>,
     steps: u64,
     first: u64,
@@ -34,7 +42,7 @@ pub(super) struct Block {
 }
 
 /// The changes of one signal.
-struct Chain {
+struct ChangeList {
     kind: Kind,
     changes: Vec<u8>,
     /// The step of the last change.
@@ -45,11 +53,12 @@ struct Chain {
     frame: Box<[u8]>,
 }
 
-impl Block {
-    pub fn new(signals: impl Iterator<Item = Kind>) -> Self {
-        let chains: Vec<_> = signals.map(Chain::new).collect();
+impl FstWriter {
+    pub fn new(file: File, header: &[Declaration], variables: &[Variable]) -> io::Result<Self> {
+        let chains: Vec<_> = signals(header).map(|signal| ChangeList::new(signal.kind)).collect();
         let overhead = chains.iter().map(|chain| BYTES_PER_SIGNAL + chain.frame.len()).sum();
-        Self {
+        Ok(Self {
+            file: FstFile::create(file, header, variables)?,
             chains,
             times: Vec::new(),
             steps: 0,
@@ -59,88 +68,16 @@ impl Block {
             limit: BLOCK_BYTES.max(overhead),
             packed: Vec::new(),
             scratch: Vec::new(),
-        }
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.size >= self.limit
-    }
-
-    /// The first and the last time.
-    pub fn span(&self) -> (u64, u64) {
-        (self.first, self.last)
-    }
-
-    #[inline]
-    pub fn time(&mut self, ticks: u64) {
-        if self.steps == 0 {
-            (self.first, self.last) = (ticks, 0);
-        }
-        self.size += varint(&mut self.times, ticks - self.last);
-        self.last = ticks;
-        self.steps += 1;
+        })
     }
 
     /// Begins a change: the steps since the signal's last, above the `shift` bits of `tag`.
     #[inline(always)]
-    fn change(&mut self, signal: usize, shift: u32, tag: u64) -> &mut Chain {
+    fn change(&mut self, signal: usize, shift: u32, tag: u64) -> &mut ChangeList {
         let chain = &mut self.chains[signal];
         let steps = self.steps - 1 - std::mem::replace(&mut chain.step, self.steps - 1);
         self.size += varint(&mut chain.changes, steps << shift | tag);
         chain
-    }
-
-    #[inline]
-    pub fn bits(&mut self, signal: usize, limbs: &[u64]) {
-        let Kind::Bits(width @ 2..) = self.chains[signal].kind else {
-            self.change(signal, 2, limbs[0] << 1).level = limbs[0] as u8;
-            return;
-        };
-        // The most significant bit comes first, and the last byte is padded.
-        let (length, padding) = (width.div_ceil(8) as usize, width.wrapping_neg() % 64);
-        self.size += length;
-        let changes = &mut self.change(signal, 1, 0).changes;
-        let end = changes.len() + length;
-        for pair in limbs.windows(2).rev() {
-            let word = pair[1] << padding | pair[0] >> 1 >> (63 - padding);
-            changes.extend_from_slice(&word.to_be_bytes());
-        }
-        changes.extend_from_slice(&(limbs[0] << padding).to_be_bytes());
-        changes.truncate(end);
-    }
-
-    #[inline]
-    pub fn real(&mut self, signal: usize, value: f64) {
-        self.size += size_of::<f64>();
-        self.change(signal, 1, 1).changes.extend_from_slice(&value.to_le_bytes());
-    }
-
-    pub fn text(&mut self, signal: usize, value: &str) {
-        self.size += 1 + value.len();
-        let changes = &mut self.change(signal, 1, 0).changes;
-        varint(changes, value.len() as u64);
-        changes.extend_from_slice(value.as_bytes());
-    }
-
-    /// The block as the file holds it. What is recorded next belongs to a new one.
-    pub fn take(&mut self) -> &[u8] {
-        let unpacked = self.chains.iter().map(|chain| chain.changes.len() as u64).sum();
-        self.packed.clear();
-        self.packed.push(BLOCK_KIND);
-        fixed(&mut self.packed, [0, self.first, self.last, unpacked]);
-        self.pack_frame();
-        self.pack_changes();
-
-        let times = deflate(&self.times);
-        self.packed.extend_from_slice(&times);
-        fixed(&mut self.packed, [self.times.len() as u64, times.len() as u64, self.steps]);
-        let length = self.packed.len() as u64 - 1;
-        self.packed[1..9].copy_from_slice(&length.to_be_bytes());
-
-        self.chains.iter_mut().for_each(Chain::restart);
-        self.times.clear();
-        (self.steps, self.size) = (0, 0);
-        &self.packed
     }
 
     fn pack_frame(&mut self) {
@@ -181,7 +118,75 @@ impl Block {
     }
 }
 
-impl Chain {
+impl Writer for FstWriter {
+    fn set_timescale(&mut self, timescale: Timescale) -> io::Result<()> {
+        self.file.set_timescale(timescale)
+    }
+
+    fn time(&mut self, ticks: u64) -> io::Result<()> {
+        let flushed = if self.size >= self.limit { self.flush() } else { Ok(()) };
+        if self.steps == 0 {
+            (self.first, self.last) = (ticks, 0);
+        }
+        self.size += varint(&mut self.times, ticks - self.last);
+        self.last = ticks;
+        self.steps += 1;
+        flushed
+    }
+
+    fn bits(&mut self, signal: usize, limbs: &[u64]) {
+        let Kind::Bits(width @ 2..) = self.chains[signal].kind else {
+            self.change(signal, 2, limbs[0] << 1).level = limbs[0] as u8;
+            return;
+        };
+        // The most significant bit comes first, and the last byte is padded.
+        let (length, padding) = (width.div_ceil(8) as usize, width.wrapping_neg() % 64);
+        self.size += length;
+        let changes = &mut self.change(signal, 1, 0).changes;
+        let end = changes.len() + length;
+        for pair in limbs.windows(2).rev() {
+            let word = pair[1] << padding | pair[0] >> 1 >> (63 - padding);
+            changes.extend_from_slice(&word.to_be_bytes());
+        }
+        changes.extend_from_slice(&(limbs[0] << padding).to_be_bytes());
+        changes.truncate(end);
+    }
+
+    fn real(&mut self, signal: usize, value: f64) {
+        self.size += size_of::<f64>();
+        self.change(signal, 1, 1).changes.extend_from_slice(&value.to_le_bytes());
+    }
+
+    fn text(&mut self, signal: usize, value: &str) {
+        self.size += 1 + value.len();
+        let changes = &mut self.change(signal, 1, 0).changes;
+        varint(changes, value.len() as u64);
+        changes.extend_from_slice(value.as_bytes());
+    }
+
+    /// Ends the block. What is recorded next belongs to a new one.
+    fn flush(&mut self) -> io::Result<()> {
+        let unpacked = self.chains.iter().map(|chain| chain.changes.len() as u64).sum();
+        self.packed.clear();
+        self.packed.push(BLOCK_KIND);
+        fixed(&mut self.packed, [0, self.first, self.last, unpacked]);
+        self.pack_frame();
+        self.pack_changes();
+
+        let times = deflate(&self.times);
+        self.packed.extend_from_slice(&times);
+        fixed(&mut self.packed, [self.times.len() as u64, times.len() as u64, self.steps]);
+        let length = self.packed.len() as u64 - 1;
+        self.packed[1..9].copy_from_slice(&length.to_be_bytes());
+
+        self.chains.iter_mut().for_each(ChangeList::restart);
+        self.times.clear();
+        (self.steps, self.size) = (0, 0);
+        self.file.append(&self.packed, self.first, self.last)
+    }
+}
+
+impl ChangeList {
     fn new(kind: Kind) -> Self {
         let frame = match kind {
             Kind::Bits(width) => vec![b'x'; width as usize].into(),
@@ -213,18 +218,6 @@ impl Chain {
     }
 }
 
-/// Appends an unsigned LEB128 number, and returns its length.
-#[inline]
-pub(super) fn varint(out: &mut Vec<u8>, mut number: u64) -> usize {
-    let start = out.len();
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
-    out.len() - start
-}
-
 /// Appends a positive number as signed LEB128, in which bit 6 of the last byte is the sign.
 fn signed_varint(out: &mut Vec<u8>, number: u64) {
     varint(out, number);
@@ -232,11 +225,6 @@ fn signed_varint(out: &mut Vec<u8>, number: u64) {
         *last |= 0x80;
         out.push(0);
     }
-}
-
-/// Appends numbers of eight bytes each.
-pub(super) fn fixed<const N: usize>(out: &mut Vec<u8>, numbers: [u64; N]) {
-    out.extend_from_slice(numbers.map(u64::to_be_bytes).as_flattened());
 }
 
 /// Readers take what is no shorter than the original to be the original.

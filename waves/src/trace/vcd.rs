@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-use super::recorder::Writer;
+use super::Writer;
 use crate::hierarchy::{Declaration, Kind};
 use crate::{Radix, Timescale, Variable};
 
@@ -23,11 +23,11 @@ static DIGITS: [[u8; 8]; 256] = {
 pub(super) struct VcdWriter {
     file: File,
     text: Vec<u8>,
-    endings: Vec<Ending>,
+    endings: Vec<LineEnd>,
 }
 
 /// What follows the value in each change of a signal: its code and the end of the line.
-struct Ending {
+struct LineEnd {
     /// Padded, since a copy of fixed length is much the faster.
     bytes: [u8; 16],
     length: usize,
@@ -51,7 +51,7 @@ impl VcdWriter {
                     };
                     let (code, name) = (identifier_code(endings.len()), signal.reference(" "));
                     writeln!(text, "$var {kind} {width} {code} {name} $end")?;
-                    endings.push(Ending::new(&code, signal.kind == Kind::Bits(1)));
+                    endings.push(LineEnd::new(&code, signal.kind == Kind::Bits(1)));
                 }
             }
         }
@@ -61,7 +61,7 @@ impl VcdWriter {
 
     #[inline]
     fn end_change(&mut self, signal: usize) {
-        let Ending { bytes, length, .. } = &self.endings[signal];
+        let LineEnd { bytes, length, .. } = &self.endings[signal];
         let end = self.text.len() + length;
         self.text.extend_from_slice(bytes);
         self.text.truncate(end);
@@ -92,13 +92,9 @@ impl Writer for VcdWriter {
         if self.text.len() >= BUFFER_BYTES {
             self.flush()?;
         }
-        self.text.push(b'#');
-        self.text.extend_from_slice(itoa::Buffer::new().format(ticks).as_bytes());
-        self.text.push(b'\n');
-        Ok(())
+        writeln!(self.text, "#{ticks}")
     }
 
-    #[inline]
     fn bits(&mut self, signal: usize, limbs: &[u64]) {
         if self.endings[signal].is_scalar {
             self.text.push(b'0' + limbs[0] as u8);
@@ -138,7 +134,7 @@ fn identifier_code(signal: usize) -> String {
     quotients.map(|rest| char::from(b'!' + (rest % 94) as u8)).collect()
 }
 
-impl Ending {
+impl LineEnd {
     fn new(code: &str, is_scalar: bool) -> Self {
         let text = format!("{}{code}\n", if is_scalar { "" } else { " " });
         let mut bytes = [0; 16];

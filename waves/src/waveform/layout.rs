@@ -16,7 +16,7 @@ const REFERENCE: usize = 6;
 pub(super) const RULER: &str = "cycle";
 
 /// The cycles that stand side by side.
-pub(super) struct Block {
+pub(super) struct Panel {
     /// The columns before the first cycle.
     pub margin: usize,
     /// The columns of each cycle, an even number.
@@ -31,53 +31,53 @@ pub(super) struct Block {
 
 pub(super) struct Row {
     pub label: String,
-    pub shape: Shape,
-    pub runs: Vec<Run>,
+    pub shape: WaveStyle,
+    pub runs: Vec<Stretch>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shape {
+pub(super) enum WaveStyle {
     /// Each value is `0` or `1`.
     Level,
     Bus,
 }
 
 /// A stretch in which a value stays.
-pub(super) struct Run {
+pub(super) struct Stretch {
     pub value: String,
     pub columns: usize,
-    /// Whether it starts with a change, which only the first of a block may not.
+    /// Whether it starts with a change, which only the first of a panel may not.
     pub has_edge: bool,
 }
 
 /// A variable that is drawn.
-struct Lane<'a> {
+struct Wave<'a> {
     label: String,
     is_clock: bool,
-    shape: Shape,
+    shape: WaveStyle,
     values: Vec<&'a str>,
 }
 
-pub(super) fn blocks(waveform: &Waveform) -> Vec<Block> {
+pub(super) fn panels(waveform: &Waveform) -> Vec<Panel> {
     let lanes = lanes(waveform);
     let margin = lanes.iter().map(|lane| room(&lane.label)).fold(RULER.len(), usize::max) + 2;
     let number = |index: usize| u128::from(waveform.first_cycle) + index as u128;
     let pitch = |cycles: Range<usize>| {
         let ruler = number(cycles.end - 1).to_string().len() + 1;
-        let buses = lanes.iter().filter(|lane| lane.shape == Shape::Bus && !lane.is_clock);
+        let buses = lanes.iter().filter(|lane| lane.shape == WaveStyle::Bus && !lane.is_clock);
         let runs = buses.flat_map(|lane| lane.values[cycles.clone()].chunk_by(|a, b| a == b));
         let needs = runs.map(|run| (room(run[0]) + 1).div_ceil(run.len()));
         needs.fold(ruler.max(NARROWEST_CYCLE), usize::max).next_multiple_of(2)
     };
 
-    let mut blocks = Vec::new();
+    let mut panels = Vec::new();
     let mut start = 0;
     while start < waveform.cycles.len() {
         let most = (waveform.cycles.len() - start).min(COLUMNS / NARROWEST_CYCLE);
         let fits = |&count: &usize| margin + count * pitch(start..start + count) <= COLUMNS;
         let cycles = start..start + (1..=most).rfind(fits).unwrap_or(1);
         let (pitch, mut notes) = (pitch(cycles.clone()), Notes::default());
-        blocks.push(Block {
+        panels.push(Panel {
             margin,
             pitch,
             numbers: cycles.clone().map(|index| number(index).to_string()).collect(),
@@ -87,10 +87,10 @@ pub(super) fn blocks(waveform: &Waveform) -> Vec<Block> {
         });
         start = cycles.end;
     }
-    blocks
+    panels
 }
 
-fn lanes(waveform: &Waveform) -> Vec<Lane<'_>> {
+fn lanes(waveform: &Waveform) -> Vec<Wave<'_>> {
     let drawn = || waveform.variables.iter().enumerate().filter(|(_, v)| v.width > 0);
     let shared = drawn().map(|(_, variable)| &variable.scope[..]).reduce(|shared, scope| {
         &shared[..shared.iter().zip(scope).take_while(|(a, b)| a == b).count()]
@@ -100,26 +100,26 @@ fn lanes(waveform: &Waveform) -> Vec<Lane<'_>> {
         let is_clock = variable.role == Role::Clock;
         let is_bit = variable.width == 1 && variable.radix == Radix::Unsigned;
         let is_level = is_clock || (is_bit && !values.contains(&"?"));
-        Lane {
+        Wave {
             label: printable(&variable.path(shared.map_or(0, <[_]>::len))),
             is_clock,
-            shape: if is_level { Shape::Level } else { Shape::Bus },
+            shape: if is_level { WaveStyle::Level } else { WaveStyle::Bus },
             values,
         }
     });
     lanes.collect()
 }
 
-impl Lane<'_> {
+impl Wave<'_> {
     fn row(&self, cycles: Range<usize>, pitch: usize, notes: &mut Notes) -> Row {
         let label = notes.shorten(&self.label);
         let runs = if self.is_clock {
             let half =
-                |value: &str| Run { value: value.into(), columns: pitch / 2, has_edge: true };
+                |value: &str| Stretch { value: value.into(), columns: pitch / 2, has_edge: true };
             cycles.flat_map(|_| [half("1"), half("0")]).collect()
         } else {
             let mut before = self.values[cycles.start.saturating_sub(1)];
-            let runs = self.values[cycles].chunk_by(|a, b| a == b).map(|run| Run {
+            let runs = self.values[cycles].chunk_by(|a, b| a == b).map(|run| Stretch {
                 value: notes.shorten(run[0]),
                 columns: run.len() * pitch,
                 has_edge: std::mem::replace(&mut before, run[0]) != run[0],

@@ -70,14 +70,14 @@ impl Waveform {
     /// The waveform as an SVG picture that needs no other file. It brings its own background, light
     /// or dark as the reader prefers.
     pub fn svg(&self) -> String {
-        svg::draw(&layout::blocks(self))
+        svg::draw(&layout::panels(self))
     }
 }
 
 impl std::fmt::Display for Waveform {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let blocks: Vec<_> = layout::blocks(self).iter().map(text::draw).collect();
-        f.write_str(&blocks.join("\n"))
+        let panels: Vec<_> = layout::panels(self).iter().map(text::draw).collect();
+        f.write_str(&panels.join("\n"))
     }
 }
 

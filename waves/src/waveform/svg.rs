@@ -1,8 +1,8 @@
-//! Draws blocks as a picture.
+//! Draws panels as a picture.
 
 use unicode_width::UnicodeWidthStr;
 
-use super::layout::{Block, RULER, Row, Shape};
+use super::layout::{Panel, RULER, Row, WaveStyle};
 
 // Sizes in pixels. A column is a little wider than a character of the font.
 const COLUMN: usize = 9;
@@ -28,12 +28,12 @@ const STYLE: &str = "\
   .waveform .faint { fill: #8d96a0 }
 }";
 
-pub(super) fn draw(blocks: &[Block]) -> String {
+pub(super) fn draw(panels: &[Panel]) -> String {
     let mut picture = Picture { elements: Vec::new(), top: BORDER };
-    blocks.iter().for_each(|block| picture.block(block));
-    let columns = blocks.iter().flat_map(|block| {
-        let notes = block.notes.iter().map(|note| note.width());
-        notes.chain([block.margin + block.numbers.len() * block.pitch])
+    panels.iter().for_each(|panel| picture.panel(panel));
+    let columns = panels.iter().flat_map(|panel| {
+        let notes = panel.notes.iter().map(|note| note.width());
+        notes.chain([panel.margin + panel.numbers.len() * panel.pitch])
     });
     let (width, height) = (x(columns.max().unwrap_or(0)) + BORDER, picture.top);
     format!(
@@ -56,30 +56,30 @@ struct Picture {
 }
 
 impl Picture {
-    fn block(&mut self, block: &Block) {
-        let left = |cycle: usize| x(block.margin + cycle * block.pitch);
-        let (top, height) = (self.top, block.rows.len() * ROW + WAVE + 4);
-        if let Some(cycle) = block.mark {
-            let (left, width) = (left(cycle), block.pitch * COLUMN);
+    fn panel(&mut self, panel: &Panel) {
+        let left = |cycle: usize| x(panel.margin + cycle * panel.pitch);
+        let (top, height) = (self.top, panel.rows.len() * ROW + WAVE + 4);
+        if let Some(cycle) = panel.mark {
+            let (left, width) = (left(cycle), panel.pitch * COLUMN);
             self.path("mark", &format!("M{left} {top}h{width}v{height}H{left}z"));
         }
         let grid =
-            (0..=block.numbers.len()).map(|cycle| format!("M{} {top}v{height}", left(cycle)));
+            (0..=panel.numbers.len()).map(|cycle| format!("M{} {top}v{height}", left(cycle)));
         self.path("grid", &grid.collect::<String>());
         self.text("faint", x(0), RULER);
-        for (cycle, number) in block.numbers.iter().enumerate() {
+        for (cycle, number) in panel.numbers.iter().enumerate() {
             self.text("faint", left(cycle) + 2 * SLANT, number);
         }
         self.top += ROW;
-        for row in &block.rows {
+        for row in &panel.rows {
             self.text("name", x(0), &row.label);
             match row.shape {
-                Shape::Level => self.level(row, left(0)),
-                Shape::Bus => self.bus(row, left(0)),
+                WaveStyle::Level => self.level(row, left(0)),
+                WaveStyle::Bus => self.bus(row, left(0)),
             }
             self.top += ROW;
         }
-        for note in &block.notes {
+        for note in &panel.notes {
             self.text("note", x(0), note);
             self.top += WAVE;
         }

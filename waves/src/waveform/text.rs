@@ -1,26 +1,26 @@
-//! Draws a block with box-drawing characters.
+//! Draws a panel with box-drawing characters.
 
 use unicode_width::UnicodeWidthStr;
 
-use super::layout::{Block, RULER, Row, Run, Shape};
+use super::layout::{Panel, RULER, Row, Stretch, WaveStyle};
 
-pub(super) fn draw(block: &Block) -> String {
+pub(super) fn draw(panel: &Panel) -> String {
     let mut lines = Vec::new();
-    let mut line = |label: &str, wave: String| lines.push(pad(label, block.margin) + &wave);
+    let mut line = |label: &str, wave: String| lines.push(pad(label, panel.margin) + &wave);
     let pointer = |sign: &str| {
-        block.mark.map(|cycle| " ".repeat(cycle * block.pitch) + &sign.repeat(block.pitch))
+        panel.mark.map(|cycle| " ".repeat(cycle * panel.pitch) + &sign.repeat(panel.pitch))
     };
 
-    line(RULER, block.numbers.iter().map(|number| pad(number, block.pitch)).collect());
+    line(RULER, panel.numbers.iter().map(|number| pad(number, panel.pitch)).collect());
     pointer("▼").into_iter().for_each(|pointer| line("", pointer));
-    for rows in block.rows.chunk_by(|a, b| a.shape == Shape::Bus && b.shape == Shape::Bus) {
-        if rows[0].shape == Shape::Level {
+    for rows in panel.rows.chunk_by(|a, b| a.shape == WaveStyle::Bus && b.shape == WaveStyle::Bus) {
+        if rows[0].shape == WaveStyle::Level {
             line(&rows[0].label, stroke(&rows[0], "1", ['┌', '┐']));
             line("", stroke(&rows[0], "0", ['└', '┘']));
             continue;
         }
         // Neighbouring buses share the rule between them.
-        let columns = block.numbers.len() * block.pitch;
+        let columns = panel.numbers.len() * panel.pitch;
         let mut above = vec![false; columns];
         for row in rows {
             let below: Vec<_> = row.runs.iter().flat_map(edges).collect();
@@ -31,7 +31,7 @@ pub(super) fn draw(block: &Block) -> String {
         line("", rule(&above, &vec![false; columns]));
     }
     pointer("▲").into_iter().for_each(|pointer| line("", pointer));
-    lines.iter().chain(&block.notes).flat_map(|line| [line.trim_end(), "\n"]).collect()
+    lines.iter().chain(&panel.notes).flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
 /// One of the two lines of a single bit: the one on which it runs while it has the value `level`.
@@ -44,7 +44,7 @@ fn stroke(row: &Row, level: &str, [arrives, leaves]: [char; 2]) -> String {
 }
 
 /// For each column of a run, whether the value changes there.
-fn edges(run: &Run) -> impl Iterator<Item = bool> {
+fn edges(run: &Stretch) -> impl Iterator<Item = bool> {
     (0..run.columns).map(|column| column == 0 && run.has_edge)
 }
 
@@ -58,7 +58,7 @@ fn rule(above: &[bool], below: &[bool]) -> String {
     above.iter().copied().zip(below.iter().copied()).map(joint).collect()
 }
 
-fn cell(run: &Run) -> String {
+fn cell(run: &Stretch) -> String {
     format!("{}{}", if run.has_edge { '│' } else { ' ' }, pad(&run.value, run.columns - 1))
 }
 
