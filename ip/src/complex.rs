@@ -4,6 +4,8 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use cyclane_hdl::prelude::*;
 
+use crate::operators::operators;
+
 /// A complex number. A sum takes two adders, and a product four multipliers and two adders.
 #[derive(Bundle, Clone, Copy, Debug)]
 pub struct Complex<T> {
@@ -38,31 +40,10 @@ impl<T: Copy> Complex<T> {
     }
 }
 
-impl<T: Neg<Output = T>> Neg for Complex<T> {
-    type Output = Self;
-
-    #[track_caller]
-    fn neg(self) -> Self {
-        Self { re: -self.re, im: -self.im }
-    }
-}
-
-impl<T: Add<Output = T>> Add for Complex<T> {
-    type Output = Self;
-
-    #[track_caller]
-    fn add(self, other: Self) -> Self {
-        Self { re: self.re + other.re, im: self.im + other.im }
-    }
-}
-
-impl<T: Sub<Output = T>> Sub for Complex<T> {
-    type Output = Self;
-
-    #[track_caller]
-    fn sub(self, other: Self) -> Self {
-        Self { re: self.re - other.re, im: self.im - other.im }
-    }
+operators! {
+    impl Neg::neg(a) for Complex<T> = Self { re: -a.re, im: -a.im };
+    impl Add::add(a, b) for Complex<T> = Self { re: a.re + b.re, im: a.im + b.im };
+    impl Sub::sub(a, b) for Complex<T> = Self { re: a.re - b.re, im: a.im - b.im };
 }
 
 impl<T: Bundle + Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Mul for Complex<T> {

@@ -5,15 +5,11 @@ mod flush;
 mod gray;
 mod handshake;
 
-use std::ops::RangeInclusive;
-
 use cyclane_hdl::prelude::*;
 
 pub use fifo::{TwoClockStatus, two_clock_fifo};
 use gray::GrayCounter;
 pub use handshake::{handshake, synchronize_value};
-
-const STAGES: RangeInclusive<usize> = 2..=16;
 
 /// Brings `bits` into the present domain through `stages` registers, 2 to 16, that start at zero.
 ///
@@ -97,13 +93,7 @@ fn reset_synchronizer(request: Signal, kind: Reset) -> Signal {
 /// `value` of another domain, in the present one. `reason` says why that is safe.
 #[track_caller]
 fn synchronizer(value: Signal, stages: usize, reason: &str) -> Signal {
-    if !STAGES.contains(&stages) {
-        refuse(format!(
-            "a synchronizer has {} to {} stages, not {stages}",
-            STAGES.start(),
-            STAGES.end()
-        ));
-    }
+    crate::require::within("the number of a synchronizer's stages", stages, 2..=16);
     chain(value.crossing(reason), stages, || Reg::new(value.zeroed()))
 }
 

@@ -29,8 +29,8 @@ use cyclane_hdl::prelude::*;
 
 pub use self::router::router;
 pub use self::topology::{End, Topology, TopologyError};
-use crate::Beat;
 use crate::aurora::{self, Aurora, Delivery, Mode};
+use crate::{Beat, require};
 
 /// The bits of a board's number.
 pub const BOARD_BITS: usize = 8;
@@ -94,9 +94,7 @@ impl Fabric {
     /// The type of its routing.
     #[track_caller]
     pub fn routing(self) -> Routing {
-        if !(1..=MAX_BOARDS).contains(&self.boards) {
-            refuse(format!("a fabric has 1 to {MAX_BOARDS} boards, not {}", self.boards));
-        }
+        require::within("the number of a fabric's boards", self.boards, 1..=MAX_BOARDS);
         Routing { own: unsigned(BOARD_BITS), ports: vec![unsigned(PORT_BITS); self.boards] }
     }
 }
@@ -114,12 +112,9 @@ pub fn node(name: &str, settings: Fabric, routing: Routing, send: Stream<Flit>) 
     if aurora.mode != Mode::Framing || !can_pause {
         refuse("a fabric's links need frames, and immediate flow control or the reliable layer");
     }
-    if !(1..=MAX_PORTS).contains(&ports) || routing.ports.len() != boards {
-        let routes = routing.ports.len();
-        refuse(format!(
-            "a node has 1 to {MAX_PORTS} ports and a route for each of its {boards} boards, \
-             not {ports} ports and {routes} routes"
-        ));
+    require::within("the number of a node's ports", ports, 1..=MAX_PORTS);
+    if routing.ports.len() != boards {
+        refuse(format!("{boards} boards need a route each, and there are {}", routing.ports.len()));
     }
     let (mut outlets, mut arrivals, mut links) = (Vec::new(), Vec::new(), Vec::new());
     for port in 0..ports {

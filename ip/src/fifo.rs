@@ -3,6 +3,8 @@
 use cyclane_hdl::limits;
 use cyclane_hdl::prelude::*;
 
+use crate::require;
+
 /// The settings of a [`fifo`] or a [`two_clock_fifo`](crate::two_clock_fifo).
 #[derive(Clone, Copy, Debug)]
 pub struct Fifo {
@@ -57,14 +59,9 @@ impl Fifo {
     #[track_caller]
     pub(crate) fn memory<T: Bundle>(self, like: &T) -> Memory<T> {
         let Self { depth, almost_full, almost_empty, .. } = self;
-        if !(1..=limits::MEMORY_WORDS).contains(&depth) {
-            refuse(format!("a FIFO holds 1 to {} items, not {depth}", limits::MEMORY_WORDS));
-        }
-        for (name, margin) in [("almost_full", almost_full), ("almost_empty", almost_empty)] {
-            if margin > depth {
-                refuse(format!("`{name}` is {margin}, more than the FIFO's depth of {depth}"));
-            }
-        }
+        require::within("a FIFO's `depth`", depth, 1..=limits::MEMORY_WORDS);
+        require::within("this FIFO's `almost_full`", almost_full, 0..=depth);
+        require::within("this FIFO's `almost_empty`", almost_empty, 0..=depth);
         // RAM comes in powers of two, and then an address needs no logic to wrap.
         let (style, words) = match self.storage {
             Storage::Registers => ("registers", depth),

@@ -27,7 +27,9 @@ pub mod float;
 pub mod job;
 #[cfg(feature = "rust-hdl")]
 pub mod native;
+mod operators;
 mod ram;
+mod require;
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;
 pub mod sigmoid;

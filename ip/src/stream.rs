@@ -25,50 +25,101 @@ use crate::{Fifo, fifo, two_clock_fifo};
 /// bus.run(|| output("words", words.fifo(512).register_slice()));
 /// # }).unwrap();
 /// ```
-pub trait StreamExt<T: Bundle> {
+pub trait StreamExt<T: Bundle>: Into<Stream<T>> {
     /// Registers `valid` and `data`, for one cycle of latency. `ready` passes through.
-    fn register(self) -> Stream<T>;
+    #[track_caller]
+    fn register(self) -> Stream<T> {
+        stream_register(self.into())
+    }
 
     /// Registers `ready`, with no latency, by keeping the one item that arrives as the stream stalls.
-    fn skid(self) -> Stream<T>;
+    #[track_caller]
+    fn skid(self) -> Stream<T> {
+        skid_buffer(self.into())
+    }
 
     /// Registers `valid`, `data` and `ready`, for one cycle of latency. It holds two items.
-    fn register_slice(self) -> Stream<T>;
+    #[track_caller]
+    fn register_slice(self) -> Stream<T> {
+        register_slice(self.into())
+    }
 
     /// Queues up to `depth` items, in a [`fifo`] with default settings.
-    fn fifo(self, depth: usize) -> Stream<T>;
+    #[track_caller]
+    fn fifo(self, depth: usize) -> Stream<T> {
+        fifo(Fifo::new(depth), self.into()).0
+    }
 
     /// Carries the items into the domain `to`, through a [`two_clock_fifo`] of `depth` words.
-    fn cross_to(self, to: Domain, depth: usize) -> Stream<T>;
+    #[track_caller]
+    fn cross_to(self, to: Domain, depth: usize) -> Stream<T> {
+        two_clock_fifo(Fifo::new(depth), self.into(), to).0
+    }
 
     /// Passes each item through the [`Pipeline`] that `body` describes. The whole pipeline stalls
     /// while its result waits.
-    fn pipeline<U: Bundle>(self, body: impl FnOnce(T) -> U) -> Stream<U>;
+    #[track_caller]
+    fn pipeline<U: Bundle>(self, body: impl FnOnce(T) -> U) -> Stream<U> {
+        pipelined(self.into(), body)
+    }
 
     /// Drops the items for which `keep` gives 0.
-    fn filter(self, keep: impl FnOnce(&T) -> Signal) -> Stream<T>;
+    #[track_caller]
+    fn filter(self, keep: impl FnOnce(&T) -> Signal) -> Stream<T> {
+        let source: Stream<T> = self.into();
+        let keep = keep(&source.data);
+        let kept = Stream::new(source.valid & keep, source.data);
+        source.ready.set(kept.ready | !keep);
+        kept
+    }
 
     /// Holds items back while `open` is 0. It must not fall while an item is offered.
-    fn gate(self, open: Signal) -> Stream<T>;
+    #[track_caller]
+    fn gate(self, open: Signal) -> Stream<T> {
+        let source: Stream<T> = self.into();
+        let gated = Stream::new(source.valid & open, source.data);
+        source.ready.set(gated.ready & open);
+        gated
+    }
 
     /// Pairs each item with one of `other`.
-    fn zip<U: Bundle>(self, other: Stream<U>) -> Stream<(T, U)>;
+    #[track_caller]
+    fn zip<U: Bundle>(self, other: Stream<U>) -> Stream<(T, U)> {
+        let source: Stream<T> = self.into();
+        let both = Stream::new(source.valid & other.valid, (source.data, other.data));
+        source.ready.set(both.ready & other.valid);
+        other.ready.set(both.ready & source.valid);
+        both
+    }
 
     /// Gives each item to `N` consumers, who need not take it in the same cycle.
-    fn fork<const N: usize>(self) -> [Stream<T>; N];
+    #[track_caller]
+    fn fork<const N: usize>(self) -> [Stream<T>; N] {
+        stream_fork(self.into())
+    }
 
     /// Gives each item to the one of `count` consumers whose index `destination` gives, with no
     /// latency. An item for an index past the last is dropped, which the simulator reports.
-    fn route(self, count: usize, destination: impl FnOnce(&T) -> Signal) -> Vec<Stream<T>>;
+    #[track_caller]
+    fn route(self, count: usize, destination: impl FnOnce(&T) -> Signal) -> Vec<Stream<T>> {
+        let source: Stream<T> = self.into();
+        let destination = destination(&source.data);
+        route::stream_route(source, destination, count)
+    }
 
     /// As [`route`](Self::route), but a packet goes where its first item does. It ends with the item
     /// for which `is_last` gives 1.
+    #[track_caller]
     fn route_packets(
         self,
         count: usize,
         destination: impl FnOnce(&T) -> Signal,
         is_last: impl FnOnce(&T) -> Signal,
-    ) -> Vec<Stream<T>>;
+    ) -> Vec<Stream<T>> {
+        let source: Stream<T> = self.into();
+        let (destination, is_last) = (destination(&source.data), is_last(&source.data));
+        route::packet_route(source, destination, is_last, count)
+    }
 
     /// Regroups the lanes of [`Beat`]s into beats of `width` bits, the first lane lowest.
     ///
@@ -77,94 +128,6 @@ pub trait StreamExt<T: Bundle> {
     /// passes a beat in every cycle. Narrowing by a whole factor has no latency, and widening by
     /// one gives a word one cycle after its last lane. Other ratios gather the least common multiple
     /// of the two widths, which starts to come out two cycles after its last lane.
-    fn convert_width(self, width: usize) -> Stream<Beat>
-    where
-        Self: Into<Stream<Beat>>;
-}
-
-impl<T: Bundle> StreamExt<T> for Stream<T> {
-    #[track_caller]
-    fn register(self) -> Self {
-        stream_register(self)
-    }
-
-    #[track_caller]
-    fn skid(self) -> Self {
-        skid_buffer(self)
-    }
-
-    #[track_caller]
-    fn register_slice(self) -> Self {
-        register_slice(self)
-    }
-
-    #[track_caller]
-    fn fifo(self, depth: usize) -> Self {
-        fifo(Fifo::new(depth), self).0
-    }
-
-    #[track_caller]
-    fn cross_to(self, to: Domain, depth: usize) -> Self {
-        two_clock_fifo(Fifo::new(depth), self, to).0
-    }
-
-    #[hardware]
-    #[track_caller]
-    fn pipeline<U: Bundle>(self, body: impl FnOnce(T) -> U) -> Stream<U> {
-        let advance = Wire::new(bit());
-        let pipeline = Pipeline::new(self.valid, advance);
-        let result = pipeline.leave(body(pipeline.enter(self.data)));
-        let result = Stream::new(result.0, result.1);
-        advance.set(!result.valid | result.ready);
-        self.ready.set(advance);
-        result
-    }
-
-    #[track_caller]
-    fn filter(self, keep: impl FnOnce(&T) -> Signal) -> Self {
-        let keep = keep(&self.data);
-        let kept = Stream::new(self.valid & keep, self.data);
-        self.ready.set(kept.ready | !keep);
-        kept
-    }
-
-    #[track_caller]
-    fn gate(self, open: Signal) -> Self {
-        let gated = Stream::new(self.valid & open, self.data);
-        self.ready.set(gated.ready & open);
-        gated
-    }
-
-    #[track_caller]
-    fn zip<U: Bundle>(self, other: Stream<U>) -> Stream<(T, U)> {
-        let both = Stream::new(self.valid & other.valid, (self.data, other.data));
-        self.ready.set(both.ready & other.valid);
-        other.ready.set(both.ready & self.valid);
-        both
-    }
-
-    #[track_caller]
-    fn fork<const N: usize>(self) -> [Self; N] {
-        stream_fork(self)
-    }
-
-    #[track_caller]
-    fn route(self, count: usize, destination: impl FnOnce(&T) -> Signal) -> Vec<Self> {
-        let destination = destination(&self.data);
-        route::stream_route(self, destination, count)
-    }
-
-    #[track_caller]
-    fn route_packets(
-        self,
-        count: usize,
-        destination: impl FnOnce(&T) -> Signal,
-        is_last: impl FnOnce(&T) -> Signal,
-    ) -> Vec<Self> {
-        let (destination, is_last) = (destination(&self.data), is_last(&self.data));
-        route::packet_route(self, destination, is_last, count)
-    }
-
     #[track_caller]
     fn convert_width(self, width: usize) -> Stream<Beat>
     where
@@ -172,6 +135,20 @@ impl<T: Bundle> StreamExt<T> for Stream<T> {
     {
         width::convert(self.into(), width)
     }
+}
+
+impl<T: Bundle> StreamExt<T> for Stream<T> {}
+
+#[hardware]
+#[track_caller]
+fn pipelined<T: Bundle, U: Bundle>(source: Stream<T>, body: impl FnOnce(T) -> U) -> Stream<U> {
+    let advance = Wire::new(bit());
+    let pipeline = Pipeline::new(source.valid, advance);
+    let result = pipeline.leave(body(pipeline.enter(source.data)));
+    let result = Stream::new(result.0, result.1);
+    advance.set(!result.valid | result.ready);
+    source.ready.set(advance);
+    result
 }
 
 #[module]

@@ -149,7 +149,7 @@ fn a_port_of_the_wrong_width_is_named() {
 #[test]
 fn a_generators_refusal_is_passed_on() {
     let error = StreamFifo::<8, 1>::new(Fifo::new(0)).err().unwrap();
-    assert!(error.message().starts_with("a FIFO holds 1 to"), "{error}");
+    assert!(error.message().starts_with("a FIFO's `depth` is 1 to"), "{error}");
 }
 
 #[test]

@@ -100,9 +100,7 @@ pub fn encode(character: Character, disparity: Signal) -> Encoded {
 /// combinational, and finds every word that is not in the code.
 #[module(name = "decode_8b10b")]
 pub fn decode(symbol: Signal, disparity: Signal) -> Decoded {
-    if symbol.width() != 10 {
-        refuse(format!("an 8B/10B symbol has 10 bits, not {}", symbol.width()));
-    }
+    crate::require::width("an 8B/10B symbol", symbol, 10);
     let six = look_up("sixes", symbol.bits(..6), Six::of);
     let four = look_up("fours", symbol.bits(6..), Four::of);
     let may_be_control = six.is_k28 | six.has_control_seven;

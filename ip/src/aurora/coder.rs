@@ -1,4 +1,4 @@
-//! One lane between pairs of characters and the 20 bits that a serializer takes in a cycle.
+//! One lane's 8B/10B encoder, and its comma aligner and decoder, for two symbols a cycle.
 
 use cyclane_hdl::prelude::*;
 
@@ -44,7 +44,7 @@ fn commas(window: Signal) -> Signal {
     at(1) & !(at(0) | at(2) | at(3) | at(4) | at(5))
 }
 
-/// The place of the only 1 in `bits`. Ordered sets have one comma in two pairs.
+/// The one-hot `bits` in binary. Ordered sets have one comma in two pairs.
 fn place_of_one(bits: Signal) -> Signal {
     let places = |digit: usize| (0..bits.width()).filter(move |place| place >> digit & 1 == 1);
     let mask = |digit| places(digit).map(|place| 1u32 << place).sum::<u32>();

@@ -1,4 +1,4 @@
-//! Lines the lanes up, by the /A/s that the partner sends on all of them at once.
+//! Channel bonding: deskews the lanes by the /A/s that the partner sends on all of them at once.
 //!
 //! The gaps between /A/s vary from 9 to 16 cycles. The copies of one /A/ arrive at most
 //! [`MOST_SKEW`] cycles apart, so the first /A/ after that many cycles without any is the first

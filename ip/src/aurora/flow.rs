@@ -6,7 +6,7 @@ const XON: u8 = 0;
 const XOFF: u8 = 15;
 const LONGEST_PAUSE_CODE: u8 = 8;
 
-/// Pause codes that tell the partner whether we are `crowded`.
+/// XOFF while our buffer is `crowded`, and XON otherwise.
 ///
 /// One goes out at each change, and again at each `refresh`: a bit error can destroy a request or
 /// make one up, and the link must not hang on that.

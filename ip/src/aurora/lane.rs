@@ -6,7 +6,7 @@ use super::pair::delayed;
 use super::recognize::LaneSigns;
 
 #[derive(State)]
-enum Step {
+enum Init {
     Reset,
     Align,
     Polarity,
@@ -42,52 +42,52 @@ pub fn lane_init(
 ) -> Lane {
     let signs = delayed(mux(valid, signs, signs.zeroed()));
     let valid = delayed(valid);
-    let step = Fsm::new(Step::Reset);
+    let step = Fsm::new(Init::Reset);
     let inverts = Reg::with_reset(bit());
     let is_upright = signs.sync | signs.acknowledge;
 
     let waited = Reg::with_reset(unsigned(width_for(reset_cycles)));
-    waited.set(mux(step.is(Step::Reset) & !restart, waited + 1, 0));
-    step.on(Step::Reset, || step.go_if(waited.eq(reset_cycles), Step::Align));
+    waited.set(mux(step.is(Init::Reset) & !restart, waited + 1, 0));
+    step.on(Init::Reset, || step.go_if(waited.eq(reset_cycles), Init::Align));
 
     let has_commas =
-        reaches(3, is_upright | signs.swapped, !step.is(Step::Align) | signs.errors.any());
-    step.on(Step::Align, || step.go_if(has_commas, Step::Polarity));
+        reaches(3, is_upright | signs.swapped, !step.is(Init::Align) | signs.errors.any());
+    step.on(Init::Align, || step.go_if(has_commas, Init::Polarity));
 
-    step.on(Step::Polarity, || {
-        step.go_if(is_upright, Step::Acknowledge);
+    step.on(Init::Polarity, || {
+        step.go_if(is_upright, Init::Acknowledge);
         when(signs.swapped, || {
             inverts.set(!inverts);
-            step.go(Step::Reset);
+            step.go(Init::Reset);
         });
     });
 
     // Only those count as sent that the partner is known to be listening for.
-    let is_elsewhere = !step.is(Step::Acknowledge);
+    let is_elsewhere = !step.is(Init::Acknowledge);
     let is_answered = reaches(1, signs.acknowledge, is_elsewhere);
     let has_sent = reaches(8, is_answered & set_slot, is_elsewhere);
     let has_received = reaches(4, signs.acknowledge, is_elsewhere);
-    step.on(Step::Acknowledge, || step.go_if(has_sent & has_received, Step::Up));
-    step.go_if(restart, Step::Reset);
+    step.on(Init::Acknowledge, || step.go_if(has_sent & has_received, Init::Up));
+    step.go_if(restart, Init::Reset);
 
-    let aligns = step.is(Step::Reset) | step.is(Step::Align);
+    let aligns = step.is(Init::Reset) | step.is(Init::Align);
     let overflows = leaky_bucket(valid, signs.errors, aligns);
-    let is_up = step.is(Step::Up);
+    let is_up = step.is(Init::Up);
     Lane {
         aligns: delayed(aligns),
         inverts: *inverts,
-        acknowledges: step.is(Step::Acknowledge) | is_up,
+        acknowledges: step.is(Init::Acknowledge) | is_up,
         is_up,
         soft_error: is_up & signs.errors.any(),
         fails: overflows | is_up & signs.sync,
     }
 }
 
-/// Whether there have been `goal` cycles with `event` since the last with `clear`.
+/// A saturating counter: whether there have been `goal` cycles with `event` since the last with `clear`.
 #[track_caller]
 pub fn reaches(goal: usize, event: Signal, clear: Signal) -> Signal {
     let count = Reg::with_reset(unsigned(width_for(goal)));
-    // A count that stops at its goal first has all the goal's ones there.
+    // No smaller count has all the 1 bits of the goal, so only those need comparing.
     let is_reached = (count & goal).eq(goal);
     when(clear, || count.set(0)).else_when(event & !is_reached, || count.set(count + 1));
     let _ = count.named("count");

@@ -27,7 +27,7 @@ type Piece = (Signal, Signal);
 
 /// The part of a word that belongs to one frame, with its gaps closed.
 #[derive(Bundle, Clone)]
-struct Run {
+struct FramePart {
     pieces: Vec<Piece>,
     count: Signal,
     ends: Signal,
@@ -39,7 +39,7 @@ struct Run {
 pub fn pack(words: Stream<Word>) -> Stream<Delivery> {
     let lanes = words.data.slots.len();
     let runs = if lanes > 1 { split(words).register() } else { split(words) };
-    let Run { pieces, count, ends, is_damaged } = runs.data.clone();
+    let FramePart { pieces, count, ends, is_damaged } = runs.data.clone();
     let held = Reg::new(pieces.zeroed());
     let fill = Reg::with_reset(count.zeroed());
     // Whether the held pieces are the end of their frame, and whether that is damaged.
@@ -85,10 +85,10 @@ pub fn pack(words: Stream<Word>) -> Stream<Delivery> {
 
 /// One run for each frame that has a part in a word.
 #[hardware]
-fn split(words: Stream<Word>) -> Stream<Run> {
+fn split(words: Stream<Word>) -> Stream<FramePart> {
     let Word { slots, is_damaged } = words.data;
     let served = Reg::with_reset(vec![bit(); slots.len()]);
-    let mut run = Run {
+    let mut run = FramePart {
         pieces: vec![(slots[0].bytes, slots[0].is_odd); slots.len()],
         count: unsigned(width_for(slots.len())),
         ends: bit(),

@@ -10,7 +10,7 @@ use super::{Aurora, Delivery, Mode};
 use crate::{Fifo, StreamExt, fifo};
 
 #[derive(Bundle, Clone, Copy)]
-pub struct Report {
+pub struct RxStatus {
     /// Whether the partner should pause.
     pub is_crowded: Signal,
     pub overflows: Signal,
@@ -22,7 +22,7 @@ pub fn receive(
     settings: Aurora,
     arrival: Arrival,
     is_listening: Signal,
-) -> (Stream<Delivery>, Report) {
+) -> (Stream<Delivery>, RxStatus) {
     let Arrival { valid, heard, is_broken } = arrival;
     let has_error = is_broken | cat(heard.signs.iter().map(|signs| signs.errors)).any();
     // After an overflow nothing more goes in until the channel has been down, so there is no gap.
@@ -65,7 +65,7 @@ pub fn receive(
     let crowd = settings.buffer - settings.headroom();
     let is_crowded = Reg::with_reset(bit());
     is_crowded.set(mux(is_crowded, level.ge(crowd - crowd / 4), level.ge(crowd)));
-    (deliveries, Report { is_crowded: *is_crowded, overflows: *has_overflowed, frame_error })
+    (deliveries, RxStatus { is_crowded: *is_crowded, overflows: *has_overflowed, frame_error })
 }
 
 /// Finds the frames, which may start and end on any lane. One cycle later it gives whether the word

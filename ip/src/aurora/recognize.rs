@@ -1,4 +1,4 @@
-//! Tells what the pairs of one cycle mean.
+//! Decodes the pairs of one cycle into data, delimiters, ordered sets and flow control.
 
 use cyclane_hdl::prelude::*;
 
@@ -47,10 +47,10 @@ pub struct Heard {
 
 #[module(name = "aurora_recognize")]
 pub fn recognize(lanes: Vec<ReceivedPair>) -> Heard {
-    let lanes: Vec<Lane> = lanes.into_iter().map(recognize_lane).collect();
-    let flags = |flag: fn(&Lane) -> Signal| cat(lanes.iter().map(flag));
+    let lanes: Vec<LaneHeard> = lanes.into_iter().map(recognize_lane).collect();
+    let flags = |flag: fn(&LaneHeard) -> Signal| cat(lanes.iter().map(flag));
     let last_pause =
-        |earlier, lane: &Lane| mux(lane.has_pause, lane.content.bytes.high(4), earlier);
+        |earlier, lane: &LaneHeard| mux(lane.has_pause, lane.content.bytes.high(4), earlier);
     Heard {
         contents: lanes.iter().map(|lane| lane.content).collect(),
         signs: lanes.iter().map(|lane| lane.signs).collect(),
@@ -64,7 +64,7 @@ pub fn recognize(lanes: Vec<ReceivedPair>) -> Heard {
 }
 
 #[derive(Bundle, Clone, Copy)]
-struct Lane {
+struct LaneHeard {
     content: Content,
     signs: LaneSigns,
     align: Signal,
@@ -74,7 +74,7 @@ struct Lane {
 }
 
 #[module(name = "aurora_recognize_lane")]
-fn recognize_lane(pair: ReceivedPair) -> Lane {
+fn recognize_lane(pair: ReceivedPair) -> LaneHeard {
     let [first, second] = pair;
     let bytes = cat([second.character.byte, first.character.byte]);
     let errors = cat([second.is_error, first.is_error]);
@@ -89,7 +89,7 @@ fn recognize_lane(pair: ReceivedPair) -> Lane {
     };
 
     let is_odd = second.is(PAD);
-    Lane {
+    LaneHeard {
         content: Content {
             bytes,
             // A dead line gives nothing but errors, and that is no data.

@@ -4,9 +4,10 @@
 //! a CRC. An end with nothing to send sends packets without beats, so each always hears the other's
 //! whole state, and no packet needs a timer to make up for its loss.
 //!
-//! A receiver keeps a packet only if it is whole and is the next. When it has missed one, it flips
-//! its *wish*. The sender then goes back to the first beat that is missing, and flips its *epoch* to
-//! match. Until that shows, the receiver neither keeps a packet nor flips again.
+//! The protocol is go-back-N. A receiver keeps a packet only if it is whole and is the next. When it
+//! has missed one, it flips its *wish*, a toggle that stands for a negative acknowledgement.
+//! The sender then goes back to the first beat that is missing, and flips its *epoch* to match.
+//! Until that shows, the receiver neither keeps a packet nor flips again.
 
 mod crc;
 mod receiver;
@@ -38,7 +39,7 @@ pub struct ReliableStatus {
     pub partner_reset: Signal,
 }
 
-/// What a receiver tells the partner's sender. The counts wrap at twice the window.
+/// The acknowledgement, with the credits. The counts wrap at twice the window.
 #[derive(Bundle, Clone, Copy)]
 struct Receipt {
     /// The beats that it has kept.

@@ -1,4 +1,4 @@
-//! What the transmitter does by the clock alone.
+//! The transmitter's timers: clock compensation, the slots of ordered sets, and the idle sequence.
 
 use cyclane_hdl::prelude::*;
 
@@ -51,7 +51,7 @@ fn idles() -> Pair {
     [mux(aligns, control(ALIGN), first), second]
 }
 
-/// Runs through all values but zero, for widths at which the top two bits are the right feedback.
+/// An LFSR with taps on its top two bits, which has the maximal period at 4 and at 7 bits.
 #[track_caller]
 fn shift_register(width: usize, steps: Signal) -> Signal {
     let state = Reg::new(unsigned(width).literal(1));

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use cyclane_hdl::prelude::*;
 
 use super::LINE_WIDTH;
-use crate::Beat;
+use crate::{Beat, require};
 
 /// The most cycles that the specification lets two cores take from a request to the pause.
 const REACTION_CYCLES: usize = 128;
@@ -135,37 +135,19 @@ impl Aurora {
 
     #[track_caller]
     pub(super) fn check(self) {
-        let within = |name: &str, value: usize, range: RangeInclusive<usize>| {
-            let (least, most) = (range.start(), range.end());
-            (!range.contains(&value)).then(|| format!("`{name}` is {least} to {most}, not {value}"))
-        };
-        let of_reliable = |Reliable { window, packet, patience }| {
-            within("window", window, 4..=16_384)
-                .or((!window.is_power_of_two())
-                    .then(|| format!("`window` is a power of two, not {window}")))
-                .or(within("packet", packet, 1..=window))
-                .or(within("patience", patience as usize, 1..=u32::MAX as usize))
-        };
-        let of_buffer = || {
-            let (buffer, least) = (self.buffer, self.headroom().saturating_add(SMALLEST_BUFFER));
-            if self.mode == Mode::Streaming
-                && matches!(self.flow_control, FlowControl::Completion { .. })
-            {
-                return Some(
-                    "stream never ends a frame, so it needs immediate flow control".into(),
-                );
-            }
-            (buffer < least).then(|| {
-                format!(
-                    "`buffer` needs {least} beats for this cable and flow control, not {buffer}"
-                )
-            })
-        };
-        let fault = within("lanes", self.lanes, Self::LANES)
-            .or(within("longest_cable", self.longest_cable, 0..=Self::LONGEST_CABLE))
-            .or_else(|| self.reliable.map_or_else(of_buffer, of_reliable));
-        if let Some(fault) = fault {
-            refuse(format!("an Aurora link's {fault}"));
+        require::within("an Aurora link's `lanes`", self.lanes, Self::LANES);
+        require::within("a link's `longest_cable`", self.longest_cable, 0..=Self::LONGEST_CABLE);
+        let (buffer, least) = (self.buffer, self.headroom().saturating_add(SMALLEST_BUFFER));
+        let completes_frames = matches!(self.flow_control, FlowControl::Completion { .. });
+        if let Some(Reliable { window, packet, patience }) = self.reliable {
+            require::power_of_two("a reliable link's `window`", window, 4..=16_384);
+            require::within("a reliable link's `packet`", packet, 1..=window);
+            require::within("a link's `patience`", patience as usize, 1..=u32::MAX as usize);
+        } else if self.mode == Mode::Streaming && completes_frames {
+            refuse("an Aurora stream never ends a frame, so it needs immediate flow control");
+        } else if buffer < least {
+            let needs = format!("{least} beats for this cable and flow control");
+            refuse(format!("an Aurora link's `buffer` needs {needs}, not {buffer}"));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Chooses what each lane sends.
+//! The transmitter, which multiplexes data, ordered sets, flow control and idles onto the lanes.
 
 use cyclane_hdl::prelude::*;
 

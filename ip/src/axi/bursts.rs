@@ -3,7 +3,7 @@
 use cyclane_hdl::axi::{Address, PAGE_BYTES, Widths};
 use cyclane_hdl::prelude::*;
 
-use crate::StreamExt;
+use crate::{StreamExt, require};
 
 /// The most bursts outstanding, and the most words in a buffer.
 const MOST: usize = 1 << 16;
@@ -36,17 +36,11 @@ impl Bursts {
     #[track_caller]
     pub(super) fn checked(self) -> Self {
         let Self { widths, longest, outstanding, buffer } = self;
-        if !longest.is_power_of_two() || longest > 256 {
-            refuse(format!("the longest burst is a power of two up to 256, not {longest}"));
-        }
+        require::power_of_two("the longest burst", longest, 1..=256);
         let longest = longest.min(PAGE_BYTES / widths.checked().bytes());
-        if !(1..=MOST).contains(&outstanding) {
-            refuse(format!("1 to {MOST} bursts can be outstanding, not {outstanding}"));
-        }
-        if buffer != 0 && !(longest..=MOST).contains(&buffer) {
-            refuse(format!(
-                "for bursts of {longest} beats a buffer has {longest} to {MOST} words, or none, not {buffer}"
-            ));
+        require::within("the number of bursts outstanding", outstanding, 1..=MOST);
+        if buffer != 0 {
+            require::within("a `buffer` for these bursts, unless it is 0,", buffer, longest..=MOST);
         }
         Self { longest, ..self }
     }
@@ -56,7 +50,7 @@ impl Bursts {
         unsigned(width_for(self.buffer).max(9))
     }
 
-    /// What `pieces` become on AW or AR.
+    /// The requests on AW or AR for `pieces`.
     #[track_caller]
     pub(super) fn requests(self, pieces: Stream<Piece>) -> Stream<Address> {
         pieces.map(|piece| (piece.word, piece.len)).register_slice().map(|(word, len)| Address {

@@ -26,6 +26,26 @@ impl Region {
     fn end(self) -> u128 {
         u128::from(self.base) + u128::from(self.size)
     }
+
+    /// Ends the build unless `regions` are whole pages within the address bits, and lie apart.
+    #[track_caller]
+    pub(crate) fn check_all(regions: &[Self], address_width: usize, name: fn(usize) -> String) {
+        for (index, &region) in regions.iter().enumerate() {
+            let Region { base, size } = region;
+            let meets =
+                |other: &Region| u128::from(base.max(other.base)) < region.end().min(other.end());
+            let fault = if size == 0 || !(base | size).is_multiple_of(PAGE_BYTES as u64) {
+                "is not made of whole pages of 4 KiB".to_owned()
+            } else if region.end() > 1 << address_width {
+                format!("lies past the {address_width} address bits")
+            } else if let Some(other) = regions[..index].iter().position(meets) {
+                format!("overlaps {}", name(other))
+            } else {
+                continue;
+            };
+            refuse(format!("{}, of {size:#x} bytes at {base:#x}, {fault}", name(index)));
+        }
+    }
 }
 
 /// Connects every master to every region, and returns a bus for the slave of each.
@@ -52,7 +72,10 @@ impl Region {
 #[module]
 pub fn crossbar(masters: Vec<Axi4>, regions: &[Region]) -> Vec<Axi4> {
     let Some(first) = masters.first() else { refuse("a crossbar needs at least one master") };
-    check(regions, first.widths().address);
+    if regions.is_empty() {
+        refuse("a crossbar needs at least one region");
+    }
+    Region::check_all(regions, first.widths().address, |index| format!("region {index}"));
     let branches: Vec<(Vec<WritePort>, Vec<ReadPort>)> = (masters.iter())
         .map(|master| (write_router(master.write, regions), read_router(master.read, regions)))
         .collect();
@@ -66,28 +89,6 @@ pub fn crossbar(masters: Vec<Axi4>, regions: &[Region]) -> Vec<Axi4> {
     (0..regions.len()).map(slave).collect()
 }
 
-#[track_caller]
-fn check(regions: &[Region], address_width: usize) {
-    if regions.is_empty() {
-        refuse("a crossbar needs at least one region");
-    }
-    for (index, &region) in regions.iter().enumerate() {
-        let Region { base, size } = region;
-        let meets =
-            |other: &Region| u128::from(base.max(other.base)) < region.end().min(other.end());
-        let fault = if size == 0 || !(base | size).is_multiple_of(PAGE_BYTES as u64) {
-            "is not made of whole pages of 4 KiB".to_owned()
-        } else if region.end() > 1 << address_width {
-            format!("lies past the {address_width} address bits")
-        } else if let Some(other) = regions[..index].iter().position(meets) {
-            format!("overlaps region {other}")
-        } else {
-            continue;
-        };
-        refuse(format!("region {index}, of {size:#x} bytes at {base:#x}, {fault}"));
-    }
-}
-
 #[module]
 fn read_router(master: ReadPort, regions: &[Region]) -> Vec<ReadPort> {
     let closes = Wire::new((bit(), master.r.data.id));
@@ -98,7 +99,7 @@ fn read_router(master: ReadPort, regions: &[Region]) -> Vec<ReadPort> {
         ports.push(ReadPort { ar, r });
         replies.push(beats);
     }
-    // Beat by beat: a slave may interleave, so holding one burst's turn could wait for ever.
+    // Arbitrated beat by beat: a slave may interleave, so a grant held for a burst could deadlock.
     let beats = merge(Arbitration::RoundRobin, replies);
     closes.set((beats.fire() & beats.data.last, beats.data.id));
     master.r.send(beats.register_slice());
@@ -161,7 +162,7 @@ fn in_id_order(
     requests.gate(opened.choose(&(0..1 << bits).map(allows).collect::<Vec<_>>()))
 }
 
-/// A count of open bursts, which all go to one target.
+/// A counter of outstanding bursts, which all go to one target.
 #[derive(Bundle, Clone, Copy)]
 struct Claim {
     is_held: Signal,

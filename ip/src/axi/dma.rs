@@ -20,7 +20,7 @@ pub use self::driver::{Descriptor, Driver, Error, Job, Received, Side};
 use self::map::Fields;
 pub use self::map::registers;
 pub use self::reader::memory_to_stream;
-use self::sequencer::{Answer, MOST_OPEN, Order, Progress, sequencer};
+use self::sequencer::{Answer, Launch, MOST_OPEN, Progress, sequencer};
 pub use self::writer::{Written, stream_to_memory};
 use super::{Bursts, RegisterFile, join_halves, register_file, share_reads, share_writes};
 use crate::StreamExt;
@@ -119,11 +119,11 @@ pub fn dma(settings: Bursts, control: Axi4Lite, packets: Stream<Beat>) -> Dma {
     Dma { memory, packets: sent, interrupt: file.interrupt }
 }
 
-fn order(file: &RegisterFile, fields: Fields) -> Order {
+fn order(file: &RegisterFile, fields: Fields) -> Launch {
     let [starts, starts_table, address, length] =
         [fields.start, fields.start_table, fields.address, fields.length]
             .map(|field| file.get(field));
-    Order { starts, starts_table, address, length }
+    Launch { starts, starts_table, address, length }
 }
 
 fn show(file: &RegisterFile, fields: Fields, progress: Progress) {

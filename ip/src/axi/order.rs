@@ -1,11 +1,11 @@
-//! Keeping requests and what follows from them in step.
+//! Side-band FIFOs, which carry what is known of a request to its data and its response.
 
 use cyclane_hdl::axi::Reply;
 use cyclane_hdl::prelude::*;
 
 use crate::StreamExt;
 
-/// Passes `requests` on, and queues `note` of each as it passes. They wait while `depth` notes do.
+/// Passes `requests` on, and pushes `note` of each into a FIFO of `depth`. They stall while it is full.
 #[track_caller]
 pub(super) fn noted<T: Bundle, N: Bundle>(
     requests: Stream<T>,
@@ -19,7 +19,7 @@ pub(super) fn noted<T: Bundle, N: Bundle>(
     (requests, notes.fifo(depth))
 }
 
-/// Gives each of `items` the first of `notes`, which is used up by the item for which `ends` gives 1.
+/// Pairs each of `items` with the head of `notes`, which is popped by the item for which `ends` gives 1.
 #[track_caller]
 pub(super) fn annotated<T: Bundle, N: Bundle>(
     items: Stream<T>,
@@ -32,7 +32,7 @@ pub(super) fn annotated<T: Bundle, N: Bundle>(
     both
 }
 
-/// Takes each run of `(resp, is_last, item)` to its last item, with the worst `resp` of the run.
+/// Merges responses: each run of `(resp, is_last, item)` becomes its last item, with its worst `resp`.
 #[module]
 pub(crate) fn worst_response<T: Bundle>(
     answers: Stream<(Signal, Signal, T)>,

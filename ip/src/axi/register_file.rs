@@ -109,7 +109,7 @@ pub fn register_file(map: RegisterMap, bus: Axi4Lite) -> RegisterFile {
     w.ready.set(is_writing);
     ar.ready.set(!is_replying);
 
-    let mut words = Words { by_index: BTreeMap::new(), is_writing: *is_writing, write_index };
+    let mut words = MapWords { by_index: BTreeMap::new(), is_writing: *is_writing, write_index };
     let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
     for field in map.elements() {
         let (output, input) = words.add(field, w.data);
@@ -156,20 +156,20 @@ fn resp(fails: Signal) -> Signal {
 }
 
 /// The registers that hold a field.
-struct Words {
-    by_index: BTreeMap<usize, Word>,
+struct MapWords {
+    by_index: BTreeMap<usize, MapWord>,
     is_writing: Signal,
     write_index: Signal,
 }
 
-struct Word {
+struct MapWord {
     /// What it reads as.
     value: Signal,
     /// If it can be written, whether the write address is its own.
     is_addressed: Option<Signal>,
 }
 
-impl Words {
+impl MapWords {
     /// Builds `field`, and returns its signals to the hardware and from it.
     fn add(&mut self, field: Field, written: WriteWord) -> (Option<Signal>, Option<Wire>) {
         let like = unsigned(field.width);
@@ -206,8 +206,8 @@ impl Words {
         (output, input)
     }
 
-    fn word(&mut self, index: usize) -> &mut Word {
-        self.by_index.entry(index).or_insert(Word { value: unsigned(32), is_addressed: None })
+    fn word(&mut self, index: usize) -> &mut MapWord {
+        self.by_index.entry(index).or_insert(MapWord { value: unsigned(32), is_addressed: None })
     }
 
     /// For each byte that `field` lies in: its bits there, whether they are written now, and with what.

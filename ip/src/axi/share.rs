@@ -1,4 +1,4 @@
-//! Several masters on one port.
+//! The multiplexer, which puts several masters on one port.
 
 use cyclane_hdl::axi::{
     Address, Axi4, ReadData, ReadPort, Reply, Response, Widths, WriteData, WritePort,
@@ -11,7 +11,7 @@ use crate::{Arbitration, StreamExt, merge};
 /// The bursts whose addresses may run ahead of their data.
 const LEAD: usize = 8;
 
-/// Joins `masters` into one, and gives their bursts turns.
+/// Joins `masters` into one, with round-robin arbitration among their bursts.
 ///
 /// The master's index goes above the widest of their IDs, so the slave may answer different masters in
 /// any order. A request takes one more cycle, and a beat can pass in every cycle. A master that holds

@@ -1,4 +1,4 @@
-//! The addresses of a burst's beats.
+//! The address generator for the beats of a burst.
 
 use cyclane_hdl::axi::{Address, Burst, PAGE_BYTES};
 use cyclane_hdl::prelude::*;
@@ -12,7 +12,7 @@ pub(super) fn within(size: Signal) -> Signal {
     !(!unsigned(PAGE_BITS) << size)
 }
 
-/// A burst's way through the addresses.
+/// The sequence of a burst's addresses.
 #[derive(Bundle, Clone, Copy)]
 pub(super) struct Walk {
     /// Where it starts, in at least [`PAGE_BITS`].
@@ -46,7 +46,7 @@ pub(crate) struct Step<T> {
     pub tag: T,
 }
 
-/// Gives a step in every cycle, from registers, from one walk to the next too.
+/// Gives a step in every cycle, from registers, with no bubble between walks.
 #[module]
 pub(super) fn walker<T: Bundle>(walks: Stream<(Walk, T)>) -> Stream<Step<T>> {
     let (walk, tag) = walks.data.clone();

@@ -5,7 +5,7 @@ use cyclane_hdl::prelude::*;
 
 use super::bursts::{Bursts, Command, Piece, burst_splitter};
 use super::order::{annotated, noted, worst_response};
-use crate::StreamExt;
+use crate::{StreamExt, require};
 
 /// The bursts whose addresses may run ahead of their data.
 const LEAD: usize = 4;
@@ -22,13 +22,8 @@ pub fn write_master(
     words: Stream<WriteWord>,
 ) -> (WritePort, Stream<Signal>) {
     let settings = settings.checked();
-    let (bits, strobes) = (words.data.data.width(), words.data.strb.width());
-    if (bits, strobes) != (settings.widths.data, settings.widths.bytes()) {
-        let bus = settings.widths.data;
-        refuse(format!(
-            "words of {bits} bits and {strobes} strobes do not fit a bus of {bus} bits"
-        ));
-    }
+    require::width("the `data` of a word for this bus", words.data.data, settings.widths.data);
+    require::width("the `strb` of a word for this bus", words.data.strb, settings.widths.bytes());
     let pieces = burst_splitter(settings, commands);
     if settings.buffer == 0 {
         return burst_writer(settings, pieces, words);

@@ -1,4 +1,4 @@
-//! A set-associative cache that holds nothing which memory lacks.
+//! A set-associative, write-through cache that allocates only on reads.
 //!
 //! A store changes a line that is here, and its owner also sends it to memory with its strobes. So no
 //! line is ever written back, and cores that store to different bytes of a line cannot undo each other.
@@ -29,7 +29,7 @@ pub(super) struct Request {
 }
 
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Answer {
+pub(super) struct Lookup {
     /// Whether the present access may store.
     pub is_ready: Signal,
     /// Whether its read has ended. The data then holds until the next access.
@@ -52,13 +52,13 @@ enum Phase {
 
 /// The parts of an address.
 #[derive(Clone, Copy)]
-struct Place {
+struct AddressParts {
     tag: Signal,
     set: Signal,
     word: Signal,
 }
 
-impl Place {
+impl AddressParts {
     #[track_caller]
     fn of(address: Signal, shape: Cache) -> Self {
         let set = width_for(shape.line_bytes - 1);
@@ -84,7 +84,7 @@ struct Fill {
 }
 
 #[module]
-pub(super) fn cache(shape: Cache, request: Request) -> (Answer, ReadPort) {
+pub(super) fn cache(shape: Cache, request: Request) -> (Lookup, ReadPort) {
     shape.check();
     let Request { looks_up, next_address, bypasses, size, .. } = request;
     let phase = Fsm::new(Phase::Serving);
@@ -101,7 +101,7 @@ pub(super) fn cache(shape: Cache, request: Request) -> (Answer, ReadPort) {
     let looked_up = mux(looks_up, next_address, address);
     address.set(looked_up);
     let [next, present, filling] =
-        [looked_up, *address, fill.address].map(|at| Place::of(at, shape));
+        [looked_up, *address, fill.address].map(|at| AddressParts::of(at, shape));
     let (r, beats) = Reply::open(ReadData::of(WIDTHS));
     beats.ready.set(true);
     let (beat, is_clearing) = (beats.data, phase.is(Phase::Clearing));
@@ -146,7 +146,7 @@ pub(super) fn cache(shape: Cache, request: Request) -> (Answer, ReadPort) {
     is_awaited.set(!looks_up & (asks | is_awaited & !ends_fill));
     has_fetched.set(!looks_up & (has_fetched | is_awaited & ends_fill));
 
-    // An empty way is filled first, and otherwise the ways take turns.
+    // An empty way is filled first, and otherwise replacement is round-robin.
     let (empty, turn) = (cat(empties), Reg::new(unsigned(shape.ways).literal(1)));
     let victim = mux(bypasses, 0, mux(empty.any(), empty & -empty, turn));
     when(asks, || {
@@ -176,10 +176,10 @@ pub(super) fn cache(shape: Cache, request: Request) -> (Answer, ReadPort) {
 
     let data = mux(has_fetched, fetched, found);
     let (fails, misses) = (has_fetched & has_failed, asks & !bypasses);
-    (Answer { is_ready, has_data, data, fails, misses }, ReadPort { ar, r })
+    (Lookup { is_ready, has_data, data, fails, misses }, ReadPort { ar, r })
 }
 
-/// One beat of `size` at `address`. A cache further on tells a device's by its memory type.
+/// One beat of `size` at `address`. `AxCACHE` marks a device's access, so that the next level bypasses it.
 #[track_caller]
 pub(super) fn single_beat(address: Signal, size: Signal, is_device: Signal) -> Address {
     let normal = Address::of(WIDTHS);

@@ -1,4 +1,4 @@
-//! From an instruction's word to what it does.
+//! The instruction decoder.
 
 use cyclane_hdl::prelude::*;
 
@@ -17,12 +17,12 @@ pub(super) struct Instruction {
     pub destination: Signal,
     pub immediate: Signal,
     pub adds_to_pc: Signal,
-    pub is: Kind,
+    pub is: Opcode,
 }
 
 /// The unit that an instruction is for. At most one bit is 1.
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Kind {
+pub(super) struct Opcode {
     pub alu: Signal,
     pub branch: Signal,
     pub jump: Signal,
@@ -134,7 +134,7 @@ pub(super) fn decode(word: Signal, pc: Signal, rounding: Signal) -> (Instruction
     let immediate =
         immediates.into_iter().fold(unsigned(32), |other, (is, value)| mux(is, value, other));
 
-    let is = Kind {
+    let is = Opcode {
         alu: alu | alu_immediate,
         branch,
         jump: jal | jalr,

@@ -12,13 +12,13 @@ use crate::{Float, Format, Fpu};
 
 /// A floating-point instruction in the execute stage.
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Operation {
+pub(super) struct FloatOp {
     pub word: Signal,
     pub rounding: Signal,
     pub operands: [Signal; 3],
 }
 
-impl Operation {
+impl FloatOp {
     fn floats(self) -> [Float; 3] {
         self.operands.map(|bits| Float::from_bits(Format::F32, bits))
     }
@@ -51,7 +51,7 @@ pub(super) fn inject_sign(funct3: Signal, a: Signal, b: Signal) -> Signal {
 
 /// The result and the flags of a short operation, from the cycle after it `starts` until the next does.
 #[module]
-pub(super) fn short_float_unit(starts: Signal, operation: Operation) -> (Signal, Signal) {
+pub(super) fn short_float_unit(starts: Signal, operation: FloatOp) -> (Signal, Signal) {
     let (fpu, [a, b, _]) = (operation.fpu(Depth::Stages(0)), operation.floats());
     let (funct3, funct5) = (operation.word.bits(12..15), operation.funct5());
 
@@ -85,7 +85,7 @@ pub(super) struct Deferred {
     pub write: Write,
     /// Its flags, or zeros.
     pub flags: Signal,
-    /// A bit for each register that waits for a result, that one included.
+    /// The scoreboard: a bit for each register that waits for a result, that one included.
     pub pending: Signal,
     pub is_dividing: Signal,
 }
@@ -96,7 +96,7 @@ pub(super) fn long_float_unit(
     stages: usize,
     starts: Signal,
     starts_division: Signal,
-    operation: Operation,
+    operation: FloatOp,
 ) -> Deferred {
     let pending = Reg::with_reset(unsigned(32));
     let pipeline = Pipeline::new(starts, starts | pending.any());
@@ -127,7 +127,7 @@ pub(super) fn long_float_unit(
 
 /// A sum is `a * 1 + b`, and a product adds a zero of its own sign, which changes it in no mode.
 #[hardware]
-fn arithmetic(operation: Operation, depth: Depth) -> (Float, Flags) {
+fn arithmetic(operation: FloatOp, depth: Depth) -> (Float, Flags) {
     let (fpu, [a, b, c]) = (operation.fpu(depth), operation.floats());
     let (word, funct5) = (operation.word, operation.funct5());
     let negated_if = |negates: Signal, x: Float| mux(negates, -x, x);

@@ -23,7 +23,7 @@ pub(super) struct Accesses {
 }
 
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Outcome {
+pub(super) struct Accessed {
     pub stalls: Signal,
     /// What a load gives, once it does not stall.
     pub value: Signal,
@@ -40,7 +40,7 @@ pub(super) fn load_store_unit(
     window: Window,
     starts: Signal,
     invalidates: Signal,
-) -> (Outcome, Axi4) {
+) -> (Accessed, Axi4) {
     let Accesses { has_next, next_address, loads, stores, fences, funct3, address, data } =
         accesses;
     let (size, offset) = (funct3.low(2), address.low(2));
@@ -93,7 +93,7 @@ pub(super) fn load_store_unit(
         .or(loads & !is_local & (!loads_from_bus | answer.fails), Cause::LoadFault, address)
         .or(stores & !is_local & !stores_to_bus, Cause::StoreFault, address)
         .or(fences & was_refused, Cause::StoreFault, 0);
-    let outcome = Outcome {
+    let outcome = Accessed {
         stalls: loads_from_bus & !answer.has_data
             | stores_to_bus & !posted.fire()
             | fences & !is_drained,
@@ -112,7 +112,7 @@ fn local_memory(bytes: usize, looks_up: Signal, next_address: Signal, store: Wri
     let (index, overlay) = (Reg::new(next.zeroed()), Reg::new(store.zeroed()));
     words.write(*index, store.data, store.strb);
     let word = words.read_if(next, looks_up);
-    // The array gives the word from before a store in the same cycle.
+    // The RAM is read-first, so a store in the same cycle is forwarded through `overlay`.
     when(looks_up, || {
         index.set(next);
         overlay.set(WriteWord { strb: mux(next.eq(*index), store.strb, 0), ..store });

@@ -1,11 +1,11 @@
-//! The four stages, and what holds them up.
+//! The four stages of the pipeline, with their hazards, stalls and flushes.
 
 use cyclane_hdl::prelude::*;
 
 use super::cache::{Request, cache};
 use super::csr::{Commit, Csrs, csrs};
 use super::decode::{Instruction, decode};
-use super::float::{Deferred, Operation, inject_sign, long_float_unit, short_float_unit};
+use super::float::{Deferred, FloatOp, inject_sign, long_float_unit, short_float_unit};
 use super::integer::{alu, divider, multiplier};
 use super::load_store::{Accesses, load_store_unit};
 use super::registers::{Write, registers};
@@ -16,7 +16,7 @@ use crate::axi::{ReadPort, join_halves, share_reads};
 
 /// An instruction on its way through the stages.
 #[derive(Bundle, Clone, Copy)]
-struct Slot {
+struct InFlight {
     pc: Signal,
     instruction: Instruction,
     trap: Trap,
@@ -24,7 +24,7 @@ struct Slot {
     operands: [Signal; 3],
 }
 
-/// An order to fetch from another address.
+/// A redirect of the fetch stage.
 #[derive(Bundle, Clone, Copy)]
 struct Jump {
     is_taken: Signal,
@@ -53,7 +53,7 @@ pub fn cpu(settings: Settings, control: Control) -> Core {
     let outer = Trap::on(*interrupts, Cause::Interrupt, 0);
     let outer = outer.or(fetched.fails, Cause::FetchFault, fetched.pc);
     let trap = mux(outer.is_raised, outer, illegal);
-    let decoded = Slot { pc: fetched.pc, instruction, trap, operands: *operands };
+    let decoded = InFlight { pc: fetched.pc, instruction, trap, operands: *operands };
 
     // Execute.
     let (has_executing, executing) = (Reg::with_reset(bit()), Reg::new(decoded.zeroed()));
@@ -63,7 +63,7 @@ pub fn cpu(settings: Settings, control: Control) -> Core {
     let (is, funct3) = (executing.instruction.is, executing.instruction.funct3());
     let [a, b, _] = executing.operands;
     let product = multiplier(acts & is.multiply, funct3, a, b);
-    let operation = Operation {
+    let operation = FloatOp {
         word: executing.instruction.word,
         rounding: mux(funct3.all(), rounding, funct3),
         operands: executing.operands,
@@ -75,7 +75,7 @@ pub fn cpu(settings: Settings, control: Control) -> Core {
 
     // Commit.
     let (has_committing, committing) = (Reg::with_reset(bit()), Reg::new(decoded.zeroed()));
-    let Slot { pc, instruction: last, operands: [value, data, _], .. } = *committing;
+    let InFlight { pc, instruction: last, operands: [value, data, _], .. } = *committing;
     let is_live = has_committing & is_running & !committing.trap.is_raised;
     let (is, funct3) = (last.is, last.funct3());
     let commit = Wire::new(Commit::zero());
@@ -218,7 +218,7 @@ fn hazard(
     let [a, b, c] = instruction
         .sources
         .map(|source| is_pending(source) | is_made(source) & executing.is_late());
-    // An older result must not land on top of this one's.
+    // Write after write: an older result must not overwrite this one.
     let destination = instruction.destination;
     let is_overtaking = is_pending(destination) | is_made(destination) & executing.is_deferred();
     let is_dividing = deferred.is_dividing | has_executing & executing.is.float_divide;
@@ -227,8 +227,8 @@ fn hazard(
 
 /// What takes one cycle: the ALU, addresses and branches.
 #[module]
-fn execute(slot: Slot) -> (Slot, Jump) {
-    let Slot { pc, instruction, trap, operands: [a, b, c] } = slot;
+fn execute(slot: InFlight) -> (InFlight, Jump) {
+    let InFlight { pc, instruction, trap, operands: [a, b, c] } = slot;
     let is = instruction.is;
     let sum = mux(instruction.adds_to_pc, pc, a) + instruction.immediate;
     let (computed, branches) = alu(instruction, a, b);
@@ -238,7 +238,7 @@ fn execute(slot: Slot) -> (Slot, Jump) {
 
     let jump = Jump { is_taken: is.jump | is.branch & branches, target: sum & !1u32 };
     let trap = trap.or(jump.is_taken & sum.bit(1), Cause::MisalignedJump, jump.target);
-    (Slot { trap, operands: [value, b, c], ..slot }, jump)
+    (InFlight { trap, operands: [value, b, c], ..slot }, jump)
 }
 
 /// Where the program goes on when the commit stage empties the pipeline.
@@ -248,7 +248,7 @@ fn resume_at(
     is_running: Signal,
     state: Csrs,
     traps: Signal,
-    last: Slot,
+    last: InFlight,
 ) -> Signal {
     let next = mux(last.instruction.is.mret, state.return_address, last.pc + 4);
     mux(is_running, mux(traps, state.trap_vector, next), settings.boot)

@@ -1,4 +1,4 @@
-//! The integer and floating-point registers.
+//! The integer and floating-point register files, with bypassing.
 
 use cyclane_hdl::prelude::*;
 

@@ -4,6 +4,7 @@ use cyclane_hdl::prelude::*;
 
 use super::WIDTHS;
 use crate::axi::Region;
+use crate::require;
 
 /// The shape of a cache. Each number is a power of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +34,13 @@ impl Cache {
     #[track_caller]
     pub(super) fn check(self) {
         let Self { bytes, ways, line_bytes } = self;
-        power_of_two("a cache's ways", ways as u64, 1, 16);
-        power_of_two("the bytes in a cache's line", line_bytes as u64, 16, 256);
-        power_of_two("a cache's bytes", bytes as u64, (2 * ways * line_bytes) as u64, 1 << 24);
+        require::power_of_two("the number of a cache's ways", ways, 1..=16);
+        require::power_of_two("the size of a cache's line in bytes", line_bytes, 16..=256);
+        require::power_of_two(
+            "the size of a cache in bytes",
+            bytes,
+            2 * ways * line_bytes..=1 << 24,
+        );
     }
 }
 
@@ -75,27 +80,16 @@ impl Default for Settings {
 impl Settings {
     #[track_caller]
     pub(super) fn check(self) {
-        let regions = [("cached", self.cached), ("uncached", self.uncached), ("local", self.local)];
-        for (index, &(name, Region { base, size })) in regions.iter().enumerate() {
-            if size == 0
-                || !(base | size).is_multiple_of(4096)
-                || base.saturating_add(size) > 1 << 32
-            {
-                refuse(format!("the {name} region must be whole pages of 4 KiB, below 4 GiB"));
-            }
-            let meets = |other: Region| base < other.base + other.size && other.base < base + size;
-            if let Some((other, _)) = regions[..index].iter().find(|(_, other)| meets(*other)) {
-                refuse(format!("the {name} region overlaps the {other} one"));
-            }
-        }
-        power_of_two("the local memory's bytes", self.local.size, 4096, 1 << 24);
+        let regions = [self.cached, self.uncached, self.local];
+        Region::check_all(&regions, 32, |index| {
+            format!("the {} region", ["cached", "uncached", "local"][index])
+        });
+        require::power_of_two("the local memory's size", self.local.size as usize, 4096..=1 << 24);
         let Self { boot, cached, float_stages, .. } = self;
         if boot % 4 != 0 || !(cached.base..cached.base + cached.size).contains(&u64::from(boot)) {
             refuse(format!("the boot address {boot:#x} is no word of the cached region"));
         }
-        if !(2..=13).contains(&float_stages) {
-            refuse(format!("the multiply-add has 2 to 13 stages, not {float_stages}"));
-        }
+        require::within("the number of the multiply-add's stages", float_stages, 2..=13);
     }
 }
 
@@ -104,11 +98,4 @@ impl Settings {
 pub(super) fn holds(region: Region, address: Signal) -> Signal {
     let page = address.bits(12..);
     page.ge(region.base >> 12) & page.le((region.base + region.size - 1) >> 12)
-}
-
-#[track_caller]
-fn power_of_two(what: &str, value: u64, least: u64, most: u64) {
-    if !value.is_power_of_two() || !(least..=most).contains(&value) {
-        refuse(format!("{what} must be a power of two from {least} to {most}, not {value}"));
-    }
 }

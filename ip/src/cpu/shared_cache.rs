@@ -8,7 +8,7 @@ use super::cache::{Request, cache};
 use super::settings::Cache;
 use super::write_buffer::{COUNT_BITS, Store, write_buffer};
 use crate::axi::{beats, worst_response};
-use crate::{Arbitration, StreamExt, merge};
+use crate::{Arbitration, StreamExt, merge, require};
 
 /// A miss of a [`shared_cache`].
 #[derive(Bundle, Clone, Copy, Debug)]
@@ -36,12 +36,8 @@ struct Access {
 #[module]
 pub fn shared_cache(shape: Cache, bus: Axi4, invalidates: Signal) -> (Axi4, Miss) {
     let widths = bus.widths();
-    if (widths.data, widths.address) != (WIDTHS.data, WIDTHS.address) {
-        let (data, address) = (widths.data, widths.address);
-        refuse(format!(
-            "a cache takes 64 bits of data and 32 of address, not {data} and {address}"
-        ));
-    }
+    require::width("the data of a cache's bus", bus.write.w.data.data, WIDTHS.data);
+    require::width("an address on a cache's bus", bus.write.aw.data.addr, WIDTHS.address);
     let nothing = WriteWord { data: unsigned(WIDTHS.data), strb: unsigned(WIDTHS.bytes()) };
     let accesses = |requests: Stream<Address>, is_write: bool| {
         let steps = beats(requests, |burst| (burst.id.widen(widths.id), burst.size, burst.cache));

@@ -1,4 +1,4 @@
-//! Stores on their way to memory.
+//! The write buffer, for posted stores.
 
 use cyclane_hdl::axi::{Reply, Response, WriteData, WritePort, WriteWord};
 use cyclane_hdl::prelude::*;

@@ -1,10 +1,11 @@
 //! The FIFO between two clocks.
 
+use cyclane_hdl::limits::MEMORY_WORDS;
 use cyclane_hdl::prelude::*;
 
 use super::flush::flush;
 use super::gray::{GrayCounter, decode};
-use crate::{Fifo, FifoStatus};
+use crate::{Fifo, FifoStatus, require};
 
 /// How full a [`two_clock_fifo`] is, in each of its domains. Each side hears late of the other.
 #[derive(Bundle, Clone, Copy, Debug)]
@@ -50,9 +51,7 @@ pub fn two_clock_fifo<T: Bundle>(
     to: Domain,
 ) -> (Stream<T>, TwoClockStatus) {
     let Fifo { depth, synchronizer_stages: stages, .. } = settings;
-    if depth < 2 || !depth.is_power_of_two() {
-        refuse(format!("the depth of a FIFO between two clocks is 2, 4, 8, ..., not {depth}"));
-    }
+    require::power_of_two("a two-clock FIFO's depth", depth, 2..=MEMORY_WORDS);
     let items = settings.memory(&source.data);
     let (writer, reader) = flush(to, stages);
 

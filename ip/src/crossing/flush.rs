@@ -25,7 +25,7 @@ pub struct Side {
     pub clear: Signal,
 }
 
-/// The orders for the writer, in the present domain, and for the reader in `to`.
+/// The controls for the writer, in the present domain, and for the reader in `to`.
 #[module(name = "crossing_flush")]
 pub fn flush(to: Domain, stages: usize) -> (Side, Side) {
     let hear = |level: Signal| synchronizer(level, stages, "a level of a four-phase handshake");

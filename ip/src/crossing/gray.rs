@@ -1,4 +1,4 @@
-//! Counters that another clock can read.
+//! Gray-code counters, which another clock can sample.
 
 use cyclane_hdl::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Whole values between two clocks, one at a time.
+//! The two-phase handshake synchronizer, which carries one whole value at a time.
 
 use cyclane_hdl::prelude::*;
 

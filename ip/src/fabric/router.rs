@@ -1,5 +1,5 @@
-//! The switch. On a link, a packet starts with a beat whose lowest byte is its destination, and whose
-//! next byte is its source.
+//! The wormhole router. On a link, a packet starts with a header beat whose lowest byte is its
+//! destination, and whose next byte is its source.
 
 use cyclane_hdl::prelude::*;
 

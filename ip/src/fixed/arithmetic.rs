@@ -1,10 +1,9 @@
 //! Exact sums and products.
 
-use std::ops::{Add, Mul, Neg, Sub};
-
 use cyclane_hdl::prelude::*;
 
 use super::{Fixed, Q};
+use crate::operators::operators;
 
 /// The operators without their registers, for blocks that place their own.
 impl Fixed {
@@ -29,39 +28,12 @@ impl Fixed {
     }
 }
 
-impl Add for Fixed {
-    type Output = Self;
-
-    #[track_caller]
-    fn add(self, other: Self) -> Self {
-        self.plus(other).reg()
-    }
-}
-
-impl Sub for Fixed {
-    type Output = Self;
-
-    #[track_caller]
-    fn sub(self, other: Self) -> Self {
-        self.minus(other).reg()
-    }
-}
-
-impl Neg for Fixed {
-    type Output = Self;
-
-    #[track_caller]
-    fn neg(self) -> Self {
-        self.zeroed() - self
-    }
-}
-
-impl Mul for Fixed {
-    type Output = Self;
-
-    #[track_caller]
-    fn mul(self, other: Self) -> Self {
-        let (a, b) = (self, other).reg();
+operators! {
+    impl Add::add(a, b) for Fixed = a.plus(b).reg();
+    impl Sub::sub(a, b) for Fixed = a.minus(b).reg();
+    impl Neg::neg(a) for Fixed = a.zeroed() - a;
+    impl Mul::mul(a, b) for Fixed = {
+        let (a, b) = (a, b).reg();
         a.times(b).reg()
-    }
+    };
 }

@@ -78,9 +78,7 @@ impl Fixed {
     #[track_caller]
     pub fn from_bits(format: Q, bits: Signal) -> Self {
         format.check();
-        if bits.width() != format.width() {
-            refuse(format!("{format} has {} bits, not {}", format.width(), bits.width()));
-        }
+        crate::require::width(format, bits, format.width());
         Self { bits: if format.signed { bits.as_signed() } else { bits.as_unsigned() }, format }
     }
 

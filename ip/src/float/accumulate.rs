@@ -1,14 +1,15 @@
 //! Sums of many terms: accumulators, MACs and dot products.
 //!
-//! An adder's result comes too late for the next term, so an accumulator deals its terms to several
-//! partial sums in turn. A scan then joins each partial sum with the one before it, each of those
-//! pairs with the pair before it, and so on. Nothing in the scan feeds back, so runs may be as short
-//! as they like. Everything counts terms, not cycles, so bubbles and stalls never change a result.
+//! An adder's result comes too late for the next term, so an accumulator spreads its terms over several
+//! partial sums, round-robin. A parallel prefix scan then joins each partial sum with the one before it,
+//! each of those pairs with the pair before it, and so on. Nothing in the scan feeds back, so runs may
+//! be as short as they like. Everything counts terms, not cycles, so bubbles and stalls never change a
+//! result.
 
 use cyclane_hdl::prelude::*;
 
 use super::add::add;
-use super::flags::{Outcome, Report};
+use super::flags::{Flagged, Report};
 use super::multiply::multiply;
 use super::unit::Unit;
 use super::{Flags, Float, Format, Fpu, Operation, Rounding, Settings};
@@ -30,7 +31,7 @@ impl<R: Report> Fpu<R> {
     /// [`model::sum_in_order`]: super::model::sum_in_order
     #[track_caller]
     pub fn accumulate(self, term: Float, is_last: Signal) -> R::Of<Float> {
-        let term = Outcome { value: term, flags: None };
+        let term = Flagged { value: term, flags: None };
         Self::report(accumulator(self.unit(&[]), term, is_last))
     }
 
@@ -78,7 +79,7 @@ impl<R: Report> Fpu<R> {
         let re = accumulator(unit, dot(unit, &[a.re, -a.im], &[b.re, b.im]), is_last);
         let im = accumulator(unit, dot(unit, &[a.re, a.im], &[b.im, b.re]), is_last);
         let value = Complex { re: re.value, im: im.value };
-        Self::report(Outcome { value, flags: re.flags }.after(im.flags))
+        Self::report(Flagged { value, flags: re.flags }.after(im.flags))
     }
 
     /// Keeps `ways` sums on a single adder. Items add to them in turn, and each gets its sum so far,
@@ -102,13 +103,13 @@ pub(super) fn spacing(settings: Settings, format: Format) -> usize {
 }
 
 #[track_caller]
-fn dot(unit: Unit, a: &[Float], b: &[Float]) -> Outcome<Float> {
+fn dot(unit: Unit, a: &[Float], b: &[Float]) -> Flagged<Float> {
     require_pairs(a.len(), b.len());
     tree(a.iter().zip(b).map(|(&a, &b)| multiply(unit, a, b)), |a, b| join(unit, a, b))
 }
 
 #[module(name = format!("{}_accumulator", term.value.format))]
-fn accumulator(unit: Unit, term: Outcome<Float>, is_last: Signal) -> Outcome<Float> {
+fn accumulator(unit: Unit, term: Flagged<Float>, is_last: Signal) -> Flagged<Float> {
     let ways = unit.settings.partial_sums(term.value.format);
     if ways > MOST_PARTIAL_SUMS {
         refuse(format!("an accumulator's adder has at most {} stages", MOST_PARTIAL_SUMS - 2));
@@ -131,22 +132,22 @@ fn accumulator(unit: Unit, term: Outcome<Float>, is_last: Signal) -> Outcome<Flo
 }
 
 #[module(name = format!("{}_rotating_sums", term.format))]
-fn rotating_sums(unit: Unit, term: Float, is_first: Signal, ways: usize) -> Outcome<Float> {
+fn rotating_sums(unit: Unit, term: Float, is_first: Signal, ways: usize) -> Flagged<Float> {
     let item = (term, is_first);
     let turn = Reg::with_reset(unsigned(width_for(ways - 1)));
     when(item.fire(), || turn.set(mux(turn.eq(ways - 1), 0, turn + 1)));
-    add_in_place(unit, Outcome { value: term, flags: None }, item.alongside(turn), !is_first, ways)
+    add_in_place(unit, Flagged { value: term, flags: None }, item.alongside(turn), !is_first, ways)
 }
 
 /// Adds `term` to sum number `turn` if that `continues`, and else starts the sum with it.
 #[hardware]
 fn add_in_place(
     unit: Unit,
-    term: Outcome<Float>,
+    term: Flagged<Float>,
     turn: Signal,
     continues: Signal,
     ways: usize,
-) -> Outcome<Float> {
+) -> Flagged<Float> {
     let empty = nothing(unit, term);
     let sums = Memory::new(empty.zeroed(), ways);
     let sum = join(unit, mux(continues, sums.read(turn), empty), term);
@@ -155,13 +156,13 @@ fn add_in_place(
 }
 
 /// The sum of no terms: the zero that, added to any number, leaves even a zero's sign as it is.
-fn nothing(unit: Unit, like: Outcome<Float>) -> Outcome<Float> {
+fn nothing(unit: Unit, like: Flagged<Float>) -> Flagged<Float> {
     let zero = like.value.zeroed();
     let bits = cat([(!unit.rounds(Rounding::Down)).signal(), zero.magnitude()]);
     unit.outcome(Float { bits, ..zero }, Flags::none())
 }
 
-fn join(unit: Unit, a: Outcome<Float>, b: Outcome<Float>) -> Outcome<Float> {
+fn join(unit: Unit, a: Flagged<Float>, b: Flagged<Float>) -> Flagged<Float> {
     let earlier = a.after(b.flags).flags;
     add(unit, a.value, b.value).after(earlier).aligned()
 }

@@ -3,14 +3,14 @@
 use cyclane_hdl::prelude::*;
 
 use super::cuts::Cut;
-use super::flags::Outcome;
+use super::flags::Flagged;
 use super::round::{Class, EXTRA, Unbounded, Unrounded, shift_right_sticky, with_sticky};
 use super::unit::Unit;
-use super::unpack::{Kind, unpack};
+use super::unpack::{Category, unpack};
 use super::{Float, Operation};
 
 #[module(name = format!("{}_add", a.format))]
-pub(super) fn add(unit: Unit, a: Float, b: Float) -> Outcome<Float> {
+pub(super) fn add(unit: Unit, a: Float, b: Float) -> Flagged<Float> {
     let format = a.format;
     let cuts = &unit.cuts(Operation::Add, format);
 
@@ -18,7 +18,7 @@ pub(super) fn add(unit: Unit, a: Float, b: Float) -> Outcome<Float> {
     let swap = a.magnitude().lt(b.magnitude());
     let (larger, smaller) = cuts.at(Cut::Ordered, mux(swap, (b, a), (a, b)));
 
-    let (x, y) = (Kind::of(unit, larger), Kind::of(unit, smaller));
+    let (x, y) = (Category::of(unit, larger), Category::of(unit, smaller));
     let subtracts = larger.sign() ^ smaller.sign();
     let clashes = y.is_special & subtracts;
     let is_invalid = x.is_signaling | y.is_signaling | (clashes & !x.is_nan);

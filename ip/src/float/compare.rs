@@ -3,9 +3,9 @@
 use cyclane_hdl::prelude::*;
 
 use super::cuts::{Cut, Cuts};
-use super::flags::Outcome;
+use super::flags::Flagged;
 use super::unit::Unit;
-use super::unpack::Kind;
+use super::unpack::Category;
 use super::{Flags, Float, Operation};
 
 /// How one number compares with another. Exactly one of these is 1.
@@ -22,9 +22,9 @@ pub struct Order {
 }
 
 #[module(name = format!("{}_compare", a.format))]
-pub(super) fn compare(unit: Unit, a: Float, b: Float, is_signaling: bool) -> Outcome<Order> {
+pub(super) fn compare(unit: Unit, a: Float, b: Float, is_signaling: bool) -> Flagged<Order> {
     let cuts = &unit.cuts(Operation::Compare, a.format);
-    let (x, y) = (Kind::of(unit, a), Kind::of(unit, b));
+    let (x, y) = (Category::of(unit, a), Category::of(unit, b));
     let unordered = x.is_nan | y.is_nan;
     let is_same = a.bits.eq(b.bits) | (x.is_zero & y.is_zero);
     let is_first = comes_first(cuts, a, b);
@@ -40,9 +40,9 @@ pub(super) fn compare(unit: Unit, a: Float, b: Float, is_signaling: bool) -> Out
 }
 
 #[module(name = format!("{}_{}", a.format, if is_max { "maximum" } else { "minimum" }))]
-pub(super) fn extreme(unit: Unit, a: Float, b: Float, is_max: bool) -> Outcome<Float> {
+pub(super) fn extreme(unit: Unit, a: Float, b: Float, is_max: bool) -> Flagged<Float> {
     let cuts = &unit.cuts(Operation::Compare, a.format);
-    let (x, y) = (Kind::of(unit, a), Kind::of(unit, b));
+    let (x, y) = (Category::of(unit, a), Category::of(unit, b));
     let is_better = if is_max { comes_first(cuts, b, a) } else { comes_first(cuts, a, b) };
     let takes_a = y.is_nan | (is_better & !x.is_nan);
     let mut chosen = mux(takes_a, a, b);

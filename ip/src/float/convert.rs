@@ -4,18 +4,18 @@ use cyclane_hdl::Shape;
 use cyclane_hdl::prelude::*;
 
 use super::cuts::Cut;
-use super::flags::Outcome;
+use super::flags::Flagged;
 use super::logic::Logic;
 use super::round::{Class, EXTRA, Unbounded, shift_right_sticky, with_sticky};
 use super::unit::Unit;
-use super::unpack::{Kind, Parts, normalize, unpack};
+use super::unpack::{Category, Parts, normalize, unpack};
 use super::{Flags, Float, Format, Operation};
 
 #[module(name = format!("{format}_from_{}", a.format))]
-pub(super) fn convert(unit: Unit, a: Float, format: Format) -> Outcome<Float> {
+pub(super) fn convert(unit: Unit, a: Float, format: Format) -> Flagged<Float> {
     let source = a.format;
     let cuts = &unit.cuts(Operation::Convert, format);
-    let x = Kind::of(unit, a);
+    let x = Category::of(unit, a);
     let parts = normalize(unit, cuts, a, source.working_exponent().max(format.working_exponent()));
     let offset = format.bias() as i64 - source.bias() as i64;
     let result = Unbounded {
@@ -34,7 +34,7 @@ pub(super) fn from_fixed(
     format: Format,
     integer: Signal,
     fraction: i32,
-) -> Outcome<Float> {
+) -> Flagged<Float> {
     let cuts = &unit.cuts(Operation::FromFixed, format);
     let is_negative = Logic::Known(integer.shape().signed) & integer.msb();
     let size = cuts.at(Cut::Magnitude, is_negative.choose(-integer, integer).as_unsigned());
@@ -54,10 +54,10 @@ pub(super) fn from_fixed(
 
 /// The integer for `a * 2^fraction`. Out of range it is the nearest limit, and for a NaN the upper.
 #[module(name = format!("{}_to_{}", a.format, name(shape, fraction)))]
-pub(super) fn to_fixed(unit: Unit, a: Float, shape: Shape, fraction: i32) -> Outcome<Signal> {
+pub(super) fn to_fixed(unit: Unit, a: Float, shape: Shape, fraction: i32) -> Flagged<Signal> {
     let (format, width) = (a.format, shape.width);
     let cuts = &unit.cuts(Operation::ToFixed, format);
-    let x = Kind::of(unit, a);
+    let x = Category::of(unit, a);
     // The exponent at which the hidden bit has the weight of the integer's top bit.
     let highest = (format.bias() + width) as i64 - 1 - i64::from(fraction);
     let reach =

@@ -1,4 +1,4 @@
-//! Where a unit's registers go.
+//! The placement of a unit's pipeline registers.
 //!
 //! Each operation is written once, with every place at which it can be cut. The depth decides which
 //! of those places get a register.
@@ -41,6 +41,11 @@ pub(super) enum Cut {
     Result,
 }
 
+/// The digits of a quotient or a root: the first may be zero, and the last is a guard digit.
+pub(super) fn digits(format: Format) -> usize {
+    format.fraction.min(cyclane_hdl::limits::WIDTH) + 3
+}
+
 /// The registers of one unit.
 pub(super) struct Cuts {
     chosen: Vec<Cut>,
@@ -73,7 +78,7 @@ impl Cuts {
             Operation::ToFixed => (vec![Result, Aligned, Sum], vec![Distance]),
         };
         if let Operation::Div | Operation::Sqrt = operation {
-            let digits = super::divide::digits(format);
+            let digits = digits(format);
             standard.extend(vec![Digit; digits.div_ceil(2)]);
             rest.splice(..0, vec![Digit; digits / 2]);
         }

@@ -1,4 +1,4 @@
-//! Division and square root, a binary digit at a time.
+//! Division and square root, by radix-2 restoring digit recurrence.
 //!
 //! Both subtract a trial value from a remainder if it fits, and then double the remainder. For a
 //! quotient the trial value is the divisor. For a root `q` whose next digit weighs `w`, it is
@@ -6,24 +6,19 @@
 
 use cyclane_hdl::prelude::*;
 
-use super::cuts::{Cut, Cuts};
-use super::flags::Outcome;
+use super::cuts::{Cut, Cuts, digits};
+use super::flags::Flagged;
 use super::round::{Class, Unbounded};
 use super::unit::Unit;
-use super::unpack::{Kind, normalize};
-use super::{Float, Format, Operation};
-
-/// The digits to find: the first may be zero, and the last is a guard digit.
-pub(super) fn digits(format: Format) -> usize {
-    format.fraction.min(cyclane_hdl::limits::WIDTH) + 3
-}
+use super::unpack::{Category, normalize};
+use super::{Float, Operation};
 
 /// What is known of a result before its digits.
 #[derive(Bundle, Clone, Copy)]
 pub(super) struct Outline {
     class: Class,
     is_zero: Signal,
-    /// That of the second digit.
+    /// The exponent that the second digit has.
     exponent: Signal,
 }
 
@@ -44,7 +39,7 @@ pub(super) fn start_quotient(
     b: Float,
 ) -> (Outline, [Signal; 2]) {
     let format = a.format;
-    let (x, y) = (Kind::of(unit, a), Kind::of(unit, b));
+    let (x, y) = (Category::of(unit, a), Category::of(unit, b));
     let clashes = (x.is_zero & y.is_zero) | (x.is_infinite() & y.is_infinite());
     let is_nan = x.is_nan | y.is_nan | clashes;
     let is_special = x.is_special | y.is_zero | y.is_nan;
@@ -64,7 +59,7 @@ pub(super) fn start_quotient(
 #[hardware]
 pub(super) fn start_root(unit: Unit, cuts: &Cuts, a: Float) -> (Outline, Signal) {
     let format = a.format;
-    let x = Kind::of(unit, a);
+    let x = Category::of(unit, a);
     let is_negative = a.sign() & !x.is_zero & !x.is_nan;
     let (is_special, is_nan) = (x.is_special | is_negative, x.is_nan | is_negative);
     let class = Class {
@@ -88,7 +83,7 @@ pub(super) fn step(remainder: Signal, trial: Signal) -> (Signal, Signal) {
 }
 
 #[module(name = format!("{}_divide", a.format))]
-pub(super) fn divide(unit: Unit, a: Float, b: Float) -> Outcome<Float> {
+pub(super) fn divide(unit: Unit, a: Float, b: Float) -> Flagged<Float> {
     let format = a.format;
     let cuts = &unit.cuts(Operation::Div, format);
     let (outline, [dividend, divisor]) = cuts.at(Cut::Operands, start_quotient(unit, cuts, a, b));
@@ -98,7 +93,7 @@ pub(super) fn divide(unit: Unit, a: Float, b: Float) -> Outcome<Float> {
 }
 
 #[module(name = format!("{}_square_root", a.format))]
-pub(super) fn square_root(unit: Unit, a: Float) -> Outcome<Float> {
+pub(super) fn square_root(unit: Unit, a: Float) -> Flagged<Float> {
     let format = a.format;
     let (cuts, count) = (&unit.cuts(Operation::Sqrt, format), digits(format));
     let (outline, radicand) = cuts.at(Cut::Operands, start_root(unit, cuts, a));

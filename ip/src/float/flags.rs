@@ -1,9 +1,9 @@
 //! Exception flags, and whether a unit has them.
 
-use std::ops::BitOr;
-
 use cyclane_hdl::Visitor;
 use cyclane_hdl::prelude::*;
+
+use crate::operators::operators;
 
 /// The exceptions that an operation raised.
 ///
@@ -42,13 +42,8 @@ impl Flags {
     }
 }
 
-impl BitOr for Flags {
-    type Output = Self;
-
-    #[track_caller]
-    fn bitor(self, other: Self) -> Self {
-        self.unpack(self.pack() | other.pack())
-    }
+operators! {
+    impl BitOr::bitor(a, b) for Flags = a.unpack(a.pack() | b.pack());
 }
 
 /// What the operations of an [`Fpu`](super::Fpu) return: [`WithoutFlags`] or [`WithFlags`].
@@ -97,19 +92,19 @@ mod sealed {
 
 /// A result, with its flags if the unit has them.
 #[derive(Clone, Copy)]
-pub(super) struct Outcome<T> {
+pub(super) struct Flagged<T> {
     pub value: T,
     pub flags: Option<Flags>,
 }
 
-impl<T> Outcome<T> {
+impl<T> Flagged<T> {
     /// The same result, which also raises `earlier`.
     pub fn after(self, earlier: Option<Flags>) -> Self {
-        Self { flags: self.flags.into_iter().chain(earlier).reduce(BitOr::bitor), ..self }
+        Self { flags: self.flags.into_iter().chain(earlier).reduce(|a, b| a | b), ..self }
     }
 }
 
-impl<T: Bundle> Bundle for Outcome<T> {
+impl<T: Bundle> Bundle for Flagged<T> {
     fn map_signals(&self, visitor: &mut Visitor<'_>) -> Self {
         Self { value: self.value.map_signals(visitor), flags: visitor.field("flags", &self.flags) }
     }

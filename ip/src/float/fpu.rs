@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 
 use cyclane_hdl::prelude::*;
 
-use super::flags::{Outcome, Report, WithFlags, WithoutFlags};
+use super::flags::{Flagged, Report, WithFlags, WithoutFlags};
 use super::unit::Unit;
 use super::{Division, Float, Format, Order, Settings, Tile};
 use super::{add, compare, convert, divide, fused, multiply, serial};
-use crate::{Fixed, Q};
+use crate::{Fixed, Q, require};
 
 /// Builds floating-point units. It is no hardware itself: each call makes a unit of its own.
 ///
@@ -37,6 +37,18 @@ pub struct Fpu<R = WithoutFlags> {
     report: PhantomData<R>,
 }
 
+/// The methods whose operands are all floats of one format. Each is built by a module, from `unit`.
+macro_rules! operations {
+    ($unit:ident: $($(#[$doc:meta])* $name:ident($($operand:ident),+) -> $result:ty = $module:expr;)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(self, $($operand: Float),+) -> R::Of<$result> {
+            let $unit = self.unit(&[$($operand),+]);
+            Self::report($module)
+        }
+    )*};
+}
+
 impl Fpu {
     /// Units with these settings, and without flags.
     pub fn new(settings: Settings) -> Self {
@@ -59,16 +71,8 @@ impl<R: Report> Fpu<R> {
     /// that hold the code of a [`Rounding`](super::Rounding). Codes 5 to 7 round toward zero.
     #[track_caller]
     pub fn rounding_by(self, mode: Signal) -> Self {
-        if mode.width() != 3 {
-            refuse(format!("a rounding mode has 3 bits, not {}", mode.width()));
-        }
+        require::width("a rounding mode", mode, 3);
         Self { rounding: Some(mode.as_unsigned()), ..self }
-    }
-
-    /// `a + b`.
-    #[track_caller]
-    pub fn add(self, a: Float, b: Float) -> R::Of<Float> {
-        Self::report(add::add(self.unit(&[a, b]), a, b))
     }
 
     /// `a - b`.
@@ -77,28 +81,25 @@ impl<R: Report> Fpu<R> {
         self.add(a, -b)
     }
 
-    /// `a * b`.
-    #[track_caller]
-    pub fn mul(self, a: Float, b: Float) -> R::Of<Float> {
-        Self::report(multiply::multiply(self.unit(&[a, b]), a, b))
-    }
-
-    /// `a * b + c`, rounded once. Zero times infinity is invalid, even if `c` is a quiet NaN.
-    #[track_caller]
-    pub fn mul_add(self, a: Float, b: Float, c: Float) -> R::Of<Float> {
-        Self::report(fused::multiply_add(self.unit(&[a, b, c]), a, b, c))
-    }
-
-    /// `a / b`, with a subtractor for each digit.
-    #[track_caller]
-    pub fn div(self, a: Float, b: Float) -> R::Of<Float> {
-        Self::report(divide::divide(self.unit(&[a, b]), a, b))
-    }
-
-    /// The square root, with a subtractor for each digit.
-    #[track_caller]
-    pub fn sqrt(self, a: Float) -> R::Of<Float> {
-        Self::report(divide::square_root(self.unit(&[a]), a))
+    operations! { unit:
+        /// `a + b`.
+        add(a, b) -> Float = add::add(unit, a, b);
+        /// `a * b`.
+        mul(a, b) -> Float = multiply::multiply(unit, a, b);
+        /// `a * b + c`, rounded once. Zero times infinity is invalid, even if `c` is a quiet NaN.
+        mul_add(a, b, c) -> Float = fused::multiply_add(unit, a, b, c);
+        /// `a / b`, with a subtractor for each digit.
+        div(a, b) -> Float = divide::divide(unit, a, b);
+        /// The square root, with a subtractor for each digit.
+        sqrt(a) -> Float = divide::square_root(unit, a);
+        /// How `a` compares with `b`. Only a signalling NaN is invalid, as for `==`.
+        compare(a, b) -> Order = compare::compare(unit.exact(), a, b, false);
+        /// How `a` compares with `b`. Any NaN is invalid, as for `<` and `<=`.
+        compare_signaling(a, b) -> Order = compare::compare(unit.exact(), a, b, true);
+        /// IEEE 754's `minimumNumber`: −0 is below +0, and a NaN loses to a number.
+        min(a, b) -> Float = compare::extreme(unit.exact(), a, b, false);
+        /// IEEE 754's `maximumNumber`: +0 is above −0, and a NaN loses to a number.
+        max(a, b) -> Float = compare::extreme(unit.exact(), a, b, true);
     }
 
     /// Quotients and roots from one small unit, in the order of their jobs.
@@ -109,30 +110,6 @@ impl<R: Report> Fpu<R> {
     #[track_caller]
     pub fn serial_div_sqrt(self, jobs: Stream<Division>) -> Stream<R::Of<Float>> {
         serial::serial_divider(self.unit(&[jobs.data.a, jobs.data.b]), jobs).map(Self::report)
-    }
-
-    /// How `a` compares with `b`. Only a signalling NaN is invalid, as for `==`.
-    #[track_caller]
-    pub fn compare(self, a: Float, b: Float) -> R::Of<Order> {
-        Self::report(compare::compare(self.unit(&[a, b]).exact(), a, b, false))
-    }
-
-    /// How `a` compares with `b`. Any NaN is invalid, as for `<` and `<=`.
-    #[track_caller]
-    pub fn compare_signaling(self, a: Float, b: Float) -> R::Of<Order> {
-        Self::report(compare::compare(self.unit(&[a, b]).exact(), a, b, true))
-    }
-
-    /// IEEE 754's `minimumNumber`: −0 is below +0, and a NaN loses to a number.
-    #[track_caller]
-    pub fn min(self, a: Float, b: Float) -> R::Of<Float> {
-        Self::report(compare::extreme(self.unit(&[a, b]).exact(), a, b, false))
-    }
-
-    /// IEEE 754's `maximumNumber`: +0 is above −0, and a NaN loses to a number.
-    #[track_caller]
-    pub fn max(self, a: Float, b: Float) -> R::Of<Float> {
-        Self::report(compare::extreme(self.unit(&[a, b]).exact(), a, b, true))
     }
 
     /// `a` in another `format`.
@@ -189,7 +166,7 @@ impl<R: Report> Fpu<R> {
         Unit { settings, has_flags: R::HAS_FLAGS, rounding }
     }
 
-    pub(super) fn report<T: Bundle>(outcome: Outcome<T>) -> R::Of<T> {
+    pub(super) fn report<T: Bundle>(outcome: Flagged<T>) -> R::Of<T> {
         R::report(outcome.value, outcome.flags)
     }
 }

@@ -14,21 +14,21 @@
 use cyclane_hdl::prelude::*;
 
 use super::cuts::Cut;
-use super::flags::Outcome;
+use super::flags::Flagged;
 use super::multiply::Product;
 use super::round::{Class, EXTRA, Unbounded, shift_right_sticky, with_sticky};
 use super::unit::Unit;
-use super::unpack::{Kind, unpack};
+use super::unpack::{Category, unpack};
 use super::{Float, Operation};
 
 #[module(name = format!("{}_multiply_add", a.format))]
-pub(super) fn multiply_add(unit: Unit, a: Float, b: Float, c: Float) -> Outcome<Float> {
+pub(super) fn multiply_add(unit: Unit, a: Float, b: Float, c: Float) -> Flagged<Float> {
     let format = a.format;
     let cuts = &unit.cuts(Operation::MulAdd, format);
     let (precision, width) = (format.precision(), format.working_exponent());
     let product = Product::of(unit, cuts, a, b);
 
-    let (term, z) = (product.class, Kind::of(unit, c));
+    let (term, z) = (product.class, Category::of(unit, c));
     let subtracts = term.sign ^ c.sign();
     let clashes = term.is_special & !term.is_nan & (z.is_infinite() & subtracts);
     let class = Class {

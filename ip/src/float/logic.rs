@@ -1,4 +1,4 @@
-//! Bits that the settings may decide.
+//! Bits that are constants under some settings, with constant folding.
 //!
 //! One formula then serves every rounding mode and operation, and what is known while building
 //! leaves no gates behind.

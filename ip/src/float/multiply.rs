@@ -3,14 +3,14 @@
 use cyclane_hdl::prelude::*;
 
 use super::cuts::{Cut, Cuts};
-use super::flags::Outcome;
+use super::flags::Flagged;
 use super::round::{Class, EXTRA, Unbounded, with_sticky};
 use super::unit::Unit;
-use super::unpack::{Kind, normalize};
+use super::unpack::{Category, normalize};
 use super::{Float, Operation, tiles};
 
 #[module(name = format!("{}_multiply", a.format))]
-pub(super) fn multiply(unit: Unit, a: Float, b: Float) -> Outcome<Float> {
+pub(super) fn multiply(unit: Unit, a: Float, b: Float) -> Flagged<Float> {
     let format = a.format;
     let cuts = &unit.cuts(Operation::Mul, format);
     let Product { class, is_zero, exponent, significand } = Product::of(unit, cuts, a, b);
@@ -34,7 +34,7 @@ impl Product {
     #[hardware]
     pub fn of(unit: Unit, cuts: &Cuts, a: Float, b: Float) -> Self {
         let format = a.format;
-        let (x, y) = (Kind::of(unit, a), Kind::of(unit, b));
+        let (x, y) = (Category::of(unit, a), Category::of(unit, b));
         let (is_special, is_zero) = (x.is_special | y.is_special, x.is_zero | y.is_zero);
         let has_nan = x.is_nan | y.is_nan;
         let clashes = is_special & is_zero;

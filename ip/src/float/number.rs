@@ -1,12 +1,11 @@
 //! The number type, and its operators.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
-
 use cyclane_hdl::prelude::*;
 use cyclane_hdl::{Meaning, Visitor};
 
 use super::{Format, Fpu, Order, model};
-use crate::{Fixed, Q};
+use crate::operators::operators;
+use crate::{Fixed, Q, require};
 
 /// A floating-point number in a [`Pipeline`].
 ///
@@ -17,6 +16,17 @@ use crate::{Fixed, Q};
 pub struct Float {
     pub(super) bits: Signal,
     pub(super) format: Format,
+}
+
+/// Methods that are those of the [current](Fpu::current) `Fpu`, with `self` as the first operand.
+macro_rules! by_current_fpu {
+    ($($(#[$doc:meta])* $method:ident($($name:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $method(self, $($name: $type),*) -> $result {
+            Fpu::current().$method(self, $($name),*)
+        }
+    )*};
 }
 
 impl Float {
@@ -49,9 +59,7 @@ impl Float {
     #[track_caller]
     pub fn from_bits(format: Format, bits: Signal) -> Self {
         format.check();
-        if bits.width() != format.width() {
-            refuse(format!("{format} has {} bits, not {}", format.width(), bits.width()));
-        }
+        require::width(format, bits, format.width());
         Self { bits: bits.as_unsigned(), format }
     }
 
@@ -115,52 +123,23 @@ impl Float {
         cat(nans.into_iter().chain(positive).chain(negative.into_iter().rev()))
     }
 
-    /// `self * factor + addend`, rounded once.
-    #[track_caller]
-    pub fn mul_add(self, factor: Self, addend: Self) -> Self {
-        Fpu::current().mul_add(self, factor, addend)
-    }
-
-    /// The square root.
-    #[track_caller]
-    pub fn sqrt(self) -> Self {
-        Fpu::current().sqrt(self)
-    }
-
-    /// The smaller of the two. A NaN loses to a number.
-    #[track_caller]
-    pub fn min(self, other: Self) -> Self {
-        Fpu::current().min(self, other)
-    }
-
-    /// The greater of the two. A NaN loses to a number.
-    #[track_caller]
-    pub fn max(self, other: Self) -> Self {
-        Fpu::current().max(self, other)
-    }
-
-    /// How this compares with `other`, as in `a.compare(b).less`.
-    #[track_caller]
-    pub fn compare(self, other: Self) -> Order {
-        Fpu::current().compare(self, other)
-    }
-
-    /// The number in another `format`.
-    #[track_caller]
-    pub fn convert(self, format: Format) -> Self {
-        Fpu::current().convert(self, format)
-    }
-
-    /// The number [rounded to an integer](Fpu::to_integer) of the shape of `like`.
-    #[track_caller]
-    pub fn to_integer(self, like: Signal) -> Signal {
-        Fpu::current().to_integer(self, like)
-    }
-
-    /// The number [rounded to a fixed-point](Fpu::to_fixed) `format`.
-    #[track_caller]
-    pub fn to_fixed(self, format: Q) -> Fixed {
-        Fpu::current().to_fixed(self, format)
+    by_current_fpu! {
+        /// `self * factor + addend`, rounded once.
+        mul_add(factor: Self, addend: Self) -> Self;
+        /// The square root.
+        sqrt() -> Self;
+        /// The smaller of the two. A NaN loses to a number.
+        min(other: Self) -> Self;
+        /// The greater of the two. A NaN loses to a number.
+        max(other: Self) -> Self;
+        /// How this compares with `other`, as in `a.compare(b).less`.
+        compare(other: Self) -> Order;
+        /// The number in another `format`.
+        convert(format: Format) -> Self;
+        /// The number [rounded to an integer](Fpu::to_integer) of the shape of `like`.
+        to_integer(like: Signal) -> Signal;
+        /// The number [rounded to a fixed-point](Fpu::to_fixed) `format`.
+        to_fixed(format: Q) -> Fixed;
     }
 
     /// All but the sign. As an integer, it orders numbers by size, with NaNs last.
@@ -185,26 +164,10 @@ impl Bundle for Float {
     }
 }
 
-impl Neg for Float {
-    type Output = Self;
-
-    #[track_caller]
-    fn neg(self) -> Self {
-        Self { bits: cat([!self.sign(), self.magnitude()]), ..self }
-    }
+operators! {
+    impl Neg::neg(a) for Float = Self { bits: cat([!a.sign(), a.magnitude()]), ..a };
+    impl Add::add(a, b) for Float = Fpu::current().add(a, b);
+    impl Sub::sub(a, b) for Float = Fpu::current().sub(a, b);
+    impl Mul::mul(a, b) for Float = Fpu::current().mul(a, b);
+    impl Div::div(a, b) for Float = Fpu::current().div(a, b);
 }
-
-macro_rules! operators {
-    ($($trait:ident $method:ident),*) => {$(
-        impl $trait for Float {
-            type Output = Self;
-
-            #[track_caller]
-            fn $method(self, other: Self) -> Self {
-                Fpu::current().$method(self, other)
-            }
-        }
-    )*};
-}
-
-operators!(Add add, Sub sub, Mul mul, Div div);

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use cyclane_hdl::prelude::*;
 
 use super::cuts::{Cut, Cuts};
-use super::flags::Outcome;
+use super::flags::Flagged;
 use super::logic::Logic;
 use super::unit::Unit;
 use super::{Flags, Float, Format};
@@ -14,7 +14,7 @@ use super::{Flags, Float, Format};
 /// whether a result just below the normal numbers is tiny, and a sticky one.
 pub(super) const EXTRA: usize = 3;
 
-/// What a result is, whatever its digits.
+/// A result's sign, special cases and exceptions.
 #[derive(Bundle, Clone, Copy)]
 pub(super) struct Class {
     pub sign: Signal,
@@ -71,7 +71,7 @@ impl Unbounded {
         cuts: &Cuts,
         format: Format,
         possible: RangeInclusive<i64>,
-    ) -> Outcome<Float> {
+    ) -> Flagged<Float> {
         let Self { class, exponent, significand } = self;
         let significand = with_sticky(significand, format.precision() + EXTRA);
         let top = format.special_exponent();
@@ -112,7 +112,7 @@ pub(super) struct Unrounded {
 
 impl Unrounded {
     #[hardware]
-    pub fn round(self, unit: Unit, cuts: &Cuts, format: Format) -> Outcome<Float> {
+    pub fn round(self, unit: Unit, cuts: &Cuts, format: Format) -> Flagged<Float> {
         let Self { class, field, significand } = cuts.at(Cut::Unrounded, self);
         let unit = unit.beside(significand);
         let fraction = significand.bits(EXTRA..EXTRA + format.fraction);

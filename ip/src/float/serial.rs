@@ -2,9 +2,9 @@
 
 use cyclane_hdl::prelude::*;
 
-use super::cuts::{Cut, Cuts};
-use super::divide::{Outline, digits, start_quotient, start_root, step};
-use super::flags::Outcome;
+use super::cuts::{Cut, Cuts, digits};
+use super::divide::{Outline, start_quotient, start_root, step};
+use super::flags::Flagged;
 use super::round::Unbounded;
 use super::unit::Unit;
 use super::{Depth, Float, Format, Operation};
@@ -31,7 +31,7 @@ impl Division {
 
 /// What stays the same while the digits are found.
 #[derive(Bundle, Clone, Copy)]
-struct Task {
+struct Divide {
     unit: Unit,
     outline: Outline,
     is_root: Signal,
@@ -39,7 +39,7 @@ struct Task {
 }
 
 #[module(name = format!("{}_serial_divider", jobs.data.a.format))]
-pub(super) fn serial_divider(unit: Unit, jobs: Stream<Division>) -> Stream<Outcome<Float>> {
+pub(super) fn serial_divider(unit: Unit, jobs: Stream<Division>) -> Stream<Flagged<Float>> {
     let format = jobs.data.a.format;
     let depth =
         if unit.settings.depth == Depth::Deepest { Depth::Deepest } else { Depth::Standard };
@@ -49,9 +49,9 @@ pub(super) fn serial_divider(unit: Unit, jobs: Stream<Division>) -> Stream<Outco
         let (quotient, significands) = start_quotient(unit, cuts, a, b);
         let [dividend, divisor] = significands.map(|x| cat([unsigned(2), x, unsigned(2)]));
         let (outline, remainder) = mux(is_root, start_root(unit, cuts, a), (quotient, dividend));
-        cuts.at(Cut::Operands, (Task { unit, outline, is_root, divisor }, remainder))
+        cuts.at(Cut::Operands, (Divide { unit, outline, is_root, divisor }, remainder))
     });
-    iterate(tasks, digits(format)).pipeline(|(Task { unit, outline, .. }, digits, remainder)| {
+    iterate(tasks, digits(format)).pipeline(|(Divide { unit, outline, .. }, digits, remainder)| {
         let result = outline.complete(digits, remainder).round(unit, cuts, format, Unbounded::ANY);
         cuts.at(Cut::Result, result)
     })
@@ -59,7 +59,7 @@ pub(super) fn serial_divider(unit: Unit, jobs: Stream<Division>) -> Stream<Outco
 
 /// Each task with its `count` digits and its last remainder.
 #[hardware]
-fn iterate(tasks: Stream<(Task, Signal)>, count: usize) -> Stream<(Task, Signal, Signal)> {
+fn iterate(tasks: Stream<(Divide, Signal)>, count: usize) -> Stream<(Divide, Signal, Signal)> {
     let (offered, first) = tasks.data;
     let task = Reg::new(offered.zeroed());
     let remainder = Reg::new(first.zeroed());

@@ -1,9 +1,9 @@
-//! What every operation is told about the unit that it builds.
+//! The settings and the rounding mode of the unit that is being built.
 
 use cyclane_hdl::prelude::*;
 
 use super::cuts::Cuts;
-use super::flags::Outcome;
+use super::flags::Flagged;
 use super::logic::Logic;
 use super::{Flags, Format, Operation, Rounding, Settings};
 
@@ -23,8 +23,8 @@ impl Unit {
     }
 
     /// Logic that only `flags` needs is dropped from a unit that has none.
-    pub fn outcome<T>(self, value: T, flags: Flags) -> Outcome<T> {
-        Outcome { value, flags: self.has_flags.then_some(flags) }
+    pub fn outcome<T>(self, value: T, flags: Flags) -> Flagged<T> {
+        Flagged { value, flags: self.has_flags.then_some(flags) }
     }
 
     /// The unit for an operation that does not round, and so needs no port for the mode.

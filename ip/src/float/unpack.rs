@@ -1,4 +1,4 @@
-//! An encoding as its parts.
+//! Unpacking: the classification of an operand, and its exponent and significand.
 
 use cyclane_hdl::prelude::*;
 
@@ -6,9 +6,9 @@ use super::Float;
 use super::cuts::{Cut, Cuts};
 use super::unit::Unit;
 
-/// What an operand is, whatever its digits.
+/// An operand's special cases.
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Kind {
+pub(super) struct Category {
     /// Zero, or flushed to it.
     pub is_zero: Signal,
     /// Infinite or NaN.
@@ -17,7 +17,7 @@ pub(super) struct Kind {
     pub is_signaling: Signal,
 }
 
-impl Kind {
+impl Category {
     pub fn of(unit: Unit, number: Float) -> Self {
         let (field, fraction) = (number.field(), number.fraction());
         let digits = if unit.settings.flush_to_zero { field } else { number.magnitude() };

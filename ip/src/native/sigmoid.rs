@@ -69,16 +69,20 @@ pub struct PublishedSigmoid {
     upper: Signal<Local, Signed<16>>,
 }
 
+/// A struct whose fields after `..` are their defaults. A `Constant` has none, so it cannot be derived.
+macro_rules! with_defaults {
+    (Self { $($field:ident: $value:expr,)* ..$($rest:ident),* }) => {
+        Self { $($field: $value,)* $($rest: Default::default()),* }
+    };
+}
+
 impl Default for PublishedSigmoid {
     fn default() -> Self {
         fn column<T: Synth>(value: impl Fn(&Segment<i64>) -> T) -> [Constant<T>; SEGMENTS] {
             let published = Sigmoid::published();
             std::array::from_fn(|index| Constant::new(value(&published.segments()[index])))
         }
-        let (clock, enable, valid, x, result_valid, result) = Default::default();
-        let (valids, signs, magnitude, segment, offset, bend, slope, fall, y) = Default::default();
-        let (own_x0, own_a, own_b, own_y0, found, exact, upper) = Default::default();
-        Self {
+        with_defaults!(Self {
             starts: column(|segment| bits(segment.from as u64)),
             x0: column(|segment| signed(segment.x0)),
             a: column(|segment| signed(segment.a)),
@@ -87,29 +91,9 @@ impl Default for PublishedSigmoid {
             one: Constant::new(signed(256)),
             input_fraction: Constant::new(INPUT_FRACTION.to_bits()),
             surplus: Constant::new(SURPLUS.to_bits()),
-            clock,
-            enable,
-            valid,
-            x,
-            result_valid,
-            result,
-            valids,
-            signs,
-            magnitude,
-            segment,
-            offset,
-            bend,
-            slope,
-            fall,
-            y,
-            own_x0,
-            own_a,
-            own_b,
-            own_y0,
-            found,
-            exact,
-            upper,
-        }
+            ..clock, enable, valid, x, result_valid, result, valids, signs, magnitude, segment, offset,
+            bend, slope, fall, y, own_x0, own_a, own_b, own_y0, found, exact, upper
+        })
     }
 }
 

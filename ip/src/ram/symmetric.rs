@@ -1,4 +1,4 @@
-//! RAM whose ports each read and write.
+//! Single-port and true dual-port RAM, whose ports each read and write.
 
 use cyclane_hdl::prelude::*;
 

@@ -55,9 +55,7 @@ rust_hdl_block! {
         output("tx", link.line);
         output("", complete(link.status, settings.lanes));
     }));
-}
 
-rust_hdl_block! {
     /// [`aurora::encode`].
     pub struct Encoder8b10b {
         x_is_control: Signal<In, Bit>, x_byte: Signal<In, Bits<8>>, x_disparity: Signal<In, Bit>,
@@ -66,9 +64,7 @@ rust_hdl_block! {
     fn new() = Netlist::build("encoder", || {
         output("y", aurora::encode(input("x", Character::zero()), input("x_disparity", bit())));
     });
-}
 
-rust_hdl_block! {
     /// [`aurora::decode`].
     pub struct Decoder8b10b {
         x_symbol: Signal<In, Bits<10>>, x_disparity: Signal<In, Bit>,

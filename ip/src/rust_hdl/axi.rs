@@ -28,9 +28,7 @@ rust_hdl_block! {
         output("y_last", words.data.last);
         output("y", words.map(|word| word.data));
     });
-}
 
-rust_hdl_block! {
     /// [`axi::write_master`], with the commands of an [`AxiReadMaster`]. `x_strb` goes with the words of `x`.
     pub struct AxiWriteMaster<const D: usize, const S: usize, const A: usize, const I: usize> {
         clock: Signal<In, Clock>, command: StreamIn<A>, command_beats: Signal<In, Bits<32>>,
@@ -44,9 +42,7 @@ rust_hdl_block! {
         output("bus", bus);
         output("done", done);
     });
-}
 
-rust_hdl_block! {
     /// [`axi::share_reads`], for `N` masters. An ID on `bus` has `O` bits: `I`, and those that hold `N - 1`.
     pub struct AxiSharedReads<const D: usize, const A: usize, const I: usize, const O: usize, const N: usize> {
         clock: Signal<In, Clock>, masters: [AxiReadIn<D, A, I>; N], bus: AxiReadOut<D, A, O>,
@@ -55,9 +51,7 @@ rust_hdl_block! {
         let port = ReadPort::of(Widths { data: D, address: A, id: I });
         output("bus", axi::share_reads(input("masters", [port; N])));
     });
-}
 
-rust_hdl_block! {
     /// [`axi::share_writes`], with the sizes of [`AxiSharedReads`].
     pub struct AxiSharedWrites<
         const D: usize, const S: usize, const A: usize, const I: usize, const O: usize, const N: usize,

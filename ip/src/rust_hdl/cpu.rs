@@ -20,9 +20,7 @@ rust_hdl_block! {
         output("bus", core.bus);
         output("is_asleep", core.is_asleep);
     });
-}
 
-rust_hdl_block! {
     /// [`cpu::shared_cache`], for masters with `I` bits of ID.
     pub struct SharedCache<const I: usize> {
         clock: Signal<In, Clock>, masters: AxiIn<64, 8, 32, I, I>, invalidates: Signal<In, Bit>,

@@ -26,9 +26,7 @@ rust_hdl_block! {
         to.run(|| output("y", y));
         output("", status);
     });
-}
 
-rust_hdl_block! {
     /// [`handshake`](crate::handshake).
     pub struct Handshake<const W: usize> {
         x_clock: Signal<In, Clock>, x: StreamIn<W>, y_clock: Signal<In, Clock>, y: StreamOut<W>,
@@ -37,25 +35,19 @@ rust_hdl_block! {
         let y = crate::handshake(source("x", W), to);
         to.run(|| output("y", y));
     });
-}
 
-rust_hdl_block! {
     /// [`synchronize_value`](crate::synchronize_value).
     pub struct ValueSynchronizer<const W: usize> {
         x_clock: Signal<In, Clock>, x: Signal<In, Bits<W>>, y_clock: Signal<In, Clock>, y: Signal<Out, Bits<W>>,
     }
     fn new() = crossing(|to| output("y", crate::synchronize_value(input("x", unsigned(W)), to)));
-}
 
-rust_hdl_block! {
     /// [`synchronize_pulses`](crate::synchronize_pulses).
     pub struct PulseSynchronizer {
         x_clock: Signal<In, Clock>, x: Signal<In, Bit>, y_clock: Signal<In, Clock>, y: Signal<Out, Bit>,
     }
     fn new(backlog: usize) = crossing(|to| output("y", crate::synchronize_pulses(input("x", bit()), backlog, to)));
-}
 
-rust_hdl_block! {
     /// [`synchronize_bits`](crate::synchronize_bits), into the domain of `clock`.
     pub struct BitsSynchronizer<const W: usize> {
         clock: Signal<In, Clock>, x: Signal<In, Bits<W>>, y: Signal<Out, Bits<W>>,
@@ -63,9 +55,7 @@ rust_hdl_block! {
     fn new(stages: usize) = Netlist::build("crossing", || {
         output("y", crate::synchronize_bits(input("x", unsigned(W)), stages));
     });
-}
 
-rust_hdl_block! {
     /// [`synchronize_reset`](crate::synchronize_reset). `in_reset` is 1 while the reset is active.
     pub struct ResetSynchronizer { clock: Signal<In, Clock>, request: Signal<In, Bit>, in_reset: Signal<Out, Bit> }
     fn new(kind: Reset) = Netlist::build("crossing", || {

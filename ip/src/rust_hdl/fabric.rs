@@ -26,18 +26,14 @@ rust_hdl_block! {
         clock: Signal<In, Clock>, x_write: AxiWriteIn<D, S, A, I>, x_read: AxiReadIn<D, A, I>,
     }
     fn new(bytes: usize) = Netlist::build("axi_ram", || axi::ram_slave(bytes, served("", D, A, I)));
-}
 
-rust_hdl_block! {
     /// [`PortExt::register_slice`].
     pub struct AxiRegisterSlice<const D: usize, const S: usize, const A: usize, const I: usize> {
         clock: Signal<In, Clock>, x_write: AxiWriteIn<D, S, A, I>, x_read: AxiReadIn<D, A, I>,
         y_write: AxiWriteOut<D, S, A, I>, y_read: AxiReadOut<D, A, I>,
     }
     fn new() = Netlist::build("axi_register_slice", || master("", served("", D, A, I).register_slice()));
-}
 
-rust_hdl_block! {
     /// [`PortExt::cross_to`].
     pub struct AxiClockConverter<const D: usize, const S: usize, const A: usize, const I: usize> {
         x_clock: Signal<In, Clock>, x_write: AxiWriteIn<D, S, A, I>, x_read: AxiReadIn<D, A, I>,
@@ -48,9 +44,7 @@ rust_hdl_block! {
         let bus = from.run(|| served("", D, A, I).cross_to(to, depth));
         to.run(|| master("", bus));
     });
-}
 
-rust_hdl_block! {
     /// [`axi::convert_width`], to another width of `E` bits in `T` bytes.
     pub struct AxiWidthConverter<
         const D: usize, const S: usize, const E: usize, const T: usize, const A: usize, const I: usize,
@@ -59,9 +53,7 @@ rust_hdl_block! {
         y_write: AxiWriteOut<E, T, A, 1>, y_read: AxiReadOut<E, A, 1>,
     }
     fn new() = Netlist::build("axi_width_converter", || master("", axi::convert_width(served("", D, A, I), E)));
-}
 
-rust_hdl_block! {
     /// [`axi::crossbar`], from `M` masters to `N` regions, with the IDs of [`AxiSharedReads`](super::AxiSharedReads).
     pub struct AxiCrossbar<
         const D: usize, const S: usize, const A: usize, const I: usize, const O: usize, const M: usize, const N: usize,
@@ -75,25 +67,19 @@ rust_hdl_block! {
             master(&format!("_{index}"), bus);
         }
     });
-}
 
-rust_hdl_block! {
     /// [`axi::to_lite`].
     pub struct AxiToLite<const D: usize, const S: usize, const A: usize, const I: usize> {
         clock: Signal<In, Clock>, x_write: AxiWriteIn<D, S, A, I>, x_read: AxiReadIn<D, A, I>, y: AxiLiteOut<A>,
     }
     fn new() = Netlist::build("axi_to_lite", || output("y", axi::to_lite(served("", D, A, I))));
-}
 
-rust_hdl_block! {
     /// [`axi::from_lite`], for at least 12 address bits.
     pub struct AxiFromLite<const A: usize> {
         x: AxiLiteIn<A>, y_write: AxiWriteOut<32, 4, A, 1>, y_read: AxiReadOut<32, A, 1>,
     }
     fn new() = Netlist::build("axi_from_lite", || master("", axi::from_lite(input("x", Axi4Lite::of(A)))));
-}
 
-rust_hdl_block! {
     /// [`dma::dma`]. `_keep` and `_last` go with the items of `received` and of `sent`.
     pub struct AxiDma<const D: usize, const S: usize, const A: usize> {
         clock: Signal<In, Clock>, control: AxiLiteIn<12>, irq: Signal<Out, Bit>,

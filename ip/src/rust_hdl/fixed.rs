@@ -11,42 +11,28 @@ fn pair(pins: &Operands, a: Q, b: Q) -> (Fixed, Fixed) {
     (pins.input("a", Fixed::zero(a)), pins.input("b", Fixed::zero(b)))
 }
 
+macro_rules! operator_blocks {
+    ($($name:ident $operator:tt $module:literal),*) => {
+        pipelined_blocks! {$(
+            #[doc = concat!("`a ", stringify!($operator), " b` on [`Fixed`] numbers of the formats `a` and `b`, fitted into `result`.")]
+            $name<A, B, R> { a: Signal<In, Bits<A>>, b: Signal<In, Bits<B>>, } narrowed R
+            fn new(a: Q, b: Q, result: Q, narrowing: Narrowing) = $module, |pins| {
+                let (a, b) = pair(&pins, a, b);
+                (a $operator b).convert(result, narrowing)
+            };
+        )*}
+    };
+}
+
+operator_blocks!(
+    FixedAdd + "fixed_add",
+    FixedSubtract - "fixed_subtract",
+    FixedMultiply * "fixed_multiply"
+);
+
 pipelined_blocks! {
-    /// `a + b` on [`Fixed`] numbers of the formats `a` and `b`, fitted into `result`.
-    FixedAdd<A, B, R> {
-        a: Signal<In, Bits<A>>, b: Signal<In, Bits<B>>,
-        result_value: Signal<Out, Bits<R>>, result_overflowed: Signal<Out, Bit>,
-    }
-    fn new(a: Q, b: Q, result: Q, narrowing: Narrowing) = "fixed_add", |pins| {
-        let (a, b) = pair(&pins, a, b);
-        (a + b).convert(result, narrowing)
-    };
-
-    /// As [`FixedAdd`], for `a - b`.
-    FixedSubtract<A, B, R> {
-        a: Signal<In, Bits<A>>, b: Signal<In, Bits<B>>,
-        result_value: Signal<Out, Bits<R>>, result_overflowed: Signal<Out, Bit>,
-    }
-    fn new(a: Q, b: Q, result: Q, narrowing: Narrowing) = "fixed_subtract", |pins| {
-        let (a, b) = pair(&pins, a, b);
-        (a - b).convert(result, narrowing)
-    };
-
-    /// As [`FixedAdd`], for `a * b`.
-    FixedMultiply<A, B, R> {
-        a: Signal<In, Bits<A>>, b: Signal<In, Bits<B>>,
-        result_value: Signal<Out, Bits<R>>, result_overflowed: Signal<Out, Bit>,
-    }
-    fn new(a: Q, b: Q, result: Q, narrowing: Narrowing) = "fixed_multiply", |pins| {
-        let (a, b) = pair(&pins, a, b);
-        (a * b).convert(result, narrowing)
-    };
-
     /// [`Fixed::convert`].
-    FixedConvert<X, R> {
-        x: Signal<In, Bits<X>>,
-        result_value: Signal<Out, Bits<R>>, result_overflowed: Signal<Out, Bit>,
-    }
+    FixedConvert<X, R> { x: Signal<In, Bits<X>>, } narrowed R
     fn new(from: Q, to: Q, narrowing: Narrowing) = "fixed_convert", |pins| {
         pins.input("x", Fixed::zero(from)).convert(to, narrowing)
     };
@@ -54,8 +40,7 @@ pipelined_blocks! {
     /// [`Mac::accumulate_onto`], on factors of the formats `a` and `b`. `start` has the accumulator's.
     FixedMac<A, B, R> {
         start: Signal<In, Bits<R>>, a: Signal<In, Bits<A>>, b: Signal<In, Bits<B>>, last: Signal<In, Bit>,
-        result_value: Signal<Out, Bits<R>>, result_overflowed: Signal<Out, Bit>,
-    }
+    } narrowed R
     fn new(unit: Mac, a: Q, b: Q) = "fixed_mac", |pins| {
         let (start, (a, b)) = (pins.input("start", Fixed::zero(unit.accumulator)), pair(&pins, a, b));
         unit.accumulate_onto(start, a, b, pins.input("last", bit()))

@@ -33,127 +33,83 @@ impl Operands {
     }
 }
 
+/// The block of an operation on two floats. `extra` are the further ports that `fpu` reads.
+macro_rules! binary_block {
+    ($fpu:expr, { $($extra:tt)* }, $name:ident $method:ident $module:literal) => {
+        pipelined_blocks! {
+            #[doc = concat!("[`Fpu::", stringify!($method), "`].")]
+            $name<W> { $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>, } flagged W
+            fn new(format: Format, settings: Settings) = $module, |pins| {
+                flagged($fpu(&pins, settings).$method(pins.float("a", format), pins.float("b", format)))
+            };
+        }
+    };
+}
+
 /// The blocks that round, each with the `extra` ports that `fpu` reads.
 macro_rules! rounding_blocks {
     ($fpu:expr, { $($extra:tt)* }) => {
+        binary_block!($fpu, { $($extra)* }, FloatAdd add "float_add");
+        binary_block!($fpu, { $($extra)* }, FloatSubtract sub "float_subtract");
+        binary_block!($fpu, { $($extra)* }, FloatMultiply mul "float_multiply");
+        binary_block!($fpu, { $($extra)* }, FloatDivide div "float_divide");
         pipelined_blocks! {
-            /// [`Fpu::add`].
-            FloatAdd<W> {
-                $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
-            fn new(format: Format, settings: Settings) = "float_add", |pins| {
-                flagged($fpu(&pins, settings).add(pins.float("a", format), pins.float("b", format)))
-            };
-
-            /// [`Fpu::sub`].
-            FloatSubtract<W> {
-                $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
-            fn new(format: Format, settings: Settings) = "float_subtract", |pins| {
-                flagged($fpu(&pins, settings).sub(pins.float("a", format), pins.float("b", format)))
-            };
-
-            /// [`Fpu::mul`].
-            FloatMultiply<W> {
-                $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
-            fn new(format: Format, settings: Settings) = "float_multiply", |pins| {
-                flagged($fpu(&pins, settings).mul(pins.float("a", format), pins.float("b", format)))
-            };
-
             /// [`Fpu::mul_add`].
             FloatMultiplyAdd<W> {
                 $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>, c: Signal<In, Bits<W>>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            } flagged W
             fn new(format: Format, settings: Settings) = "float_multiply_add", |pins| {
                 let [a, b, c] = ["a", "b", "c"].map(|name| pins.float(name, format));
                 flagged($fpu(&pins, settings).mul_add(a, b, c))
             };
 
-            /// [`Fpu::div`].
-            FloatDivide<W> {
-                $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
-            fn new(format: Format, settings: Settings) = "float_divide", |pins| {
-                flagged($fpu(&pins, settings).div(pins.float("a", format), pins.float("b", format)))
-            };
-
             /// [`Fpu::sqrt`].
-            FloatSquareRoot<W> {
-                $($extra)* x: Signal<In, Bits<W>>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FloatSquareRoot<W> { $($extra)* x: Signal<In, Bits<W>>, } flagged W
             fn new(format: Format, settings: Settings) = "float_square_root", |pins| {
                 flagged($fpu(&pins, settings).sqrt(pins.float("x", format)))
             };
 
             /// [`Fpu::convert`].
-            FloatConvert<X, R> {
-                $($extra)* x: Signal<In, Bits<X>>,
-                result_value: Signal<Out, Bits<R>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FloatConvert<X, R> { $($extra)* x: Signal<In, Bits<X>>, } flagged R
             fn new(from: Format, to: Format, settings: Settings) = "float_convert", |pins| {
                 flagged($fpu(&pins, settings).convert(pins.float("x", from), to))
             };
 
             /// [`Fpu::from_fixed`]. An integer is a number without a fraction.
-            FixedToFloat<X, R> {
-                $($extra)* x: Signal<In, Bits<X>>,
-                result_value: Signal<Out, Bits<R>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FixedToFloat<X, R> { $($extra)* x: Signal<In, Bits<X>>, } flagged R
             fn new(from: Q, to: Format, settings: Settings) = "fixed_to_float", |pins| {
                 flagged($fpu(&pins, settings).from_fixed(to, pins.input("x", Fixed::zero(from))))
             };
 
             /// [`Fpu::to_fixed`]. An integer is a number without a fraction.
-            FloatToFixed<X, R> {
-                $($extra)* x: Signal<In, Bits<X>>,
-                result_value: Signal<Out, Bits<R>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FloatToFixed<X, R> { $($extra)* x: Signal<In, Bits<X>>, } flagged R
             fn new(from: Format, to: Q, settings: Settings) = "float_to_fixed", |pins| {
                 flagged($fpu(&pins, settings).to_fixed(pins.float("x", from), to))
             };
 
             /// [`Fpu::accumulate`].
-            FloatAccumulator<W> {
-                $($extra)* x: Signal<In, Bits<W>>, last: Signal<In, Bit>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FloatAccumulator<W> { $($extra)* x: Signal<In, Bits<W>>, last: Signal<In, Bit>, } flagged W
             fn new(format: Format, settings: Settings) = "float_accumulator", |pins| {
                 let (x, last) = (pins.float("x", format), pins.input("last", bit()));
                 flagged($fpu(&pins, settings).accumulate(x, last))
             };
 
             /// [`Fpu::accumulate_in_turn`].
-            FloatSumsInTurn<W> {
-                $($extra)* x: Signal<In, Bits<W>>, first: Signal<In, Bit>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FloatSumsInTurn<W> { $($extra)* x: Signal<In, Bits<W>>, first: Signal<In, Bit>, } flagged W
             fn new(format: Format, settings: Settings, ways: usize) = "float_sums", |pins| {
                 let (x, first) = (pins.float("x", format), pins.input("first", bit()));
                 flagged($fpu(&pins, settings).accumulate_in_turn(x, first, ways))
             };
 
             /// [`Fpu::mac`].
-            FloatMac<W> {
-                $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>, last: Signal<In, Bit>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FloatMac<W> { $($extra)* a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>, last: Signal<In, Bit>, } flagged W
             fn new(format: Format, settings: Settings) = "float_mac", |pins| {
                 let [a, b] = ["a", "b"].map(|name| pins.float(name, format));
                 flagged($fpu(&pins, settings).mac(a, b, pins.input("last", bit())))
             };
 
             /// [`Fpu::dot`], of `N` pairs.
-            FloatDot<W, N> {
-                $($extra)* a: [Signal<In, Bits<W>>; N], b: [Signal<In, Bits<W>>; N],
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            FloatDot<W, N> { $($extra)* a: [Signal<In, Bits<W>>; N], b: [Signal<In, Bits<W>>; N], } flagged W
             fn new(format: Format, settings: Settings) = "float_dot", |pins| {
                 let [a, b] = ["a", "b"].map(|name| pins.floats(name, format, N));
                 flagged($fpu(&pins, settings).dot(&a, &b))
@@ -163,8 +119,7 @@ macro_rules! rounding_blocks {
             FloatDotMac<W, N> {
                 $($extra)* a: [Signal<In, Bits<W>>; N], b: [Signal<In, Bits<W>>; N],
                 last: Signal<In, Bit>,
-                result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-            }
+            } flagged W
             fn new(format: Format, settings: Settings) = "float_dot_mac", |pins| {
                 let [a, b] = ["a", "b"].map(|name| pins.floats(name, format, N));
                 flagged($fpu(&pins, settings).dot_mac(&a, &b, pins.input("last", bit())))
@@ -191,6 +146,8 @@ fn fixed_rounding(_: &Operands, settings: Settings) -> Fpu<WithFlags> {
 }
 
 rounding_blocks!(fixed_rounding, {});
+binary_block!(fixed_rounding, {}, FloatMin min "float_min");
+binary_block!(fixed_rounding, {}, FloatMax max "float_max");
 
 /// The floating-point blocks with a port `rounding`, which chooses the mode of each operation as
 /// [`Fpu::rounding_by`] does. The mode in their settings plays no part.
@@ -221,24 +178,6 @@ pipelined_blocks! {
     FloatSigmoid<W> { x: Signal<In, Bits<W>>, result: Signal<Out, Bits<W>> }
     fn new(table: &Table, format: Format, settings: Settings) = "float_sigmoid", |pins| {
         settings.run(|| table.apply(pins.float("x", format)))
-    };
-
-    /// [`Fpu::min`].
-    FloatMin<W> {
-        a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>,
-        result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-    }
-    fn new(format: Format, settings: Settings) = "float_min", |pins| {
-        flagged(fpu(settings).min(pins.float("a", format), pins.float("b", format)))
-    };
-
-    /// [`Fpu::max`].
-    FloatMax<W> {
-        a: Signal<In, Bits<W>>, b: Signal<In, Bits<W>>,
-        result_value: Signal<Out, Bits<W>>, result_flags: Signal<Out, Bits<5>>,
-    }
-    fn new(format: Format, settings: Settings) = "float_max", |pins| {
-        flagged(fpu(settings).max(pins.float("a", format), pins.float("b", format)))
     };
 }
 

@@ -1,6 +1,6 @@
 //! The macro that puts a generator behind rust-hdl ports.
 
-/// Declares a rust-hdl block whose hardware is a [`Netlist`](cyclane_hdl::Netlist).
+/// Declares one or more rust-hdl blocks, each of whose hardware is a [`Netlist`](cyclane_hdl::Netlist).
 ///
 /// The block runs in rust-hdl's `Simulation`, on the interpreted engine; `generate_verilog` exports
 /// it as Cyclane's Verilog; and an import links its netlist.
@@ -34,17 +34,17 @@
 macro_rules! rust_hdl_block {
     (@error) => { $crate::rust_hdl::support::Error };
     (@error $error:ty) => { $error };
-    (
+    ($(
         $(#[$meta:meta])*
         $visibility:vis struct $name:ident $(<$(const $size:ident: usize),+ $(,)?>)? {
             $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)?
         }
         fn new($($setting:ident: $setting_type:ty),* $(,)?) $(-> $error:ty)? = $netlist:expr;
-    ) => {
+    )+) => {$(
         $(#[$meta])*
         $visibility struct $name $(<$(const $size: usize),+>)? {
             $($(#[$field_meta])* #[allow(missing_docs)] pub $field: $type,)*
-            _core: $crate::rust_hdl::support::Core,
+            _core: $crate::rust_hdl::support::Embedded,
         }
 
         impl $(<$(const $size: usize),+>)? $name $(<$($size),+>)? {
@@ -59,7 +59,7 @@ macro_rules! rust_hdl_block {
             ) -> ::std::result::Result<Self, $crate::rust_hdl_block!(@error $($error)?)> {
                 let netlist: ::std::result::Result<$crate::rust_hdl::support::Netlist, _> = $netlist;
                 $(let $field: $type = $crate::rust_hdl::support::Ports::idle();)*
-                let _core = $crate::rust_hdl::support::Core::new(
+                let _core = $crate::rust_hdl::support::Embedded::new(
                     netlist?,
                     &[$((stringify!($field), &$field)),*],
                 )?;
@@ -103,5 +103,5 @@ macro_rules! rust_hdl_block {
                 probe.visit_end_scope(name, self);
             }
         }
-    };
+    )+};
 }

@@ -23,9 +23,7 @@ rust_hdl_block! {
     fn new(ram: BlockRam) = Netlist::build("ram", || {
         output("data", crate::single_port_ram(ram, input("port", port(ram, W, B))));
     });
-}
 
-rust_hdl_block! {
     /// [`simple_dual_port_ram`](crate::simple_dual_port_ram).
     pub struct SimpleDualPortRam<const A: usize, const W: usize, const B: usize> {
         clock: Signal<In, Clock>, write: WriteIn<A, W, B>, read: ReadIn<A>, data: Signal<Out, Bits<W>>,
@@ -34,9 +32,7 @@ rust_hdl_block! {
         let write = input("write", write_port(ram, W, B));
         output("data", crate::simple_dual_port_ram(ram, write, input("read", ram.read_port())));
     });
-}
 
-rust_hdl_block! {
     /// [`two_clock_simple_dual_port_ram`](crate::two_clock_simple_dual_port_ram).
     pub struct TwoClockSimpleDualPortRam<const A: usize, const W: usize, const B: usize> {
         write_clock: Signal<In, Clock>, write: WriteIn<A, W, B>,
@@ -47,9 +43,7 @@ rust_hdl_block! {
         let read = reader.run(|| input("read", ram.read_port()));
         output("data", crate::two_clock_simple_dual_port_ram(ram, write, read, reader));
     }));
-}
 
-rust_hdl_block! {
     /// [`dual_port_ram`](crate::dual_port_ram). `data` is that of `a`, and then that of `b`.
     pub struct DualPortRam<const A: usize, const W: usize, const B: usize> {
         clock: Signal<In, Clock>, a: RamIn<A, W, B>, b: RamIn<A, W, B>, data: [Signal<Out, Bits<W>>; 2],
@@ -58,9 +52,7 @@ rust_hdl_block! {
         let [a, b] = ["a", "b"].map(|name| input(name, port(ram, W, B)));
         output("data", crate::dual_port_ram(ram, a, b));
     });
-}
 
-rust_hdl_block! {
     /// [`two_clock_dual_port_ram`](crate::two_clock_dual_port_ram), with the ports of a [`DualPortRam`].
     pub struct TwoClockDualPortRam<const A: usize, const W: usize, const B: usize> {
         a_clock: Signal<In, Clock>, a: RamIn<A, W, B>,
@@ -71,9 +63,7 @@ rust_hdl_block! {
         let b = other.run(|| input("b", port(ram, W, B)));
         output("data", crate::two_clock_dual_port_ram(ram, a, b, other));
     }));
-}
 
-rust_hdl_block! {
     /// [`replicated_ram`](crate::replicated_ram), with `N` read ports.
     pub struct ReplicatedRam<const A: usize, const W: usize, const B: usize, const N: usize> {
         clock: Signal<In, Clock>, write: WriteIn<A, W, B>, read: [ReadIn<A>; N], data: [Signal<Out, Bits<W>>; N],
@@ -82,9 +72,7 @@ rust_hdl_block! {
         let write = input("write", write_port(ram, W, B));
         output("data", crate::replicated_ram(ram, write, input("read", vec![ram.read_port(); N])));
     });
-}
 
-rust_hdl_block! {
     /// [`banked_ram`](crate::banked_ram), with `M` write ports and `N` read ports.
     pub struct BankedRam<const A: usize, const W: usize, const B: usize, const M: usize, const N: usize> {
         clock: Signal<In, Clock>, write: [WriteIn<A, W, B>; M],
@@ -94,9 +82,7 @@ rust_hdl_block! {
         let writes = input("write", vec![write_port(ram, W, B); M]);
         output("data", crate::banked_ram(ram, banks, writes, input("read", vec![ram.read_port(); N])));
     });
-}
 
-rust_hdl_block! {
     /// [`rom`](crate::rom) or, with `N` ports, [`replicated_rom`](crate::replicated_rom).
     pub struct Rom<const A: usize, const W: usize, const N: usize> {
         clock: Signal<In, Clock>, read: [ReadIn<A>; N], data: [Signal<Out, Bits<W>>; N],

@@ -10,9 +10,9 @@
 
 mod aurora;
 mod axi;
-mod core;
 mod cpu;
 mod crossing;
+mod embedded;
 mod fabric;
 mod fixed;
 mod float;
@@ -50,6 +50,6 @@ pub mod support {
     pub use cyclane_hdl::{Error, Netlist};
     pub use rust_hdl_core::prelude::{Block, Logic, Probe, Verilog};
 
-    pub use super::core::Core;
+    pub use super::embedded::Embedded;
     pub use super::ports::{Port, Ports, connect_outputs};
 }

@@ -25,11 +25,12 @@ pub(super) fn pipeline<T: Bundle>(
     })
 }
 
-/// As `rust_hdl_block!`, with the ports that [`pipeline`] adds. The body gives `result`.
+/// As `rust_hdl_block!`, with the ports that [`pipeline`] adds. The body gives `result`. For a result
+/// of `R` bits, `flagged R` adds the ports of a float with its flags, and `narrowed R` those of a `Narrowed`.
 macro_rules! pipelined_blocks {
     ($(
         $(#[$meta:meta])*
-        $name:ident<$($size:ident),+> { $($fields:tt)* }
+        $name:ident<$($size:ident),+> { $($fields:tt)* } $(flagged $float:ident)? $(narrowed $fixed:ident)?
         fn new($($settings:tt)*) = $module:literal, $body:expr;
     )*) => {$(
         $crate::rust_hdl_block! {
@@ -40,6 +41,8 @@ macro_rules! pipelined_blocks {
                 valid: Signal<In, Bit>,
                 result_valid: Signal<Out, Bit>,
                 $($fields)*
+                $(result_value: Signal<Out, Bits<$float>>, result_flags: Signal<Out, Bits<5>>,)?
+                $(result_value: Signal<Out, Bits<$fixed>>, result_overflowed: Signal<Out, Bit>,)?
             }
             fn new($($settings)*) = $crate::rust_hdl::pipelined::pipeline($module, $body);
         }

@@ -15,37 +15,32 @@ pub trait Ports: Block {
 
 /// One signal.
 pub enum Port<'a> {
-    /// One that the block reads.
-    In(&'a dyn Source),
+    /// One that the block reads: whether it has changed, and each of its limbs.
+    In(bool, &'a dyn Fn(usize) -> u64),
     /// One that the block drives.
-    Out(&'a mut dyn Sink),
+    Out(&'a mut dyn OutputSignal),
 }
 
-pub trait Source {
-    fn has_changed(&self) -> bool;
-    fn limb(&self, index: usize) -> u64;
-}
-
-pub trait Sink: Logic {
+pub trait OutputSignal: Logic {
     fn set(&mut self, limbs: &[u64]);
 }
 
 /// Tells rust-hdl that the block drives these outputs.
 pub fn connect_outputs(ports: &mut impl Ports) {
     ports.visit(&mut |port| {
-        if let Port::Out(sink) = port {
-            sink.connect();
+        if let Port::Out(signal) = port {
+            signal.connect();
         }
     });
 }
 
 /// What a signal can carry. A limb is 64 bits, from the least significant.
-pub trait Word: Synth {
+pub trait Limbs: Synth {
     fn limb(self, index: usize) -> u64;
     fn from_limbs(limbs: &[u64]) -> Self;
 }
 
-impl Word for bool {
+impl Limbs for bool {
     fn limb(self, _: usize) -> u64 {
         self.into()
     }
@@ -55,7 +50,7 @@ impl Word for bool {
     }
 }
 
-impl Word for Clock {
+impl Limbs for Clock {
     fn limb(self, index: usize) -> u64 {
         self.clk.limb(index)
     }
@@ -65,7 +60,7 @@ impl Word for Clock {
     }
 }
 
-impl<const N: usize> Word for Bits<N> {
+impl<const N: usize> Limbs for Bits<N> {
     fn limb(self, index: usize) -> u64 {
         (64 * index..N.min(64 * index + 64))
             .rfold(0, |limb, bit| limb << 1 | u64::from(self.get_bit(bit)))
@@ -79,7 +74,7 @@ impl<const N: usize> Word for Bits<N> {
     }
 }
 
-impl<const N: usize> Word for Signed<N> {
+impl<const N: usize> Limbs for Signed<N> {
     fn limb(self, index: usize) -> u64 {
         self.inner().limb(index)
     }
@@ -89,33 +84,23 @@ impl<const N: usize> Word for Signed<N> {
     }
 }
 
-impl<T: Word> Source for Signal<In, T> {
-    fn has_changed(&self) -> bool {
-        self.changed
-    }
-
-    fn limb(&self, index: usize) -> u64 {
-        self.val().limb(index)
-    }
-}
-
-impl<T: Word> Sink for Signal<Out, T> {
+impl<T: Limbs> OutputSignal for Signal<Out, T> {
     fn set(&mut self, limbs: &[u64]) {
         self.next = T::from_limbs(limbs);
     }
 }
 
-impl<T: Word> Ports for Signal<In, T> {
+impl<T: Limbs> Ports for Signal<In, T> {
     fn idle() -> Self {
         Self::default()
     }
 
     fn visit(&mut self, visit: &mut dyn FnMut(Port<'_>)) {
-        visit(Port::In(self));
+        visit(Port::In(self.changed, &|index| self.val().limb(index)));
     }
 }
 
-impl<T: Word> Ports for Signal<Out, T> {
+impl<T: Limbs> Ports for Signal<Out, T> {
     fn idle() -> Self {
         Self::default()
     }

@@ -28,41 +28,29 @@ rust_hdl_block! {
         output("y", y);
         output("", status);
     });
-}
 
-rust_hdl_block! {
     /// [`StreamExt::register`].
     pub struct StreamRegister<const W: usize> { clock: Signal<In, Clock>, x: StreamIn<W>, y: StreamOut<W> }
     fn new() = stage("register", W, StreamExt::register);
-}
 
-rust_hdl_block! {
     /// [`StreamExt::skid`].
     pub struct SkidBuffer<const W: usize> { clock: Signal<In, Clock>, x: StreamIn<W>, y: StreamOut<W> }
     fn new() = stage("skid", W, StreamExt::skid);
-}
 
-rust_hdl_block! {
     /// [`StreamExt::register_slice`].
     pub struct RegisterSlice<const W: usize> { clock: Signal<In, Clock>, x: StreamIn<W>, y: StreamOut<W> }
     fn new() = stage("slice", W, StreamExt::register_slice);
-}
 
-rust_hdl_block! {
     /// [`StreamExt::fork`].
     pub struct Fork<const W: usize, const N: usize> { clock: Signal<In, Clock>, x: StreamIn<W>, y: [StreamOut<W>; N] }
     fn new() = Netlist::build("fork", || output("y", source("x", W).fork::<N>()));
-}
 
-rust_hdl_block! {
     /// [`StreamExt::zip`]. The `Y` bits of a pair have the item of `a` on top.
     pub struct Zip<const A: usize, const B: usize, const Y: usize> { a: StreamIn<A>, b: StreamIn<B>, y: StreamOut<Y> }
     fn new() = Netlist::build("zip", || {
         output("y", source("a", A).zip(source("b", B)).map(|(a, b)| cyclane_hdl::cat([a, b])));
     });
-}
 
-rust_hdl_block! {
     /// [`merge_packets`]. `x_last` goes with the items of `x`; at 1, this is [`merge`](crate::merge).
     pub struct Merge<const W: usize, const N: usize> {
         clock: Signal<In, Clock>, x: [StreamIn<W>; N], x_last: [Signal<In, Bit>; N],
@@ -74,9 +62,7 @@ rust_hdl_block! {
         output("y_last", merged.data.1);
         output("y", merged.map(|(item, _)| item));
     });
-}
 
-rust_hdl_block! {
     /// [`StreamExt::route_packets`]. `D` bits hold `N - 1`, and `x_destination` and `x_last` go with
     /// the items of `x`. With `x_last` at 1, this is [`StreamExt::route`].
     pub struct Route<const W: usize, const N: usize, const D: usize> {
@@ -87,9 +73,7 @@ rust_hdl_block! {
         let destination = input("x_destination", unsigned(width_for(N.saturating_sub(1))));
         output("y", source("x", W).route_packets(N, |_| destination, |_| input("x_last", bit())));
     });
-}
 
-rust_hdl_block! {
     /// [`StreamExt::convert_width`], from `X` bits in `XL` lanes to `Y` bits in `YL` lanes.
     pub struct WidthConverter<const X: usize, const XL: usize, const Y: usize, const YL: usize> {
         clock: Signal<In, Clock>,
@@ -103,9 +87,7 @@ rust_hdl_block! {
         output("y_last", beats.data.last);
         output("y", beats.map(|beat| beat.data));
     });
-}
 
-rust_hdl_block! {
     /// [`arbiter`], for `N` requests. `I` bits hold `N - 1`, and `done` releases the grant.
     pub struct Arbiter<const N: usize, const I: usize> {
         clock: Signal<In, Clock>, requests: Signal<In, Bits<N>>, done: Signal<In, Bit>,

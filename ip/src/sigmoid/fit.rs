@@ -16,9 +16,7 @@ impl Sigmoid {
     /// on the bit-exact model, so it covers all rounding but that of the input itself.
     pub fn fit(function: Function, error: f64, formats: Formats) -> Result<Self, Error> {
         formats.check(function)?;
-        if !(error > 0.0 && error <= 0.25) {
-            return Err(Error::Bound(error));
-        }
+        check_bound(error)?;
         let fit = Fit { function, error, formats };
         // Past this, both functions are 1 to the last bit of any output.
         let end = (formats.reach() + 1).min(32 << formats.input.fraction);
@@ -46,9 +44,7 @@ impl Table {
     pub fn fit(function: Function, error: f64) -> Result<Self, Error> {
         let fine = Q::signed(1, 30);
         let formats = Formats { input: Q::signed(5, 12), output: fine, coefficients: fine };
-        if !(error > 0.0 && error <= 0.25) {
-            return Err(Error::Bound(error));
-        }
+        check_bound(error)?;
         // The margin covers the numbers between this grid's, and the rounding that floats lack.
         let bound = 0.99 * error - 2e-8;
         let fitted = Sigmoid::fit(function, bound, formats).map_err(|_| Error::TooLong(error))?;
@@ -62,6 +58,10 @@ impl Table {
         segments[0] = Segment { y0: function.at(0.0), ..segments[0].about(0.0) };
         Self::new(function, segments)
     }
+}
+
+fn check_bound(error: f64) -> Result<(), Error> {
+    if error > 0.0 && error <= 0.25 { Ok(()) } else { Err(Error::Bound(error)) }
 }
 
 struct Fit {

@@ -10,8 +10,8 @@ pub(super) fn segment_of(magnitude: Signal, starts: &[Signal]) -> Signal {
         return bit();
     }
     let reached = cat(starts[1..].iter().rev().map(|&start| magnitude.ge(start))).reg();
-    // The index is the number of ones. As they are contiguous, its bit k is the parity of every
-    // 2^k-th of them.
+    // `reached` is a thermometer code, and the index is its number of ones. So bit k of the index is
+    // the parity of every 2^k-th of them.
     let digit = |k: usize| {
         cat(((1 << k) - 1..reached.width()).step_by(1 << k).map(|i| reached.bit(i))).parity()
     };

@@ -22,7 +22,7 @@ fn bad_settings_are_refused_by_name() {
         (Aurora { longest_cable: usize::MAX, ..one }, "`longest_cable` is 0 to 4096"),
         (Aurora { longest_cable: 200, ..one }, "`buffer` needs 544 beats"),
         (Aurora { mode: Mode::Streaming, flow_control, ..one }, "needs immediate flow control"),
-        (reliable(Reliable { window: 500, ..layer }), "`window` is a power of two, not 500"),
+        (reliable(Reliable { window: 500, ..layer }), "`window` is a power of two from 4 to 16384"),
         (reliable(Reliable { window: 64, ..layer }), "`packet` is 1 to 64, not 128"),
         (reliable(Reliable { patience: 0, ..layer }), "`patience` is 1 to"),
     ] {

@@ -153,9 +153,9 @@ fn masters_share_a_port_that_reorders_and_one_that_stands_still_blocks_nobody() 
 fn settings_that_cannot_work_are_refused() {
     let usual = Bursts::new(Widths::new(64));
     for (bursts, cause) in [
-        (Bursts { longest: 48, ..usual }, "a power of two up to 256, not 48"),
-        (Bursts { outstanding: 0, ..usual }, "outstanding, not 0"),
-        (Bursts { buffer: 8, ..usual }, "for bursts of 32 beats a buffer has 32 to"),
+        (Bursts { longest: 48, ..usual }, "a power of two from 1 to 256, not 48"),
+        (Bursts { outstanding: 0, ..usual }, "outstanding is 1 to 65536, not 0"),
+        (Bursts { buffer: 8, ..usual }, "unless it is 0, is 32 to 65536, not 8"),
     ] {
         let error = Netlist::build("top", || output("m_axi", copier("a", bursts))).unwrap_err();
         assert!(error.message().contains(cause), "{error}");

@@ -236,10 +236,10 @@ fn longer_synchronizers_lose_nothing() {
 fn unsound_settings_are_refused() {
     let x = || input("x", Stream::of(bit()));
     let message = refusal(|| output("y", x().cross_to(far(Reset::SyncHigh), 12)));
-    assert!(message.contains("2, 4, 8, ..., not 12"), "{message}");
+    assert!(message.contains("a power of two from 2 to 67108864, not 12"), "{message}");
     let settings = Fifo { synchronizer_stages: 1, ..Fifo::new(4) };
     let message = refusal(|| output("y", two_clock_fifo(settings, x(), far(Reset::SyncHigh))));
-    assert!(message.contains("2 to 16 stages, not 1"), "{message}");
+    assert!(message.contains("stages is 2 to 16, not 1"), "{message}");
 }
 
 #[test]

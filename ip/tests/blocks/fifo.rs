@@ -107,9 +107,11 @@ fn no_combinational_path_crosses_a_fifo_or_a_slice() {
 #[test]
 fn unsound_settings_are_refused() {
     let refused = |settings| refusal(|| output("y", fifo(settings, input("x", Stream::of(bit())))));
-    assert!(refused(Fifo::new(0)).contains("items, not 0"));
-    assert!(refused(Fifo::new(usize::MAX)).contains("a FIFO holds 1 to"));
-    assert!(refused(Fifo { almost_full: 9, ..Fifo::new(8) }).contains("`almost_full` is 9"));
+    assert!(refused(Fifo::new(0)).contains("`depth` is 1 to 67108864, not 0"));
+    assert!(refused(Fifo::new(usize::MAX)).contains("`depth` is 1 to"));
+    assert!(
+        refused(Fifo { almost_full: 9, ..Fifo::new(8) }).contains("`almost_full` is 0 to 8, not 9")
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Stores each packet as it arrives, and lets the user have it once its end shows that it is good.
+//! The receiver, which stores each packet and forwards it once its CRC and its number are right.
 
 use cyclane_hdl::prelude::*;
 
@@ -28,7 +28,7 @@ pub fn receiver(
     let (width, trailer_bits) = (word.data.width(), like.pack().width());
     let [trailer_words, crc_words] = [trailer_bits, crc::WIDTH].map(|bits| bits.div_ceil(width));
 
-    // Any word may turn out to be part of the trailer, so it is a beat only once it leaves this row.
+    // Any word may turn out to be part of the trailer, so it is a beat only once it is shifted out.
     let row = Reg::new(vec![word.data.zeroed(); trailer_words + crc_words]);
     let filled = Reg::with_reset(unsigned(row.len()));
     let trailer_at = |first: usize| {

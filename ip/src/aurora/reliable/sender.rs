@@ -1,4 +1,4 @@
-//! Keeps each beat until the partner has it, and sends it as often as that takes.
+//! The sender, whose replay buffer keeps each beat until the partner has acknowledged it.
 
 use cyclane_hdl::prelude::*;
 
@@ -13,7 +13,7 @@ use crate::Beat;
 const HEARTBEAT: usize = 16;
 
 #[derive(Bundle, Clone, Copy)]
-pub struct Report {
+pub struct TxStatus {
     pub is_settled: Signal,
     pub replays: Signal,
     /// A pulse: the partner has kept more beats, or has said again that it has all.
@@ -29,7 +29,7 @@ pub fn sender(
     session: Session,
     receipt: Receipt,
     answer: (Signal, Receipt),
-) -> (Stream<(Signal, Signal)>, Report) {
+) -> (Stream<(Signal, Signal)>, TxStatus) {
     let Reliable { window, packet, .. } = settings;
     let theirs = Reg::with_reset(receipt.zeroed());
     when(answer.0, || theirs.set(answer.1));
@@ -94,5 +94,5 @@ pub fn sender(
 
     let is_settled = theirs.kept.eq(written);
     let progresses = delayed(answer.0 & (answer.1.kept.ne(theirs.kept) | is_settled));
-    (packets, Report { is_settled, replays: delayed(*replays), progresses })
+    (packets, TxStatus { is_settled, replays: delayed(*replays), progresses })
 }

@@ -1,4 +1,4 @@
-//! The greeting by which two ends know that both count from zero.
+//! The handshake that opens a session, so that both ends start from sequence number zero.
 
 use cyclane_hdl::prelude::*;
 

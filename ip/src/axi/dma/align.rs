@@ -1,4 +1,4 @@
-//! Moving bytes to other lanes.
+//! The byte realigner: a barrel rotator, and a register that packs its bytes into whole words.
 
 use cyclane_hdl::Beat;
 use cyclane_hdl::prelude::*;
@@ -10,7 +10,7 @@ use crate::StreamExt;
 pub(super) struct Chunk {
     /// The word. It may keep no byte at all, and `last` pushes out what is held.
     pub beat: Beat,
-    /// The lanes by which the bytes move up, round the end of the word.
+    /// The lanes by which the bytes rotate left.
     pub turn: Signal,
     /// The lane that the first byte lands in.
     pub start: Signal,
@@ -64,7 +64,7 @@ pub(super) fn aligner(chunks: Stream<Chunk>) -> Stream<Beat> {
     words.register_slice()
 }
 
-/// `word`, of as many lanes as `turn` can count, turned towards its upper end.
+/// `word` rotated left by `turn` lanes. It has as many lanes as `turn` can count.
 #[track_caller]
 fn rotate(word: Signal, turn: Signal) -> Signal {
     let lane = word.width() >> turn.width();

@@ -12,7 +12,7 @@ use crate::axi::{Bursts, Command, read_master};
 
 /// Where the bytes of one transfer lie in the words that are read, and where they go.
 #[derive(Bundle, Clone, Copy)]
-struct Plan {
+struct Alignment {
     first_lane: Signal,
     last_lane: Signal,
     /// The lane of the packet that the first byte goes to.
@@ -39,7 +39,7 @@ pub fn memory_to_stream(
     let first_lane = address.low(size);
     let reach = bytes.widening_add(first_lane.widening_add(lanes - 1));
     let (last_lane, is_empty) = (reach.low(size), bytes.eq(0));
-    let plan = Plan { first_lane, last_lane, start: *position, is_empty, ends_packet: last };
+    let plan = Alignment { first_lane, last_lane, start: *position, is_empty, ends_packet: last };
     let jobs = transfers.map(|_| (Command { address, beats: reach.bits(size..) }, plan));
     let (jobs, plans) = noted(jobs.register_slice(), settings.outstanding, |&(_, plan)| plan);
     let commands = jobs.filter(|(_, plan)| !plan.is_empty).map(|(command, _)| command);

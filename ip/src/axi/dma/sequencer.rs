@@ -8,13 +8,13 @@ use super::table::{DESCRIPTOR_SIZE, descriptor_reader};
 use super::{Side, Transfer};
 use crate::StreamExt;
 
-/// The transfers that the side that writes may have open. All their results fit in a FIFO, since a
-/// result that waited would block the very responses that it waits for.
+/// The most outstanding transfers of the write side. All their results fit in a FIFO, since backpressure
+/// on those would block the write responses that drain it, and deadlock.
 pub(super) const MOST_OPEN: usize = 64;
 
 /// What the host has written.
 #[derive(Bundle, Clone, Copy)]
-pub(super) struct Order {
+pub(super) struct Launch {
     pub starts: Signal,
     pub starts_table: Signal,
     pub address: Signal,
@@ -63,7 +63,7 @@ fn code(fault: Fault) -> Signal {
 pub(super) fn sequencer(
     widths: Widths,
     side: Side,
-    order: Order,
+    order: Launch,
     moved: Answer,
     retired: Answer,
 ) -> (ReadPort, Stream<Transfer>, Progress) {
@@ -132,7 +132,7 @@ pub(super) fn sequencer(
 #[module]
 fn job_reader(
     widths: Widths,
-    order: Order,
+    order: Launch,
     begins: Signal,
     stops: Signal,
 ) -> (ReadPort, Stream<Candidate>) {

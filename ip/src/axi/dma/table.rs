@@ -32,7 +32,7 @@ pub(super) fn descriptor_reader(
     widths: Widths,
     places: Stream<(Signal, Signal)>,
 ) -> (ReadPort, Stream<Entry>) {
-    // A note is kept until its descriptor has left the FIFO, which so never holds up the bus.
+    // `finals` acts as credits: one is held until its descriptor has left the FIFO, so R never stalls.
     let (places, finals) = noted(places, AHEAD, |&(_, is_final)| is_final);
     let (places, lanes) = noted(places, AHEAD, |(address, _)| address.bits(DESCRIPTOR_SIZE..7));
     let beats = DESCRIPTOR_BITS.div_ceil(widths.data);

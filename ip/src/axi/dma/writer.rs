@@ -6,11 +6,11 @@ use cyclane_hdl::prelude::*;
 
 use super::Transfer;
 use super::align::{Chunk, aligner, below, up_to};
-use crate::StreamExt;
 use crate::axi::Bursts;
 use crate::axi::bursts::Piece;
 use crate::axi::order::noted;
 use crate::axi::write_master::burst_writer;
+use crate::{StreamExt, require};
 
 /// What became of a buffer of [`stream_to_memory`].
 #[derive(Bundle, Clone, Copy, Debug)]
@@ -44,10 +44,7 @@ pub fn stream_to_memory(
             widths.bytes()
         ));
     }
-    if transfers.data.address.width() != widths.address {
-        let bits = transfers.data.address.width();
-        refuse(format!("a transfer has {bits} address bits, and the bus {}", widths.address));
-    }
+    require::width("the address of a transfer on this bus", transfers.data.address, widths.address);
     when(packets.valid, || {
         let is_packed = mux(last, (keep & (keep + 1)).eq(0), keep.all());
         assert(is_packed, "only a packet's last beat has gaps, and only at its end")
@@ -76,7 +73,7 @@ enum Cutter {
     Run,
 }
 
-/// Deals the bytes of `beats` to the buffers, and tells for each how many it got and if a packet ended.
+/// Splits the bytes of `beats` among the buffers, and tells for each how many it got and if a packet ended.
 #[module]
 fn packet_cutter(
     transfers: Stream<Transfer>,

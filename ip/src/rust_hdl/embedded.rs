@@ -10,12 +10,12 @@ use rust_hdl_core::prelude::{Block, Verilog};
 use super::ports::Port;
 
 /// A netlist and, from the first `update`, its simulation. Exports and imports need none.
-pub struct Core {
+pub struct Embedded {
     binding: Arc<Binding>,
-    running: Option<Box<Running>>,
+    running: Option<Box<Simulation>>,
 }
 
-struct Running {
+struct Simulation {
     sim: Simulator,
     clocks: Vec<bool>,
     inputs: Vec<Input<Bits>>,
@@ -23,29 +23,18 @@ struct Running {
     limbs: Vec<u64>,
 }
 
-impl Running {
+impl Simulation {
     fn new(netlist: &Netlist) -> Result<Self, cyclane_sim::Error> {
         // rust-hdl's own scheduling takes longer than interpreting does, so compiling would not pay.
         let (sim, top) = (Simulator::new(netlist, Engine::Interpreted)?, netlist.top());
-        Ok(Self {
-            clocks: vec![false; top.clocks.len()],
-            inputs: top
-                .inputs
-                .iter()
-                .map(|port| sim.input(&port.name))
-                .collect::<Result<_, _>>()?,
-            outputs: top
-                .outputs
-                .iter()
-                .map(|port| sim.output(&port.name))
-                .collect::<Result<_, _>>()?,
-            limbs: Vec::new(),
-            sim,
-        })
+        let inputs: Result<_, _> = top.inputs.iter().map(|port| sim.input(&port.name)).collect();
+        let outputs: Result<_, _> = top.outputs.iter().map(|port| sim.output(&port.name)).collect();
+        let clocks = vec![false; top.clocks.len()];
+        Ok(Self { sim, clocks, inputs: inputs?, outputs: outputs?, limbs: Vec::new() })
     }
 }
 
-impl Core {
+impl Embedded {
     /// `netlist`, behind the signals in the named `fields`.
     #[track_caller]
     pub fn new(netlist: Netlist, fields: &[(&str, &dyn Block)]) -> Result<Self, Error> {
@@ -65,23 +54,23 @@ impl Core {
     pub fn update(&mut self, mut each_port: impl FnMut(&mut dyn FnMut(Port<'_>))) {
         let is_first = self.running.is_none();
         let start = || {
-            Box::new(Running::new(self.binding.netlist()).unwrap_or_else(|error| panic!("{error}")))
+            Box::new(
+                Simulation::new(self.binding.netlist()).unwrap_or_else(|error| panic!("{error}")),
+            )
         };
-        let Running { sim, clocks, inputs, outputs, limbs } =
+        let Simulation { sim, clocks, inputs, outputs, limbs } =
             &mut **self.running.get_or_insert_with(start);
 
         let (mut pins, mut has_changed) = (self.binding.ports().map(|(_, pin)| pin), is_first);
         each_port(&mut |port| {
             let pin = pins.next();
-            if let Port::In(source) = port
-                && (is_first || source.has_changed())
+            if let Port::In(is_new, limb) = port
+                && (is_first || is_new)
             {
                 has_changed = true;
                 match pin {
-                    Some(Pin::Clock(index)) => clocks[index] = source.limb(0) == 1,
-                    Some(Pin::Input(index)) => {
-                        sim.set_limbs(inputs[index], |limb| source.limb(limb))
-                    }
+                    Some(Pin::Clock(index)) => clocks[index] = limb(0) == 1,
+                    Some(Pin::Input(index)) => sim.set_limbs(inputs[index], limb),
                     _ => {}
                 }
             }
