@@ -73,6 +73,20 @@ mod manual {
     struct ChannelModel;
     #[doc = include_str!("../docs/matvec.md")]
     struct Matvec;
+    #[doc = include_str!("../docs/streams.md")]
+    struct Streams;
+    #[doc = include_str!("../docs/memories.md")]
+    struct Memories;
+    #[doc = include_str!("../docs/fixed-point.md")]
+    struct FixedPoint;
+    #[doc = include_str!("../docs/sigmoid.md")]
+    struct Sigmoid;
+    #[doc = include_str!("../docs/axi.md")]
+    struct Axi;
+    #[doc = include_str!("../docs/dma.md")]
+    struct Dma;
+    #[doc = include_str!("../docs/cpu.md")]
+    struct Cpu;
     #[doc = include_str!("../docs/aurora.md")]
     struct Aurora;
     #[doc = include_str!("../docs/fabric.md")]
