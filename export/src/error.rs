@@ -69,7 +69,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn unknown(kind: &'static str, name: &str, known: String) -> Self {
+    pub(crate) fn unknown(kind: &'static str, name: &str, known: String) -> Self {
         Self::Unknown { kind, name: name.to_owned(), known }
     }
 }

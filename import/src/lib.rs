@@ -5,10 +5,12 @@
 
 #[cfg(feature = "rust-hdl")]
 pub mod rust_hdl;
-#[cfg(feature = "verilog")]
 pub mod text;
 #[cfg(feature = "verilog")]
 mod verilog;
+#[cfg(feature = "yosys")]
+#[doc(hidden)]
+pub mod yosys;
 
 #[cfg(feature = "verilog")]
 pub use verilog::{ImportedVerilog, VerilogImport};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use cyclane_hdl::{Bits, Netlist};
-use cyclane_import::rust_hdl::{Fate, Import, bits_of};
+use cyclane_import::rust_hdl::{Import, Mapping, bits_of};
 use cyclane_sim::{Input, Options, Output, Selection, Simulator, Watch};
 use rust_hdl_core::prelude::{Atom, Block, Clock, In, Probe, Signal, VCDValue};
 
@@ -139,19 +139,19 @@ impl Mirror {
         let places = places(&watch);
         let follow = |(path, fate)| {
             let role = match fate {
-                Fate::Clock(name) => top
+                Mapping::Clock(name) => top
                     .clocks
                     .iter()
                     .position(|own| *own == name)
                     .map_or(Role::Absorbed, Role::Clock),
-                Fate::Input(name) => Role::Input(sim.input(&name)?),
-                Fate::Tristate(name) => Role::Tristate {
+                Mapping::Input(name) => Role::Input(sim.input(&name)?),
+                Mapping::Tristate(name) => Role::Tristate {
                     outside: sim.input(&name)?,
                     value: sim.output(&format!("{name}_out"))?,
                     enable: sim.output(&format!("{name}_oe"))?,
                 },
-                Fate::Inner(path) => Role::Inner(places[&path].clone()),
-                Fate::Absorbed => Role::Absorbed,
+                Mapping::Inner(path) => Role::Inner(places[&path].clone()),
+                Mapping::Absorbed => Role::Absorbed,
             };
             Ok(Watched { path, role, value: Bits::zero(1), trace: None })
         };

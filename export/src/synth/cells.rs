@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::json::Cell;
-use crate::Resources;
+use cyclane_import::yosys::Cell;
+
+use crate::platform::Resources;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+pub enum Class {
     /// Logic in so many look-up tables.
     Lut(u64),
     /// A carry chain or a wide multiplexer, with so many look-up tables.
@@ -23,7 +24,7 @@ pub(super) enum Class {
     Unknown,
 }
 
-pub(super) fn class(kind: &str) -> Class {
+pub fn class(kind: &str) -> Class {
     use Class::*;
     match kind {
         "LUT1" | "LUT2" | "LUT3" | "LUT4" | "LUT5" | "LUT6" | "LUT6_2" | "INV" => Lut(1),
@@ -56,7 +57,7 @@ pub(super) fn class(kind: &str) -> Class {
     }
 }
 
-pub(super) fn resources(cells: &BTreeMap<String, u64>) -> Resources {
+pub fn resources(cells: &BTreeMap<String, u64>) -> Resources {
     let mut sum = Resources::default();
     for (kind, count) in cells {
         match class(kind) {
@@ -72,8 +73,8 @@ pub(super) fn resources(cells: &BTreeMap<String, u64>) -> Resources {
 }
 
 /// Whether the outputs of `cell` follow its input `port` within a cycle.
-pub(super) fn passes(cell: &Cell, port: &str) -> bool {
-    let has = |register: &str| cell.parameters.get(register).is_some_and(|bits| bits.contains('1'));
+pub fn passes(cell: &Cell, port: &str) -> bool {
+    let has = |register: &str| cell.parameters.flag(register);
     match class(&cell.kind) {
         Class::Lut(_) | Class::Chain(_) => true,
         Class::LutRam(_) => {

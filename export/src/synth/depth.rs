@@ -1,7 +1,10 @@
 //! The deepest logic of a mapped design, through its hierarchy.
 
+use std::collections::BTreeMap;
+
+use cyclane_import::yosys::{Bit, Design, Direction, Module};
+
 use super::cells::{Class, class, passes};
-use super::json::{Bit, Design, Module};
 
 /// Logic between two registers, memories or pins.
 ///
@@ -23,7 +26,7 @@ pub struct LogicPath {
 }
 
 /// One instance of a module. Its nets and then its cells are the vertices from `base` on.
-struct Place<'a> {
+struct MappedInstance<'a> {
     path: String,
     module: &'a Module,
     base: usize,
@@ -31,8 +34,8 @@ struct Place<'a> {
 }
 
 #[derive(Default)]
-struct Graph<'a> {
-    places: Vec<Place<'a>>,
+struct PathGraph<'a> {
+    places: Vec<MappedInstance<'a>>,
     /// For each vertex: what it is, if it is a cell, and the vertices that follow it.
     classes: Vec<Option<Class>>,
     next: Vec<Vec<u32>>,
@@ -40,10 +43,12 @@ struct Graph<'a> {
     ends: Vec<(usize, usize)>,
 }
 
-pub(super) fn deepest(design: &Design, top: &str) -> LogicPath {
-    let mut graph = Graph::default();
+pub fn deepest(design: &Design, top: &str) -> LogicPath {
+    let mut graph = PathGraph::default();
     graph.place(design, &design.modules[top], String::new());
-    for port in design.modules[top].ports.values().filter(|port| port.direction != "input") {
+    // The order of their names decides among paths of equal depth.
+    let ports = BTreeMap::from_iter(&design.modules[top].ports).into_values();
+    for port in ports.filter(|port| port.direction != Direction::Input) {
         graph.ends.extend(port.bits.iter().filter_map(|bit| bit.net()).map(|net| (net, net)));
     }
 
@@ -65,7 +70,7 @@ pub(super) fn deepest(design: &Design, top: &str) -> LogicPath {
     LogicPath { from: graph.name(vertex), ..path }
 }
 
-impl<'a> Graph<'a> {
+impl<'a> PathGraph<'a> {
     /// Adds an instance of `module`, and returns its first vertex.
     fn place(&mut self, design: &'a Design, module: &'a Module, path: String) -> usize {
         let named = module.netnames.values().flat_map(|wire| &wire.bits);
@@ -73,21 +78,18 @@ impl<'a> Graph<'a> {
             (self.next.len(), named.filter_map(|bit| bit.net()).max().unwrap_or(0) + 1);
         self.next.resize(base + nets + module.cells.len(), Vec::new());
         self.classes.resize(self.next.len(), None);
-        self.places.push(Place { path: path.clone(), module, base, nets });
+        self.places.push(MappedInstance { path: path.clone(), module, base, nets });
 
         for ((name, cell), vertex) in module.cells.iter().zip(base + nets..) {
             let child = design
-                .own(&cell.kind)
+                .definition(&cell.kind)
                 .map(|child| (child, self.place(design, child, format!("{path}{name}."))));
             let has_logic = child.is_none()
                 && cell.connections.keys().any(|port| !cell.drives(port) && passes(cell, port));
             self.classes[vertex] = Some(class(&cell.kind));
             for (port, bits) in &cell.connections {
-                for (index, net) in bits
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(index, bit)| Some((index, base + bit.net()?)))
-                {
+                for (index, bit) in bits.iter().enumerate() {
+                    let Some(net) = bit.net().map(|net| base + net) else { continue };
                     let inner = match child {
                         Some((child, base)) => {
                             child.ports[port].bits[index].net().map(|net| base + net)
@@ -139,14 +141,13 @@ impl<'a> Graph<'a> {
 
     /// The author's name of a net, or of what a cell drives.
     fn name(&self, vertex: usize) -> String {
-        let Place { path, module, base, nets } =
+        let MappedInstance { path, module, base, nets } =
             &self.places[self.places.partition_point(|place| place.base <= vertex) - 1];
         let cell =
             (vertex - base).checked_sub(*nets).and_then(|index| module.cells.iter().nth(index));
         let bits: Vec<Bit> = match cell {
             Some((_, cell)) => {
-                let outputs = cell.connections.iter().filter(|(port, _)| cell.drives(port));
-                outputs.flat_map(|(_, bits)| bits).copied().collect()
+                cell.ports(Direction::Output).flat_map(|port| port.1).copied().collect()
             }
             None => vec![Bit::Net(vertex - base)],
         };
@@ -154,13 +155,9 @@ impl<'a> Graph<'a> {
             !name.starts_with('$') && wire.bits.iter().any(|bit| bits.contains(bit))
         });
         // Yosys makes up longer names from the author's.
-        let name = holders.map(|(name, _)| name.as_str()).min_by_key(|name| name.len());
-        let kind = || {
-            cell.map_or(
-                "(unnamed)",
-                |(name, cell)| if name.starts_with('$') { &cell.kind } else { name },
-            )
-        };
-        format!("{path}{}", name.unwrap_or_else(kind))
+        let name = holders.map(|(name, _)| name).min_by_key(|name| name.len());
+        let of_cell =
+            cell.map(|(name, cell)| if name.starts_with('$') { &cell.kind } else { name });
+        format!("{path}{}", name.or(of_cell).map_or("(unnamed)", String::as_str))
     }
 }

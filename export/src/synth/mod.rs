@@ -17,31 +17,22 @@
 
 mod cells;
 mod depth;
-mod json;
 mod route;
-mod yosys;
+mod script;
 
 use std::collections::BTreeMap;
 use std::fs;
 
 use cyclane_hdl::tool::ToolError;
 use cyclane_hdl::{Netlist, Verilog};
+use cyclane_import::yosys::{Design, read_json};
 use tempfile::TempDir;
-
-use crate::{Device, Resources};
 
 pub use depth::LogicPath;
 pub use route::{Rate, route, router};
+pub use script::Hierarchy;
 
-/// How Yosys treats the modules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hierarchy {
-    /// Each definition is mapped once, and counted for each instance. No constant or unused output
-    /// is followed through a port, so the counts err on the high side.
-    Kept,
-    /// All is mapped as one module, which for a large design takes many times as long.
-    Flat,
-}
+use crate::platform::{Device, Resources};
 
 /// A design in the cells of a device.
 pub struct Mapped {
@@ -73,17 +64,18 @@ pub struct Usage {
 ///
 /// Yosys is missing, or fails.
 pub fn map(netlist: &Netlist, device: Device, hierarchy: Hierarchy) -> Result<Mapped, ToolError> {
-    let (verilog, folder) = (Verilog::unprefixed(netlist), tempfile::tempdir()?);
-    let script = format!(
-        "{}; hierarchy -purge_lib; setattr -unset src; write_json mapped.json; \
-         setundef -zero -params; write_verilog -noattr mapped.v",
-        yosys::synthesis(device, verilog.top(), hierarchy)
-    );
-    yosys::run(folder.path(), &format!("{}{verilog}", yosys::primitives(netlist)), &script)?;
-    let design: json::Design = json::read("yosys", &folder.path().join("mapped.json"))?;
-    let (modules, deepest) =
-        (usage(&design, verilog.top()), depth::deepest(&design, verilog.top()));
-    Ok(Mapped { modules, deepest, device, folder })
+    const WRITE: &str = "hierarchy -purge_lib; setattr -unset src; write_json mapped.json; \
+                         setundef -zero -params; write_verilog -noattr mapped.v";
+    let verilog = Verilog::unprefixed(netlist);
+    let (top, source) = (verilog.top(), verilog.to_string());
+    let folder = script::run(netlist, &source, &script::synthesis(device, top, hierarchy), WRITE)?;
+    let design: Design = read_json("yosys", &folder.path().join("mapped.json"))?;
+    Ok(Mapped {
+        modules: usage(&design, top),
+        deepest: depth::deepest(&design, top),
+        device,
+        folder,
+    })
 }
 
 impl Mapped {
@@ -113,9 +105,8 @@ impl Mapped {
     }
 }
 
-fn usage(design: &json::Design, top: &str) -> Vec<Usage> {
-    let mut order = Vec::new();
-    design.visit(top, &mut order);
+fn usage(design: &Design, top: &str) -> Vec<Usage> {
+    let order = design.children_first([top]).expect("the builder has the same limit on depth");
     let mut all: BTreeMap<&str, BTreeMap<String, u64>> = BTreeMap::new();
     for &name in &order {
         let mut cells = BTreeMap::new();
@@ -135,12 +126,8 @@ fn usage(design: &json::Design, top: &str) -> Vec<Usage> {
             *instances.entry(cell.kind.as_str()).or_default() += count;
         }
         let cells = all.remove(name).expect("each was counted");
-        Usage {
-            name: name.to_owned(),
-            instances: count,
-            resources: cells::resources(&cells),
-            cells,
-        }
+        let resources = cells::resources(&cells);
+        Usage { name: name.to_owned(), instances: count, resources, cells }
     };
     order.into_iter().rev().map(describe).collect()
 }

@@ -5,10 +5,12 @@ use std::process::Command;
 
 use cyclane_hdl::tool::{self, ToolError};
 use cyclane_hdl::{Netlist, Verilog};
+use cyclane_import::yosys::read_json;
 use serde::Deserialize;
 
-use super::{Hierarchy, json, yosys};
-use crate::{Device, Direction, Pin};
+use super::script;
+use super::script::Hierarchy;
+use crate::platform::{Device, Direction, Pin, pins};
 
 const HARNESS: &str = "cyclane$harness";
 const ARGUMENTS: &str = "--85k --speed 8 --package CABGA756 --freq 100 --seed 1 --timing-allow-fail \
@@ -29,7 +31,7 @@ pub struct Rate {
 }
 
 #[derive(Deserialize)]
-struct Report {
+struct TimingReport {
     fmax: BTreeMap<String, Achieved>,
     critical_paths: Vec<CriticalPath>,
 }
@@ -76,24 +78,19 @@ pub fn router() -> Result<&'static str, ToolError> {
 ///
 /// Yosys or nextpnr is missing, or fails, as it does for a design that does not fit.
 pub fn route(netlist: &Netlist) -> Result<Vec<Rate>, ToolError> {
-    let (program, verilog, folder) =
-        (router()?, Verilog::unprefixed(netlist), tempfile::tempdir()?);
+    let (program, verilog) = (router()?, Verilog::unprefixed(netlist));
     let clocks = if verilog.clocks().is_empty() { &["clk".to_owned()] } else { verilog.clocks() };
-    let harness = harness(verilog.top(), &crate::pins(netlist), clocks.len());
-    let script = format!(
-        "{}; setattr -unset keep_hierarchy; flatten -noscopeinfo; hierarchy -top {HARNESS}; write_json routed.json",
-        yosys::synthesis(Device::ECP5, HARNESS, Hierarchy::Flat)
+    let harness = harness(verilog.top(), &pins(netlist), clocks.len());
+    let synthesis = script::synthesis(Device::ECP5, HARNESS, Hierarchy::Flat);
+    let write = format!(
+        "setattr -unset keep_hierarchy; flatten -noscopeinfo; hierarchy -top {HARNESS}; write_json routed.json"
     );
-    yosys::run(
-        folder.path(),
-        &format!("{}{verilog}{harness}", yosys::primitives(netlist)),
-        &script,
-    )?;
+    let folder = script::run(netlist, &format!("{verilog}{harness}"), &synthesis, &write)?;
     let mut router = Command::new(program);
     router.current_dir(&folder).env("TMPDIR", folder.path());
     tool::run(router.args(ARGUMENTS.split_whitespace()))?;
 
-    let report: Report = json::read(program, &folder.path().join("report.json"))?;
+    let report: TimingReport = read_json(program, &folder.path().join("report.json"))?;
     let rate = |(index, clock): (usize, &String)| {
         let is_own = |net: &str| net.contains(&format!("clock_{index}_pin"));
         let (_, Achieved { achieved }) = report.fmax.iter().find(|(net, _)| is_own(net))?;

@@ -1,6 +1,7 @@
 //! The files of an export, and what it refuses.
 
-use cyclane_export::{Device, Export, Files, Resources, Vectors, pins};
+use cyclane_export::{Device, Export, Files, Resources, pins};
+use cyclane_hdl::Vectors;
 use cyclane_hdl::prelude::*;
 
 #[module]

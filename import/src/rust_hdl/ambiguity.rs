@@ -8,20 +8,16 @@
 
 use std::collections::HashSet;
 
-use cyclane_hdl::{Shape, refuse};
-use rust_hdl_core::ast::{
-    VerilogBlockOrConditional as Else, VerilogExpression, VerilogLoop, VerilogMatch, VerilogOp,
-    VerilogOpUnary, VerilogStatement,
-};
+use cyclane_hdl::Shape;
+use rust_hdl_core::ast::*;
 use rust_hdl_core::type_descriptor::{TypeDescriptor, TypeKind};
 
+use super::body::{Expr, else_block};
 use super::literal::integer_of;
 use super::loops;
-use super::names::{Counter, Names, with_indices};
-use super::syntax::Expr;
-use super::typed::width_of;
+use super::resolver::{Counter, Resolver, with_indices};
+use super::tree::{BlockTree, LogicBlock, members};
 use super::value::{FACTOR, LONGEST_INDEX};
-use super::walk::{Design, Part};
 
 /// What a body has, and what the macro drops of it.
 type Ambiguity = (&'static str, &'static str);
@@ -39,19 +35,18 @@ const USER_TYPE: Ambiguity =
     ("an operation on an enum or a struct", "the types that tell its own operations from yours");
 
 /// Refuses `code` if it may mean something other than it seems to.
-pub(super) fn refuse_if_ambiguous(design: &Design, part: &Part, code: &[VerilogStatement]) {
-    let mut search = Search { design, body: code, names: Names::new(design, part) };
+pub fn refuse_if_ambiguous(design: &BlockTree, part: &LogicBlock, code: &[VerilogStatement]) {
+    let mut search = AmbiguityCheck { body: code, names: Resolver::new(design, part) };
     if let Err((construct, dropped)) = search.statements(code) {
-        refuse(format!(
-            "`{}` has {construct}, and rust-hdl's own `#[hdl_gen]` drops {dropped}; add \
-             `use cyclane::rust_hdl::prelude::hdl_gen;` to the block's module",
-            part.path
+        part.refuse(&format!(
+            "has {construct}, and rust-hdl's own `#[hdl_gen]` drops {dropped}; add \
+             `use cyclane::rust_hdl::prelude::hdl_gen;` to the block's module"
         ));
     }
 }
 
 #[derive(Clone, PartialEq)]
-enum Kind {
+enum Inferred {
     Literal,
     /// A `bool` or a clock.
     Bool,
@@ -61,7 +56,7 @@ enum Kind {
     User(String),
 }
 
-impl Kind {
+impl Inferred {
     fn of(descriptor: &TypeDescriptor) -> Self {
         let number =
             |width: usize, signed| Self::Number(Some(Shape { width: width.max(1), signed }));
@@ -76,7 +71,7 @@ impl Kind {
 
 /// What the surroundings of an expression say about its type.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Expected {
     /// Nothing.
     Free,
     /// It is a `usize`.
@@ -87,34 +82,29 @@ enum Place {
     Converted(Shape),
 }
 
-struct Search<'a> {
-    design: &'a Design,
+struct AmbiguityCheck<'a> {
     body: &'a [VerilogStatement],
-    names: Names<'a>,
+    names: Resolver<'a>,
 }
 
-impl Search<'_> {
+impl AmbiguityCheck<'_> {
     fn statements(&mut self, code: &[VerilogStatement]) -> Result<(), Ambiguity> {
         code.iter().try_for_each(|statement| match statement {
             VerilogStatement::Assignment(VerilogExpression::Signal(name), value) => {
-                let target = &self.design.fields[self.names.target(&first(name))];
-                let place = Place::Assigned(target.shape);
-                merge(Kind::of(&target.descriptor), self.kind(value, place)?).map(drop)
+                let target = &self.names.design.fields[self.names.target(&first(name))];
+                let place = Expected::Assigned(target.shape);
+                merge(Inferred::of(&target.descriptor), self.kind(value, place)?).map(drop)
             }
             VerilogStatement::SliceAssignment { base, width, offset, replacement } => {
                 let member = self.member(base, *width, offset).ok_or(USER_TYPE)?;
-                let place = Place::Assigned(Shape::unsigned(*width));
+                let place = Expected::Assigned(Shape::unsigned(*width));
                 merge(member, self.kind(replacement, place)?).map(drop)
             }
             VerilogStatement::Assignment(..) => Err(USER_TYPE),
             VerilogStatement::If(conditional) => {
-                self.number(&conditional.test, Place::Free)?;
+                self.number(&conditional.test, Expected::Free)?;
                 self.statements(&conditional.then)?;
-                match &conditional.otherwise {
-                    Else::None => Ok(()),
-                    Else::Block(code) => self.statements(code),
-                    Else::Conditional(next) => self.statements(std::slice::from_ref(next)),
-                }
+                self.statements(else_block(conditional))
             }
             VerilogStatement::Match(cases) => self.cases(cases),
             VerilogStatement::Loop(repeated) => self.repeated(repeated),
@@ -124,18 +114,15 @@ impl Search<'_> {
     }
 
     fn repeated(&mut self, repeated: &VerilogLoop) -> Result<(), Ambiguity> {
-        if !loops::is_certain(self.design, &mut self.names, self.body, repeated) {
+        if !loops::is_certain(&mut self.names, self.body, repeated) {
             return Err(LOOP);
         }
-        if integer_of(&repeated.from).map(|from| from.0) >= integer_of(&repeated.to).map(|to| to.0)
-        {
+        let [from, to] = [&repeated.from, &repeated.to].map(|end| Some(integer_of(end)?.0));
+        if from >= to {
             return Ok(());
         }
-        self.names.counters.push(Counter {
-            name: repeated.index.clone(),
-            value: 0,
-            is_long: false,
-        });
+        let name = repeated.index.clone();
+        self.names.counters.push(Counter { name, value: 0, is_long: false });
         self.statements(&repeated.block)?;
         self.names.counters.pop();
         Ok(())
@@ -153,85 +140,91 @@ impl Search<'_> {
             }
             self.statements(&case.block)?;
         }
-        self.kind(&cases.test, Place::Free).map(drop)
+        self.kind(&cases.test, Expected::Free).map(drop)
     }
 
     /// The kind of the field that these bits of a struct are. The tree loses a field's sign.
-    fn member(&self, of: &VerilogExpression, width: usize, at: &VerilogExpression) -> Option<Kind> {
+    fn member(
+        &self,
+        of: &VerilogExpression,
+        width: usize,
+        at: &VerilogExpression,
+    ) -> Option<Inferred> {
         let (VerilogExpression::Signal(name), VerilogExpression::Literal(at)) = (of, at) else {
             return None;
         };
-        let whole = &self.design.fields[self.names.element(&first(name))?];
-        let TypeKind::Composite(fields) = &whole.descriptor.kind else { return None };
+        let whole = &self.names.design.fields[self.names.element(&first(name))?];
         // The macro gives a field's offset as a `usize`, which a number in a call is not.
         let (at, _) = integer_of(at).filter(|&(_, bits)| bits == usize::BITS as usize)?;
-        let (at, mut end) = (at as usize, 0);
-        let field = fields.iter().map(|field| &field.kind).find(|field| {
-            end += width_of(&field.kind);
-            end == at + width && width_of(&field.kind) == width
-        })?;
-        (!matches!(field.kind, TypeKind::Signed(_))).then(|| Kind::of(field))
+        let wanted = at as usize..at as usize + width;
+        let (_, field, _) = members(&whole.descriptor.kind).find(|(.., bits)| *bits == wanted)?;
+        (!matches!(field.kind, TypeKind::Signed(_))).then(|| Inferred::of(field))
     }
 
     /// The kind of an expression that must be no enum or struct.
-    fn number(&self, expression: &VerilogExpression, place: Place) -> Result<Kind, Ambiguity> {
+    fn number(
+        &self,
+        expression: &VerilogExpression,
+        place: Expected,
+    ) -> Result<Inferred, Ambiguity> {
         match self.kind(expression, place)? {
-            Kind::User(_) => Err(USER_TYPE),
+            Inferred::User(_) => Err(USER_TYPE),
             kind => Ok(kind),
         }
     }
 
     /// The shape of the receiver of a method.
     fn receiver(&self, expression: &VerilogExpression) -> Result<Shape, Ambiguity> {
-        match self.number(expression, Place::Free)? {
-            Kind::Number(Some(shape)) => Ok(shape),
-            Kind::Literal => Err(LITERALS),
+        match self.number(expression, Expected::Free)? {
+            Inferred::Number(Some(shape)) => Ok(shape),
+            Inferred::Literal => Err(LITERALS),
             _ => Err(WRAP),
         }
     }
 
-    fn kind(&self, expression: &VerilogExpression, place: Place) -> Result<Kind, Ambiguity> {
+    fn kind(&self, expression: &VerilogExpression, place: Expected) -> Result<Inferred, Ambiguity> {
         match expression {
             VerilogExpression::Signal(name) => Ok(match self.names.value(&first(name)) {
-                Expr::Read(id) => Kind::of(&self.design.fields[id].descriptor),
-                Expr::Integer { .. } => Kind::Literal,
-                _ => Kind::User(name.rsplit('$').nth(1).unwrap_or_default().trim().to_owned()),
+                Expr::Read(id) => Inferred::of(&self.names.design.fields[id].descriptor),
+                Expr::Integer { .. } => Inferred::Literal,
+                _ => Inferred::User(name.rsplit('$').nth(1).unwrap_or_default().trim().to_owned()),
             }),
             VerilogExpression::Literal(literal) => match integer_of(literal) {
-                Some((_, 1)) => Ok(Kind::Bool),
-                _ => Ok(Kind::Literal),
+                Some((_, 1)) => Ok(Inferred::Bool),
+                _ => Ok(Inferred::Literal),
             },
             VerilogExpression::Cast(..)
             | VerilogExpression::Signed(_)
             | VerilogExpression::Unsigned(_) => Err(CALL),
             VerilogExpression::Paren(inner) => match place {
-                Place::Assigned(shape) | Place::Converted(shape) => {
-                    self.kind(inner, Place::Converted(shape))
+                Expected::Assigned(shape) | Expected::Converted(shape) => {
+                    self.kind(inner, Expected::Converted(shape))
                 }
-                Place::Free | Place::Position => self.kind(inner, Place::Free),
+                Expected::Free | Expected::Position => self.kind(inner, Expected::Free),
             },
             VerilogExpression::Unary(op @ (VerilogOpUnary::Not | VerilogOpUnary::Neg), operand) => {
-                let place = if place == Place::Position { Place::Free } else { place };
+                let place = if place == Expected::Position { Expected::Free } else { place };
                 match (op, self.number(operand, place)?) {
-                    (VerilogOpUnary::Not, kind @ Kind::Bool)
-                    | (VerilogOpUnary::Neg, kind @ Kind::Literal) => Ok(kind),
+                    (VerilogOpUnary::Not, kind @ Inferred::Bool)
+                    | (VerilogOpUnary::Neg, kind @ Inferred::Literal) => Ok(kind),
                     (_, kind) => wrapping(kind, place),
                 }
             }
-            VerilogExpression::Unary(_, of) => self.receiver(of).map(|_| Kind::Bool),
-            VerilogExpression::Index(of, index) => {
-                self.receiver(of).and(self.number(index, Place::Position)).map(|_| Kind::Bool)
-            }
+            VerilogExpression::Unary(_, of) => self.receiver(of).map(|_| Inferred::Bool),
+            VerilogExpression::Index(of, index) => self
+                .receiver(of)
+                .and(self.number(index, Expected::Position))
+                .map(|_| Inferred::Bool),
             VerilogExpression::Slice(of, width, offset) => {
                 if let Some(member) = self.member(of, *width, offset) {
                     return Ok(member);
                 }
                 let shape = Shape { width: *width, ..self.receiver(of)? };
-                self.number(offset, Place::Position).map(|_| Kind::Number(Some(shape)))
+                self.number(offset, Expected::Position).map(|_| Inferred::Number(Some(shape)))
             }
             VerilogExpression::IndexReplace(of, index, bit) => {
-                self.number(index, Place::Position).and(self.number(bit, Place::Free))?;
-                wrapping(Kind::Number(Some(self.receiver(of)?)), place)
+                self.number(index, Expected::Position).and(self.number(bit, Expected::Free))?;
+                wrapping(Inferred::Number(Some(self.receiver(of)?)), place)
             }
             VerilogExpression::Binary(a, op, b) => self.binary(a, op, b, place),
         }
@@ -242,34 +235,37 @@ impl Search<'_> {
         a: &VerilogExpression,
         op: &VerilogOp,
         b: &VerilogExpression,
-        place: Place,
-    ) -> Result<Kind, Ambiguity> {
+        place: Expected,
+    ) -> Result<Inferred, Ambiguity> {
         use VerilogOp::*;
 
         let both = |place| merge(self.number(a, place)?, self.number(b, place)?);
         match op {
-            Eq | Ne => {
-                merge(self.kind(a, Place::Free)?, self.kind(b, Place::Free)?).map(|_| Kind::Bool)
+            Eq | Ne => merge(self.kind(a, Expected::Free)?, self.kind(b, Expected::Free)?)
+                .map(|_| Inferred::Bool),
+            Lt | Le | Gt | Ge | LogicalAnd | LogicalOr => {
+                both(Expected::Free).map(|_| Inferred::Bool)
             }
-            Lt | Le | Gt | Ge | LogicalAnd | LogicalOr => both(Place::Free).map(|_| Kind::Bool),
             BitAnd | BitOr | BitXor => both(place),
-            Add | Sub | Mul if place == Place::Position => both(place),
+            Add | Sub | Mul if place == Expected::Position => both(place),
             Add | Sub => wrapping(both(place)?, place),
             // A product has all its bits, on `Bits` and on integers.
-            Mul => Ok(match (self.number(a, Place::Free)?, self.number(b, Place::Free)?) {
-                (Kind::Number(Some(a)), Kind::Number(Some(b))) if a == b && a.width == FACTOR => {
-                    Kind::Number(Some(Shape { width: 2 * FACTOR, ..a }))
+            Mul => Ok(match (self.number(a, Expected::Free)?, self.number(b, Expected::Free)?) {
+                (Inferred::Number(Some(a)), Inferred::Number(Some(b)))
+                    if a == b && a.width == FACTOR =>
+                {
+                    Inferred::Number(Some(Shape { width: 2 * FACTOR, ..a }))
                 }
-                (Kind::Literal, Kind::Literal) => return Err(LITERALS),
-                _ => Kind::Number(None),
+                (Inferred::Literal, Inferred::Literal) => return Err(LITERALS),
+                _ => Inferred::Number(None),
             }),
-            Shl => self.number(b, Place::Free).and(wrapping(self.number(a, place)?, place)),
+            Shl => self.number(b, Expected::Free).and(wrapping(self.number(a, place)?, place)),
             // It brings down the bits by which a wider type would differ.
             Shr => {
-                let place = if let Place::Assigned(_) = place { place } else { Place::Free };
-                self.number(b, Place::Free)?;
+                let place = if let Expected::Assigned(_) = place { place } else { Expected::Free };
+                self.number(b, Expected::Free)?;
                 match self.number(a, place)? {
-                    Kind::Literal => Err(LITERALS),
+                    Inferred::Literal => Err(LITERALS),
                     kind => Ok(kind),
                 }
             }
@@ -283,27 +279,28 @@ fn first(name: &str) -> String {
 }
 
 /// The kind of an operation on `a` and `b`.
-fn merge(a: Kind, b: Kind) -> Result<Kind, Ambiguity> {
+fn merge(a: Inferred, b: Inferred) -> Result<Inferred, Ambiguity> {
     match (a, b) {
         (a, b) if a == b => Ok(a),
-        (Kind::User(_), _) | (_, Kind::User(_)) => Err(USER_TYPE),
-        (Kind::Number(_), Kind::Number(_)) => Ok(Kind::Number(None)),
-        (kind @ Kind::Number(_), _) | (_, kind @ Kind::Number(_)) => Ok(kind),
-        _ => Ok(Kind::Bool),
+        (Inferred::User(_), _) | (_, Inferred::User(_)) => Err(USER_TYPE),
+        (Inferred::Number(_), Inferred::Number(_)) => Ok(Inferred::Number(None)),
+        (kind @ Inferred::Number(_), _) | (_, kind @ Inferred::Number(_)) => Ok(kind),
+        _ => Ok(Inferred::Bool),
     }
 }
 
 /// `kind`, as the result of an operation that depends on its width, if that width is certain.
-fn wrapping(kind: Kind, place: Place) -> Result<Kind, Ambiguity> {
+fn wrapping(kind: Inferred, place: Expected) -> Result<Inferred, Ambiguity> {
     match (&kind, place) {
         // These have no `index()`.
-        (Kind::Number(Some(shape)), _) if shape.signed || shape.width > LONGEST_INDEX => Ok(kind),
-        (Kind::Number(Some(shape)), Place::Assigned(target) | Place::Converted(target))
-            if *shape == target =>
-        {
+        (Inferred::Number(Some(shape)), _) if shape.signed || shape.width > LONGEST_INDEX => {
             Ok(kind)
         }
-        (Kind::Literal, _) => Err(LITERALS),
+        (
+            Inferred::Number(Some(shape)),
+            Expected::Assigned(target) | Expected::Converted(target),
+        ) if *shape == target => Ok(kind),
+        (Inferred::Literal, _) => Err(LITERALS),
         _ => Err(WRAP),
     }
 }

@@ -1,6 +1,5 @@
 //! A netlist behind the ports of a rust-hdl block.
 
-use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::Location;
 use std::sync::{Arc, OnceLock};
@@ -11,27 +10,22 @@ use rust_hdl_core::ast::{self, Wrapper};
 use rust_hdl_core::atom::AtomKind;
 use rust_hdl_core::block::Block;
 
-use super::walk::{Code, Design, Field, flat_name};
+use super::notes;
+use super::tree::{BlockTree, Field, flat_name};
 
 /// The pin that the builder adds where a register has a reset. A block need not have a port for it.
 const RESET: &str = "rst";
 
-thread_local! {
-    /// While an import asks a block for its Verilog, the place for a binding to answer instead. A
-    /// `dyn Block` has no other way to show its type.
-    static ASKED: RefCell<Option<Option<Arc<Binding>>>> = const { RefCell::new(None) };
-}
-
 /// Which pin of a netlist each port of a block is.
 pub struct Binding {
     netlist: Netlist,
-    ports: Vec<(String, Pin)>,
+    ports: Vec<(String, BoundPin)>,
     wrapper: OnceLock<Wrapper>,
 }
 
 /// What a port is connected to.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Pin {
+pub enum BoundPin {
     /// The top's clock of this index.
     Clock(usize),
     /// The top's input of this index.
@@ -48,18 +42,19 @@ impl Binding {
     pub fn new(mut netlist: Netlist, fields: &[(&str, &dyn Block)]) -> Result<Self, Error> {
         let site = Location::caller();
         netlist.remove_pads();
-        let fields = Design::ports(fields);
+        let fields = BlockTree::ports(fields);
         let clocks = fields.iter().filter(|field| field.is_clock()).count();
         let pin = |field: &Field| match pin_of(&netlist, field, clocks == 1) {
             Ok(pin) => Ok((field.name.clone(), pin)),
-            Err(fault) => Err(Error::new(site, format!("the port `{}` {fault}", field.path))),
+            Err(fault) => Err(Error::new(site, format!("the port {field} {fault}"))),
         };
         let ports = fields.iter().map(pin).collect::<Result<Vec<_>, _>>()?;
 
         let top = netlist.top();
-        let clocks = top.clocks.iter().enumerate().map(|(index, name)| (Pin::Clock(index), name));
+        let clocks =
+            top.clocks.iter().enumerate().map(|(index, name)| (BoundPin::Clock(index), name));
         let inputs =
-            top.inputs.iter().enumerate().map(|(index, port)| (Pin::Input(index), &port.name));
+            top.inputs.iter().enumerate().map(|(index, port)| (BoundPin::Input(index), &port.name));
         for (pin, name) in clocks.chain(inputs) {
             let count = ports.iter().filter(|(_, own)| *own == pin).count();
             if count > 1 || count == 0 && name != RESET {
@@ -77,24 +72,16 @@ impl Binding {
     }
 
     /// Each port with its pin, in the order in which a `Probe` visits them.
-    pub fn ports(&self) -> impl Iterator<Item = (&str, Pin)> {
+    pub fn ports(&self) -> impl Iterator<Item = (&str, BoundPin)> {
         self.ports.iter().map(|(name, pin)| (name.as_str(), *pin))
     }
 
     /// What the block's `hdl` returns.
     pub fn hdl(self: &Arc<Self>) -> ast::Verilog {
-        let answer =
-            |asked: &mut Option<_>| asked.as_mut().map(|place| *place = Some(self.clone()));
-        match ASKED.with_borrow_mut(answer) {
+        match notes::answer(|| self.clone()) {
             Some(()) => ast::Verilog::Empty,
             None => ast::Verilog::Wrapper(self.wrapper.get_or_init(|| self.wrap()).clone()),
         }
-    }
-
-    pub(super) fn code_of(block: &dyn Block) -> Code {
-        let outer = ASKED.replace(Some(None));
-        let verilog = block.hdl();
-        ASKED.replace(outer).flatten().map_or(Code::Theirs(verilog), Code::Ours)
     }
 
     /// rust-hdl appends the modules of every block to one text. So their names end in a hash, which
@@ -108,14 +95,14 @@ impl Binding {
 
         let port = |pin| self.ports().find(|&(_, own)| own == pin).map(|(name, _)| name);
         let mut connections = Vec::new();
-        let mut connect = |pins: &[String], pin: fn(usize) -> Pin, otherwise| {
+        let mut connect = |pins: &[String], pin: fn(usize) -> BoundPin, otherwise| {
             for (index, name) in pins.iter().enumerate() {
                 connections.push(format!("    .{name}({})", port(pin(index)).unwrap_or(otherwise)));
             }
         };
-        connect(verilog.clocks(), Pin::Clock, "1'b0");
-        connect(verilog.inputs(), Pin::Input, "1'b0");
-        connect(verilog.outputs(), Pin::Output, "");
+        connect(verilog.clocks(), BoundPin::Clock, "1'b0");
+        connect(verilog.inputs(), BoundPin::Input, "1'b0");
+        connect(verilog.outputs(), BoundPin::Output, "");
         Wrapper {
             code: format!("{} cyclane$core (\n{}\n);", verilog.top(), connections.join(",\n")),
             cores: format!(
@@ -126,30 +113,26 @@ impl Binding {
 }
 
 /// The pin of `field`, or what is wrong with it. A block's only clock is the netlist's only one.
-fn pin_of(netlist: &Netlist, field: &Field, is_only_clock: bool) -> Result<Pin, String> {
+fn pin_of(netlist: &Netlist, field: &Field, is_only_clock: bool) -> Result<BoundPin, String> {
     let (top, name) = (netlist.top(), flat_name(&field.name));
-    let (pin, kind, pins): (fn(usize) -> Pin, _, _) = match field.kind {
+    let (pin, kind, pins): (fn(usize) -> BoundPin, _, _) = match field.kind {
         AtomKind::InputParameter if field.is_clock() => {
             let sole = (is_only_clock && top.clocks.len() == 1).then_some(0);
             let index = top.clocks.iter().position(|clock| *clock == name).or(sole);
-            return Ok(index.map_or(Pin::Unused, Pin::Clock));
+            return Ok(index.map_or(BoundPin::Unused, BoundPin::Clock));
         }
-        AtomKind::InputParameter => (Pin::Input, "inputs", &top.inputs),
-        AtomKind::OutputParameter => (Pin::Output, "outputs", &top.outputs),
+        AtomKind::InputParameter => (BoundPin::Input, "inputs", &top.inputs),
+        AtomKind::OutputParameter => (BoundPin::Output, "outputs", &top.outputs),
         _ => return Err("is neither an input nor an output".to_owned()),
     };
     let Some(index) = pins.iter().position(|pin| pin.name == name) else {
         if name == RESET && field.kind == AtomKind::InputParameter {
-            return Ok(Pin::Unused);
+            return Ok(BoundPin::Unused);
         }
         let known = listed(pins.iter().map(|pin| &pin.name));
         return Err(format!("has no pin `{name}`; the {kind} of `{}` are {known}", top.name));
     };
-    match top[pins[index].node].shape.width {
-        width if width == field.shape.width => Ok(pin(index)),
-        width => Err(format!(
-            "has {} bits, but its pin in `{}` has {width}",
-            field.shape.width, top.name
-        )),
-    }
+    let (own, width) = (field.shape.width, top[pins[index].node].shape.width);
+    let mismatch = || format!("has {own} bits, but its pin in `{}` has {width}", top.name);
+    (own == width).then(|| pin(index)).ok_or_else(mismatch)
 }

@@ -5,18 +5,18 @@ use std::collections::HashMap;
 use cyclane_hdl::{Domain, refuse};
 use rust_hdl_core::ast::VerilogOpUnary;
 
-use super::syntax::{Body, Expr, Step};
-use super::walk::{Design, FieldId};
+use super::body::{Body, Expr, Step};
+use super::tree::{BlockTree, FieldId};
 
-pub(super) struct Clocks<'a> {
-    design: &'a Design,
+pub struct Clocks<'a> {
+    design: &'a BlockTree,
     /// For each clock that is assigned, its source and whether it is inverted.
     sources: HashMap<FieldId, (FieldId, bool)>,
     pub pins: HashMap<FieldId, Domain>,
 }
 
 impl<'a> Clocks<'a> {
-    pub fn new<'b>(design: &'a Design, bodies: impl Iterator<Item = &'b Body>) -> Self {
+    pub fn new<'b>(design: &'a BlockTree, bodies: impl Iterator<Item = &'b Body>) -> Self {
         let mut clocks = Self { design, sources: HashMap::new(), pins: HashMap::new() };
         bodies.for_each(|body| clocks.collect(&body.steps, false));
         clocks
@@ -28,9 +28,9 @@ impl<'a> Clocks<'a> {
                 Step::Assign { target, value, .. } if self.design.fields[*target].is_clock() => {
                     let Some(source) = self.source(value).filter(|_| !is_conditional) else {
                         refuse(format!(
-                            "the clock `{}` is made or chosen by logic; pass on a clock pin, \
+                            "the clock {} is made or chosen by logic; pass on a clock pin, \
                              inverted if need be, and use an enable",
-                            self.design.fields[*target].path
+                            self.design.fields[*target]
                         ));
                     };
                     self.sources.insert(*target, source);
@@ -57,15 +57,15 @@ impl<'a> Clocks<'a> {
 
     /// The edges at which `clock` rises.
     pub fn domain(&self, clock: FieldId) -> Domain {
+        let field = &self.design.fields[clock];
         self.trace(clock).unwrap_or_else(|| {
-            let path = &self.design.fields[clock].path;
-            refuse(format!("the clock `{path}` comes from no clock pin of the top"))
+            refuse(format!("the clock {field} comes from no clock pin of the top"))
         })
     }
 
     pub fn trace(&self, mut clock: FieldId) -> Option<Domain> {
         let mut is_inverted = false;
-        // A longer way than this is a circle.
+        // Any longer chain has a cycle.
         for _ in 0..=self.sources.len() {
             if let Some(&pin) = self.pins.get(&clock) {
                 return Some(if is_inverted { pin.falling() } else { pin });

@@ -9,19 +9,18 @@ use rust_hdl_core::constraint::{
     Constraint as Theirs, PinConstraint, SignalType, SlewType, Timing,
 };
 
-use super::walk::{Design, Field, FieldId};
+use super::tree::{BlockTree, Field, FieldId};
 
 /// Gives `netlist` the constraints of the top's `ports`, and a warning for each that the export
 /// cannot write.
-pub(super) fn attach(design: &Design, ports: &[(FieldId, String)], netlist: &mut Netlist) {
+pub fn attach(design: &BlockTree, ports: &[(FieldId, String)], netlist: &mut Netlist) {
     for (id, port) in ports {
         let field = &design.fields[*id];
         for PinConstraint { index, constraint } in &field.constraints {
             for setting in settings(field, constraint) {
                 if let Setting::Unsupported(text) = &setting {
-                    let path = &field.path;
                     let warning =
-                        format!("the export leaves out this constraint of `{path}`: {text}");
+                        format!("the export leaves out this constraint of {field}: {text}");
                     netlist.add_warning(warning);
                 }
                 netlist.add_constraint(Constraint { port: port.clone(), bit: *index, setting });
@@ -40,9 +39,8 @@ pub(super) fn attach(design: &Design, ports: &[(FieldId, String)], netlist: &mut
     for (id, field) in design.fields.iter().enumerate() {
         if !(field.constraints.is_empty() || top.contains(&id) || placed.contains(&text(field))) {
             netlist.add_warning(format!(
-                "the export leaves out the pin constraints of `{}`, which is no port of the top; \
-                 move them to one",
-                field.path
+                "the export leaves out the pin constraints of {field}, which is no port of the top; \
+                 move them to one"
             ));
         }
     }

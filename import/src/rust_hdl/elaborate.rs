@@ -2,43 +2,28 @@
 
 use std::collections::HashSet;
 
-use cyclane_hdl::frontend;
-use cyclane_hdl::{limits, refuse};
-use rust_hdl_core::ast::{
-    VerilogBlockOrConditional as Else, VerilogConditional, VerilogExpression, VerilogLink,
-    VerilogLiteral, VerilogLoop, VerilogMatch, VerilogOp, VerilogStatement,
-};
+use cyclane_hdl::{frontend, limits};
+use rust_hdl_core::ast::*;
 
+use super::body::{Body, Choice, Expr, Step, else_block};
 use super::literal::{from_rust, integer_of};
-use super::names::{Counter, Names, link_ends};
-use super::notes::{Note, Term};
-use super::syntax::{Body, Choice, Expr, Step};
-use super::typed::Reader;
-use super::walk::{Design, Part};
+use super::notes::Note;
+use super::resolver::{Counter, Resolver, link_ends};
+use super::tree::{BlockTree, FieldId, LogicBlock};
 
-pub(super) fn elaborate(design: &Design, part: &Part, code: &[VerilogStatement]) -> Body {
-    let names = Names::new(design, part);
-    let mut elaborator =
-        Elaborator { design, part, names, body: Body::default(), rounds: 0, depth: 0 };
-    let mut steps = Vec::new();
-    elaborator.statements((code, part.notes.as_deref().unwrap_or_default()), &mut steps);
+pub fn elaborate(design: &BlockTree, part: &LogicBlock, code: &[VerilogStatement]) -> Body {
+    let names = Resolver::new(design, part);
+    let mut elaborator = Elaborator { names, body: Body::default(), rounds: 0, depth: 0 };
+    let (mut steps, notes) = (Vec::new(), part.extra::<Vec<Note>>().map_or(&[][..], |notes| notes));
+    elaborator.statements((code, notes), &mut steps);
     Body { steps, ..elaborator.body }
 }
 
 /// Statements, with the notes on them if there are any.
-type Block<'a> = (&'a [VerilogStatement], &'a [Note]);
-
-struct Pattern {
-    expr: Expr,
-    number: i128,
-    /// How many values its type has, if it is an enum or a `bool`.
-    values: Option<usize>,
-}
+type Statements<'a> = (&'a [VerilogStatement], &'a [Note]);
 
 struct Elaborator<'a> {
-    design: &'a Design,
-    part: &'a Part,
-    names: Names<'a>,
+    names: Resolver<'a>,
     body: Body,
     /// The rounds of all loops so far.
     rounds: usize,
@@ -48,10 +33,10 @@ struct Elaborator<'a> {
 
 impl Elaborator<'_> {
     fn refuse(&self, fault: &str) -> ! {
-        refuse(format!("`{}` {fault}", self.part.path))
+        self.names.part.refuse(fault)
     }
 
-    fn statements(&mut self, (code, notes): Block, out: &mut Vec<Step>) {
+    fn statements(&mut self, (code, notes): Statements, out: &mut Vec<Step>) {
         for (index, statement) in code.iter().enumerate() {
             let note = notes.get(index).unwrap_or(Note::NONE);
             if let Some(fault) = note.fault {
@@ -59,14 +44,16 @@ impl Elaborator<'_> {
             }
             match statement {
                 VerilogStatement::Assignment(target, value) => {
-                    out.push(self.assignment(target, None, self.noted(value, note)));
+                    let value = self.noted(value, note);
+                    out.push(Step::Assign { target: self.target(target), part: None, value });
                 }
                 VerilogStatement::SliceAssignment { base, width, offset, replacement } => {
                     let Expr::Integer { value: offset, .. } = self.expression(offset) else {
                         self.refuse("assigns bits at a place that varies; use `replace_bit`")
                     };
-                    let value = self.noted(replacement, note);
-                    out.push(self.assignment(base, Some((offset as usize, *width)), value));
+                    let (part, value) =
+                        (Some((offset as usize, *width)), self.noted(replacement, note));
+                    out.push(Step::Assign { target: self.target(base), part, value });
                 }
                 VerilogStatement::If(conditional) => self.conditional(conditional, note, out),
                 VerilogStatement::Match(cases) => self.cases(cases, note, out),
@@ -76,24 +63,19 @@ impl Elaborator<'_> {
                 }
                 VerilogStatement::Macro(code) => self.statements((code, &[]), out),
                 VerilogStatement::Comment(text) if text.starts_with("assert") => {
-                    let warning = format!("an `assert!` in `{}` is not imported", self.part.path);
-                    frontend::warn(warning);
+                    let path = &self.names.part.path;
+                    frontend::warn(format!("an `assert!` in `{path}` is not imported"));
                 }
                 VerilogStatement::Comment(_) => {}
             }
         }
     }
 
-    fn assignment(
-        &self,
-        target: &VerilogExpression,
-        part: Option<(usize, usize)>,
-        value: Expr,
-    ) -> Step {
-        let VerilogExpression::Signal(name) = target else {
-            self.refuse("assigns to something that is no signal")
-        };
-        Step::Assign { target: self.names.target(name), part, value }
+    fn target(&self, target: &VerilogExpression) -> FieldId {
+        match target {
+            VerilogExpression::Signal(name) => self.names.target(name),
+            _ => self.refuse("assigns to something that is no signal"),
+        }
     }
 
     fn link(&mut self, link: &VerilogLink) -> Option<Step> {
@@ -125,7 +107,7 @@ impl Elaborator<'_> {
         }
     }
 
-    fn branch(&mut self, block: Block) -> Vec<Step> {
+    fn branch(&mut self, block: Statements) -> Vec<Step> {
         let mut steps = Vec::new();
         self.depth += 1;
         self.statements(block, &mut steps);
@@ -134,7 +116,7 @@ impl Elaborator<'_> {
     }
 
     /// Ends a choice with `last`, which is all that is left of it if it has no arms.
-    fn close(&mut self, mut choice: Choice, last: Block, out: &mut Vec<Step>) {
+    fn close(&mut self, mut choice: Choice, last: Statements, out: &mut Vec<Step>) {
         if choice.arms.is_empty() {
             return self.statements(last, out);
         }
@@ -142,46 +124,38 @@ impl Elaborator<'_> {
         out.push(Step::Choose(choice));
     }
 
-    fn conditional(
-        &mut self,
-        mut conditional: &VerilogConditional,
-        mut note: &Note,
-        out: &mut Vec<Step>,
-    ) {
+    /// An `if` with all its `else if`s, as one choice.
+    fn conditional(&mut self, mut test: &VerilogConditional, mut note: &Note, out: &mut Vec<Step>) {
         let mut arms = Vec::new();
-        let last: Block = loop {
-            let (then, otherwise) = ((&conditional.then[..], note.branch(0)), note.branch(1));
-            match self.noted(&conditional.test, note) {
+        let last: Statements = loop {
+            let (then, otherwise) = ((&test.then[..], note.branch(0)), note.branch(1));
+            match self.noted(&test.test, note) {
                 Expr::Bool(true) => break then,
                 Expr::Bool(false) => {}
                 condition => arms.push((condition, self.branch(then))),
             }
-            match &conditional.otherwise {
-                Else::None => break (&[], &[]),
-                Else::Block(code) => break (code, otherwise),
-                Else::Conditional(next) => match &**next {
-                    VerilogStatement::If(next) => {
-                        (conditional, note) = (next, otherwise.first().unwrap_or(Note::NONE));
-                    }
-                    other => break (std::slice::from_ref(other), otherwise),
-                },
+            match (&test.otherwise, else_block(test)) {
+                (VerilogBlockOrConditional::Conditional(_), [VerilogStatement::If(next)]) => {
+                    (test, note) = (next, otherwise.first().unwrap_or(Note::NONE));
+                }
+                (_, code) => break (code, otherwise),
             }
         };
         self.close(Choice::chain(arms), last, out);
     }
 
-    /// The pattern that `text` spells, unless it is `_`.
-    fn pattern(&self, text: &str) -> Option<Pattern> {
-        let (expr, number, values) = match (text, from_rust(text)) {
+    /// The pattern that `text` spells, unless it is `_`: its expression, its number and, for an enum
+    /// or a `bool`, how many values its type has.
+    fn pattern(&self, text: &str) -> Option<(Expr, i128, Option<usize>)> {
+        Some(match (text, from_rust(text)) {
             ("default", _) => return None,
             ("true" | "false", _) => (Expr::Bool(text == "true"), (text == "true").into(), Some(2)),
-            (_, Some(value)) => (Expr::Integer { value, is_long: false }, value, None),
+            (_, Some(value)) => (Expr::integer(value), value, None),
             (_, None) => {
                 let variant = self.names.variant(text);
                 (variant.expression(), variant.index as i128, Some(variant.count))
             }
-        };
-        Some(Pattern { expr, number, values })
+        })
     }
 
     fn cases(&mut self, cases: &VerilogMatch, note: &Note, out: &mut Vec<Step>) {
@@ -189,48 +163,42 @@ impl Elaborator<'_> {
         if note.branches.iter().any(|(guard, _)| guard.is_some()) {
             return self.guarded(&subject, cases, note, out);
         }
-        let known = match subject {
-            Expr::Integer { value, .. } => Some(value),
-            Expr::Bool(value) => Some(value.into()),
-            _ => None,
-        };
+        let known = subject.number();
         let (mut arms, mut seen, mut values) = (Vec::new(), HashSet::new(), None);
-        let mut last: Block = (&[], &[]);
+        let mut last: Statements = (&[], &[]);
         for (index, case) in cases.cases.iter().enumerate() {
             let body = (&case.block[..], note.branch(index));
-            let pattern = self.pattern(&case.condition);
-            let Some(pattern) = pattern.filter(|pattern| known != Some(pattern.number)) else {
+            let pattern = self.pattern(&case.condition).filter(|pattern| known != Some(pattern.1));
+            let Some((pattern, number, count)) = pattern else {
                 last = body;
                 break;
             };
-            values = pattern.values;
-            if known.is_none() && seen.insert(pattern.number) {
-                arms.push((pattern.expr, self.branch(body)));
+            values = count;
+            if known.is_none() && seen.insert(number) {
+                arms.push((pattern, self.branch(body)));
             }
         }
         let is_exhaustive = values == Some(arms.len());
-        self.close(
-            Choice { subject: Some(subject), arms, otherwise: Vec::new(), is_exhaustive },
-            last,
-            out,
-        );
+        let choice = Choice { subject: Some(subject), is_exhaustive, ..Choice::chain(arms) };
+        self.close(choice, last, out);
     }
 
     /// A `match` with guards, as a chain of `if`s. Rust has checked that its arms cover every
     /// value, so the last needs no test.
     fn guarded(&mut self, subject: &Expr, cases: &VerilogMatch, note: &Note, out: &mut Vec<Step>) {
         let mut arms = Vec::new();
-        let mut last: Block = (&[], &[]);
+        let mut last: Statements = (&[], &[]);
         for (index, (case, (guard, notes))) in cases.cases.iter().zip(&note.branches).enumerate() {
             last = (&case.block, notes);
-            let matches = self.pattern(&case.condition).map_or(Expr::Bool(true), |pattern| {
-                Expr::binary(&VerilogOp::Eq, subject.clone(), pattern.expr)
-            });
+            let matches =
+                self.pattern(&case.condition).map_or(Expr::Bool(true), |(pattern, ..)| {
+                    Expr::binary(&VerilogOp::Eq, subject.clone(), pattern)
+                });
             let condition = match (matches, guard) {
                 _ if index + 1 == cases.cases.len() => break,
                 (matches @ Expr::Bool(false), _) | (matches, None) => matches,
                 (matches, Some(guard)) => {
-                    Expr::binary(&VerilogOp::LogicalAnd, matches, self.typed(guard))
+                    Expr::binary(&VerilogOp::LogicalAnd, matches, self.names.typed(guard))
                 }
             };
             match condition {
@@ -244,31 +212,25 @@ impl Elaborator<'_> {
 
     /// The expression of a statement, from its note if it has one.
     fn noted(&self, expression: &VerilogExpression, note: &Note) -> Expr {
-        note.term.as_ref().map_or_else(|| self.expression(expression), |term| self.typed(term))
-    }
-
-    fn typed(&self, term: &Term) -> Expr {
-        Reader { design: self.design, part: self.part, names: &self.names }.expression(term)
+        note.term
+            .as_ref()
+            .map_or_else(|| self.expression(expression), |term| self.names.typed(term))
     }
 
     fn integer(&self, literal: &VerilogLiteral) -> (i128, usize) {
-        integer_of(literal).unwrap_or_else(|| {
-            self.refuse(&format!(
-                "has the literal {literal}, of over 127 bits; make it a `Constant`"
-            ))
-        })
+        integer_of(literal).unwrap_or_else(|| self.names.refuse_literal(literal))
     }
 
     fn expression(&self, expression: &VerilogExpression) -> Expr {
         let inner = |expression| Box::new(self.expression(expression));
         match expression {
             VerilogExpression::Signal(name) => match self.names.value(name) {
-                Expr::Read(id) => Expr::read(self.design, id),
+                Expr::Read(id) => Expr::read(self.names.design, id),
                 other => other,
             },
             VerilogExpression::Literal(literal) => match self.integer(literal) {
                 (value, 1) => Expr::Bool(value == 1),
-                (value, _) => Expr::Integer { value, is_long: false },
+                (value, _) => Expr::integer(value),
             },
             VerilogExpression::Cast(a, width) => Expr::Cast(inner(a), *width),
             VerilogExpression::Signed(a) => Expr::Signed(inner(a)),

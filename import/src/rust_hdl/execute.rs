@@ -1,4 +1,4 @@
-//! Runs a body once on symbols, which gives what it leaves in each signal when rust-hdl has settled.
+//! Symbolic execution of a body, which gives what it leaves in each signal when rust-hdl has settled.
 //!
 //! A block's own outputs and local signals read as last assigned, like Rust variables. Every other
 //! signal, and one that is not assigned yet, reads as its settled value.
@@ -7,20 +7,20 @@ use std::collections::HashMap;
 
 use cyclane_hdl::frontend::node;
 use cyclane_hdl::netlist::{Binary, Statement};
-use cyclane_hdl::{Shape, Signal, constant, mux, refuse};
+use cyclane_hdl::{Shape, Signal, mux, refuse};
 use indexmap::{IndexMap, IndexSet};
 use rust_hdl_core::atom::AtomKind;
 
-use super::syntax::{Choice, Expr, Step};
+use super::body::{Choice, Expr, Step};
+use super::tree::{BlockTree, FieldId, LogicBlock};
 use super::value::{Value, apply, splice};
-use super::walk::{Design, FieldId, Part};
 
 /// The most arms of one choice that a register keeps as statements, which nest.
 const MOST_NESTED_ARMS: usize = 64;
 
 /// What has been assigned to a signal.
 #[derive(Clone)]
-pub(super) struct Driven {
+pub struct Driven {
     pub value: Signal,
     /// For each bit, whether every way to here assigns it.
     known: Vec<bool>,
@@ -36,9 +36,9 @@ impl Driven {
 
 type Layer = IndexMap<FieldId, Driven>;
 
-pub(super) struct Executor<'a> {
-    design: &'a Design,
-    part: &'a Part,
+pub struct Executor<'a> {
+    design: &'a BlockTree,
+    part: &'a LogicBlock,
     settled: &'a HashMap<FieldId, Signal>,
     /// What the body has assigned, and then each open branch.
     layers: Vec<Layer>,
@@ -46,9 +46,9 @@ pub(super) struct Executor<'a> {
     target: Option<FieldId>,
 }
 
-pub(super) fn execute(
-    design: &Design,
-    part: &Part,
+pub fn execute(
+    design: &BlockTree,
+    part: &LogicBlock,
     steps: &[Step],
     settled: &HashMap<FieldId, Signal>,
 ) -> Layer {
@@ -57,29 +57,22 @@ pub(super) fn execute(
 
 impl Executor<'_> {
     pub fn refuse(&self, fault: &str) -> ! {
-        match self.target {
-            Some(id) => {
-                refuse(format!("in the assignment to `{}`, {fault}", self.design.fields[id].path))
-            }
-            None => refuse(format!("in a condition of `{}`, {fault}", self.part.path)),
-        }
+        refuse(match self.target {
+            Some(id) => format!("in the assignment to {}, {fault}", self.design.fields[id]),
+            None => format!("in a condition of `{}`, {fault}", self.part.path),
+        })
     }
 
     pub fn read(&self, id: FieldId) -> Value {
         let field = &self.design.fields[id];
         let signal = match self.latest(id) {
-            _ if field.is_clock() => {
-                self.refuse(&format!("the clock `{}` is read as data", field.path))
-            }
-            _ if field.kind == AtomKind::Constant => {
-                constant(field.value.clone()).cast(field.shape.signed)
-            }
+            _ if field.is_clock() => self.refuse(&format!("the clock {field} is read as data")),
+            _ if field.kind == AtomKind::Constant => field.present_value(),
             Some(driven) if field.kind != AtomKind::InputParameter => {
                 if !driven.is_whole() {
                     self.refuse(&format!(
-                        "`{}` is read while it is assigned only in part, or in some cases; give it \
-                         a value first",
-                        field.path
+                        "{field} is read while it is assigned only in part, or in some cases; give it \
+                         a value first"
                     ));
                 }
                 driven.value

@@ -11,8 +11,8 @@ use cyclane_hdl::netlist::Binary;
 use cyclane_hdl::{Shape, Signal, constant};
 use rust_hdl_core::ast::VerilogOpUnary;
 
+use super::body::{Expr, fold, is_comparison};
 use super::execute::Executor;
-use super::syntax::{Expr, fold, is_comparison};
 use super::value::{FACTOR, LONGEST_INDEX, Value, apply, splice};
 
 /// The shape of Rust's own integers.
@@ -21,12 +21,10 @@ const WORD: Shape = Shape::unsigned(64);
 impl Executor<'_> {
     /// `expr` as a value of `shape`, as an assignment makes it.
     pub fn assigned(&self, expr: &Expr, shape: Shape) -> Signal {
+        // Only a method such as `to_bits` needs parentheses around the whole.
+        let is_converted = matches!(expr, Expr::Paren(_)) && expr.shifts_a_wrap_down();
         let value = match self.value(expr) {
-            Value::Bits(bits) if bits.width() != shape.width => {
-                self.integer(expr, Value::Bits(bits))
-            }
-            // Only a method such as `to_bits` needs parentheses around the whole.
-            Value::Bits(bits) if matches!(expr, Expr::Paren(_)) && expr.shifts_a_wrap_down() => {
+            Value::Bits(bits) if bits.width() != shape.width || is_converted => {
                 self.integer(expr, Value::Bits(bits))
             }
             value => value,
@@ -140,10 +138,8 @@ impl Executor<'_> {
         let value = self.value(inner);
         let signed = value.is_signed();
         match (op, value) {
-            (VerilogOpUnary::Not, Value::Integer(integer)) => Value::Integer(!integer),
-            (VerilogOpUnary::Neg, Value::Integer(integer)) => {
-                Value::Integer(integer.wrapping_neg())
-            }
+            (VerilogOpUnary::Not, Value::Integer(number)) => Value::Integer(!number),
+            (VerilogOpUnary::Neg, Value::Integer(number)) => Value::Integer(number.wrapping_neg()),
             (VerilogOpUnary::Not, value) => value.map(signed, |signal| !signal),
             (VerilogOpUnary::Neg, value) => value.map(signed, |signal| -signal),
             (VerilogOpUnary::All, value) => Value::Bool(self.signal(value).all()),
@@ -188,10 +184,8 @@ impl Executor<'_> {
             }
             _ => match a.shape().or(b.shape()) {
                 Some(shape) if a.fits(shape) && b.fits(shape) => {
-                    let is_counter =
-                        |expr: &Expr| matches!(expr, Expr::Integer { is_long: true, .. });
-                    let wraps = is_counter(left) && right.may_wrap()
-                        || is_counter(right) && left.may_wrap();
+                    let wraps =
+                        left.is_long() && right.may_wrap() || right.is_long() && left.may_wrap();
                     if is_comparison(op) && wraps && shape.width <= LONGEST_INDEX && !shape.signed {
                         self.refuse_ambiguous();
                     }
@@ -237,11 +231,10 @@ impl Executor<'_> {
         }
         match expr {
             _ if signal.width() > LONGEST_INDEX || !expr.may_wrap() => Value::Bits(signal).folded(),
-            Expr::Binary(op, a, b) => self.on_integers(
-                *op,
-                self.integer(a, self.value(a)),
-                self.integer(b, self.value(b)),
-            ),
+            Expr::Binary(op, a, b) => {
+                let [a, b] = [a, b].map(|operand| self.integer(operand, self.value(operand)));
+                self.on_integers(*op, a, b)
+            }
             _ => self.refuse_ambiguous(),
         }
     }

@@ -9,7 +9,7 @@ pub fn bits_of(literal: &VerilogLiteral, width: usize) -> Bits {
 }
 
 /// The low `width` bits of a literal such as `8'h1f` or `3'b101`.
-pub(super) fn from_verilog(text: &str, width: usize) -> Option<Bits> {
+pub fn from_verilog(text: &str, width: usize) -> Option<Bits> {
     let (size, number) = text.trim().split_once('\'')?;
     size.parse::<usize>().ok()?;
     let (base, digits) = number.split_at_checked(1)?;
@@ -22,14 +22,14 @@ pub(super) fn from_verilog(text: &str, width: usize) -> Option<Bits> {
 }
 
 /// A literal of the Rust source, with the number of bits in its type.
-pub(super) fn integer_of(literal: &VerilogLiteral) -> Option<(i128, usize)> {
+pub fn integer_of(literal: &VerilogLiteral) -> Option<(i128, usize)> {
     let text = format!("{literal:x}");
     let (size, digits) = text.split_once("'h")?;
     Some((i128::from_str_radix(digits, 16).ok()?, size.parse().ok()?))
 }
 
 /// An integer as Rust writes it: `7`, `0b1_0`, `0xff_usize`.
-pub(super) fn from_rust(text: &str) -> Option<i128> {
+pub fn from_rust(text: &str) -> Option<i128> {
     let text = text.replace(['_', ' '], "");
     let number = text.split(['u', 'i']).next()?;
     let (digits, radix) = match number.split_at_checked(2) {

@@ -1,33 +1,23 @@
 //! Tells the loops whose rounds are certain, though rust-hdl's own `#[hdl_gen]` keeps only the
 //! values that their bounds have at the import, and drops the `=` of an inclusive range.
 
-use rust_hdl_core::ast::{
-    VerilogBlockOrConditional as Else, VerilogExpression, VerilogLoop, VerilogStatement,
-};
+use rust_hdl_core::ast::*;
 
+use super::body::else_block;
 use super::literal::integer_of;
-use super::names::{Counter, Names, link_ends};
-use super::walk::Design;
+use super::resolver::{Counter, Resolver, link_ends};
 
 /// The width of a bound that is written as a number. One that is read from a signal is a `usize`,
 /// or else the counter could index nothing.
 const LITERAL_BITS: usize = 32;
 
 /// Whether `repeated`, which is somewhere in `body`, can mean only its half-open range.
-pub(super) fn is_certain(
-    design: &Design,
-    names: &mut Names,
-    body: &[VerilogStatement],
-    repeated: &VerilogLoop,
-) -> bool {
-    let (Some((_, LITERAL_BITS)), Some((end, end_bits))) =
-        (integer_of(&repeated.from), integer_of(&repeated.to))
-    else {
-        return false;
-    };
+pub fn is_certain(names: &mut Resolver, body: &[VerilogStatement], repeated: &VerilogLoop) -> bool {
+    let bounds = integer_of(&repeated.from).zip(integer_of(&repeated.to));
+    let Some(((_, LITERAL_BITS), (end, end_bits))) = bounds else { return false };
     let counter = Counter { name: repeated.index.clone(), value: end, is_long: false };
     let outer = std::mem::replace(&mut names.counters, vec![counter]);
-    let effect = ExtraRound { design, names }.block(&repeated.block);
+    let effect = ExtraRound { names }.block(&repeated.block);
     names.counters = outer;
     effect != Effect::Assigns && (end_bits == LITERAL_BITS || needs_last(body, repeated, end - 1))
 }
@@ -63,14 +53,7 @@ fn targets(code: &[VerilogStatement]) -> Vec<String> {
 /// The blocks directly inside `statement`. An `if` has two, even without an `else`.
 fn blocks(statement: &VerilogStatement) -> Vec<&[VerilogStatement]> {
     match statement {
-        VerilogStatement::If(conditional) => {
-            let otherwise = match &conditional.otherwise {
-                Else::None => &[],
-                Else::Block(code) => &code[..],
-                Else::Conditional(next) => std::slice::from_ref(&**next),
-            };
-            vec![&conditional.then, otherwise]
-        }
+        VerilogStatement::If(conditional) => vec![&conditional.then, else_block(conditional)],
         VerilogStatement::Match(cases) => cases.cases.iter().map(|case| &case.block[..]).collect(),
         VerilogStatement::Loop(repeated) => vec![&repeated.block],
         VerilogStatement::Macro(code) => vec![code],
@@ -89,8 +72,7 @@ enum Effect {
 
 /// The round that an inclusive range would add. Its counter is the only one in `names`.
 struct ExtraRound<'a> {
-    design: &'a Design,
-    names: &'a Names<'a>,
+    names: &'a Resolver<'a>,
 }
 
 impl ExtraRound<'_> {
@@ -130,12 +112,11 @@ impl ExtraRound<'_> {
 
     fn panics(&self, expression: &VerilogExpression) -> bool {
         use VerilogExpression::*;
-        use rust_hdl_core::ast::VerilogOp::{LogicalAnd, LogicalOr};
 
         match expression {
             Signal(name) => self.names.is_past_end(name),
             Literal(_) => false,
-            Binary(a, LogicalAnd | LogicalOr, _) => self.panics(a),
+            Binary(a, VerilogOp::LogicalAnd | VerilogOp::LogicalOr, _) => self.panics(a),
             Binary(a, _, b) | Slice(a, _, b) => self.panics(a) || self.panics(b),
             Cast(a, _) | Signed(a) | Unsigned(a) | Paren(a) | Unary(_, a) => self.panics(a),
             Index(of, index) => self.panics(of) || self.lacks_bit(of, index),
@@ -151,7 +132,7 @@ impl ExtraRound<'_> {
             return false;
         };
         (self.names.counter(index).zip(self.names.element(of))).is_some_and(|(counter, id)| {
-            counter.value >= self.design.fields[id].shape.width as i128
+            counter.value >= self.names.design.fields[id].shape.width as i128
         })
     }
 }

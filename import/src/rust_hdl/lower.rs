@@ -1,66 +1,81 @@
 //! Describes a walked design with the builder: a module for each `#[hdl_gen]` block.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use cyclane_hdl::frontend::{self, SharedDefinitions};
 use cyclane_hdl::names::Namespace;
 use cyclane_hdl::netlist::Statement;
 use cyclane_hdl::{Signal, Wire, refuse};
 use rust_hdl_core::ast::Verilog;
-use rust_hdl_core::atom::AtomKind;
+use rust_hdl_core::atom::AtomKind::*;
 
-use super::Fate;
 use super::ambiguity::refuse_if_ambiguous;
+use super::binding::Binding;
+use super::body::Body;
 use super::clocks::Clocks;
 use super::elaborate::elaborate;
 use super::execute::execute;
-use super::syntax::Body;
-use super::walk::{Code, Design, FieldId, flat_name};
+use super::notes::Note;
+use super::tree::{BlockTree, FieldId, LogicBlock, flat_name};
 use super::widgets::is_widget;
 
-/// Describes `design` as the top module. Returns the fate of each of its signals, and the name of
+/// What stands for a rust-hdl signal in a netlist.
+#[derive(Clone)]
+pub enum Mapping {
+    /// The clock pin of this name.
+    Clock(String),
+    /// The input pin of this name.
+    Input(String),
+    /// The bidirectional pin of this name.
+    Tristate(String),
+    /// The signal at this path.
+    Inner(String),
+    /// Nothing with a name: it is a constant, an inner clock or the input of a primitive.
+    Absorbed,
+}
+
+/// Describes `design` as the top module. Returns the mapping of each of its signals, and the name of
 /// each of its ports.
-pub(super) fn describe(
-    design: &Design,
+pub fn describe(
+    design: &BlockTree,
     is_cross_checked: bool,
-) -> (Vec<Fate>, Vec<(FieldId, String)>) {
+) -> (Vec<Mapping>, Vec<(FieldId, String)>) {
     if design.parts.is_empty() || design.parts[0].name.contains('$') {
         refuse("only a struct that derives `LogicBlock` can be imported");
     }
-    let bodies: Vec<Option<Body>> = (design.parts.iter())
-        .map(|part| match &part.code {
-            Code::Theirs(Verilog::Combinatorial(code)) => {
-                if part.notes.is_none() && !is_cross_checked && !is_widget(code) {
-                    refuse_if_ambiguous(design, part, code);
-                }
-                Some(elaborate(design, part, code))
-            }
-            _ => None,
-        })
-        .collect();
-    let mut importer = Importer {
+    let body = |part: &LogicBlock| {
+        let Verilog::Combinatorial(code) = &part.code else { return None };
+        if part.extra::<Vec<Note>>().is_none() && !is_cross_checked && !is_widget(code) {
+            refuse_if_ambiguous(design, part, code);
+        }
+        Some(elaborate(design, part, code))
+    };
+    let bodies = Vec::from_iter(design.parts.iter().map(body));
+    let mut importer = DesignWriter {
         design,
         bodies: &bodies,
         clocks: Clocks::new(design, bodies.iter().flatten()),
-        fates: vec![Fate::Absorbed; design.fields.len()],
+        mappings: vec![Mapping::Absorbed; design.fields.len()],
         definitions: SharedDefinitions::default(),
     };
-    let ports = Module::new(&mut importer, String::new()).top();
-    (importer.fates, ports)
+    let ports = ModuleWriter::new(&mut importer, String::new()).top();
+    (importer.mappings, ports)
 }
 
-pub(super) struct Importer<'a> {
-    pub design: &'a Design,
+pub struct DesignWriter<'a> {
+    design: &'a BlockTree,
     /// For each block, its body if it has one.
     bodies: &'a [Option<Body>],
     pub clocks: Clocks<'a>,
-    pub fates: Vec<Fate>,
+    pub mappings: Vec<Mapping>,
     pub definitions: SharedDefinitions,
 }
 
 /// The module being described.
-pub(super) struct Module<'a, 'b> {
-    pub importer: &'b mut Importer<'a>,
+pub struct ModuleWriter<'a, 'b> {
+    pub design: &'a BlockTree,
+    pub importer: &'b mut DesignWriter<'a>,
     /// What comes before the names of its signals in their paths.
     pub prefix: String,
     pub names: Namespace,
@@ -72,17 +87,16 @@ pub(super) struct Module<'a, 'b> {
     pub registers: HashMap<FieldId, Signal>,
 }
 
-impl<'a, 'b> Module<'a, 'b> {
-    pub fn new(importer: &'b mut Importer<'a>, prefix: String) -> Self {
+impl<'a, 'b> ModuleWriter<'a, 'b> {
+    pub fn new(importer: &'b mut DesignWriter<'a>, prefix: String) -> Self {
         frontend::mark_imported();
         let (names, values, drivers, registers) = Default::default();
-        Self { importer, prefix, names, values, drivers, registers }
+        Self { design: importer.design, importer, prefix, names, values, drivers, registers }
     }
 
     pub fn input(&self, id: FieldId) -> Signal {
-        self.values.get(&id).copied().unwrap_or_else(|| {
-            refuse(format!("`{}` should be an input", self.importer.design.fields[id].path))
-        })
+        let missing = || refuse(format!("{} should be an input", self.design.fields[id]));
+        self.values.get(&id).copied().unwrap_or_else(missing)
     }
 
     /// `signal` under a name of its own, with that name. It stays even if nothing reads it.
@@ -94,40 +108,42 @@ impl<'a, 'b> Module<'a, 'b> {
     /// Makes `signal` the value of `id`, under a name.
     pub fn keep(&mut self, id: FieldId, signal: Signal, wish: &str) {
         let (named, name) = self.name(signal, wish);
-        self.values.insert(id, named.meaning(self.importer.design.fields[id].meaning()));
-        self.importer.fates[id] = Fate::Inner(format!("{}{name}", self.prefix));
+        self.values.insert(id, named.meaning(self.design.fields[id].meaning()));
+        self.map(id, &name);
+    }
+
+    /// Notes that `id` is the signal `name` of this module.
+    pub fn map(&mut self, id: FieldId, name: &str) {
+        self.importer.mappings[id] = Mapping::Inner(format!("{}{name}", self.prefix));
     }
 
     /// Describes the inside of a block whose inputs have values, and gives its outputs theirs.
     pub fn inside(&mut self, index: usize) {
-        let part = &self.importer.design.parts[index];
-        match (&self.importer.bodies[index], &part.code) {
+        let part = &self.design.parts[index];
+        match (&self.importer.bodies[index], part.extra::<Arc<Binding>>()) {
             (Some(body), _) => self.logic(index, body),
-            (None, Code::Theirs(code)) => self.primitive(part, code),
-            (None, Code::Ours(binding)) => self.link(part, binding),
+            (None, None) => self.primitive(part),
+            (None, Some(binding)) => self.link(part, binding),
         }
-        let fields = &self.importer.design.fields;
+        let fields = &self.design.fields;
         let is_missing = |id: &&FieldId| match fields[**id].kind {
-            AtomKind::OutputParameter => !fields[**id].is_clock() && !self.values.contains_key(id),
-            AtomKind::InOutParameter => !self.drivers.contains_key(id),
+            OutputParameter => !fields[**id].is_clock() && !self.values.contains_key(id),
+            InOutParameter => !self.drivers.contains_key(id),
             _ => false,
         };
         if let Some(&id) = part.fields.iter().find(is_missing) {
-            refuse(format!("`{}` is never driven", fields[id].path));
+            refuse(format!("{} is never driven", fields[id]));
         }
     }
 
     fn logic(&mut self, index: usize, body: &Body) {
-        let design = self.importer.design;
+        let design = self.design;
         let part = &design.parts[index];
-        let own = part.fields.iter().filter(|&&id| {
-            matches!(design.fields[id].kind, AtomKind::LocalSignal | AtomKind::OutputParameter)
-        });
-        let theirs = part.children.iter().flat_map(|&child| &design.parts[child].fields);
-        let theirs = theirs.filter(|&&id| design.fields[id].kind == AtomKind::InputParameter);
-        let targets = own.chain(theirs).filter(|&&id| !design.fields[id].is_clock());
-        let wires: Vec<(FieldId, Wire)> =
-            targets.map(|&id| (id, Wire::new(design.fields[id].zero()))).collect();
+        let (own, theirs) = (part.fields.iter().copied(), design.child_fields(part));
+        let own = own.filter(|&id| matches!(design.fields[id].kind, LocalSignal | OutputParameter));
+        let theirs = theirs.filter(|&id| design.fields[id].kind == InputParameter);
+        let targets = own.chain(theirs).filter(|&id| !design.fields[id].is_clock());
+        let wires = Vec::from_iter(targets.map(|id| (id, Wire::new(design.fields[id].zero()))));
         self.values.extend(wires.iter().map(|&(id, wire)| (id, *wire)));
 
         let nets = self.spread_levels(part, &body.ties);
@@ -143,17 +159,16 @@ impl<'a, 'b> Module<'a, 'b> {
         for (id, wire) in wires {
             let field = &design.fields[id];
             let Some(mut driven) = assigned.swap_remove(&id) else {
-                refuse(format!("`{}` is never driven", field.path));
+                refuse(format!("{field} is never driven"));
             };
             if !driven.is_whole() {
                 refuse(format!(
-                    "`{}` is not assigned in every case, which makes a latch; give it a value first",
-                    field.path
+                    "{field} is not assigned in every case, which makes a latch; give it a value first"
                 ));
             }
             wire.set(driven.value);
             match (field.kind, self.registers.get(&id)) {
-                (AtomKind::LocalSignal, _) => self.keep(id, driven.value, &flat_name(&field.name)),
+                (LocalSignal, _) => self.keep(id, driven.value, &flat_name(&field.name)),
                 (_, Some(&register)) => {
                     if driven.statements[0] == Statement::Assign(frontend::node(register)) {
                         driven.statements.remove(0);

@@ -1,6 +1,6 @@
 //! Blocks of the rust-hdl crate as netlists, and netlists as its blocks.
 //!
-//! An import walks the block's fields (`walk`), unrolls each `#[hdl_gen]` body (`elaborate`), traces
+//! An import walks the block's fields (`tree`), unrolls each `#[hdl_gen]` body (`elaborate`), traces
 //! each clock to a pin (`clocks`), and describes the hardware with the builder (`lower`).
 //!
 //! A body is rust-hdl's syntax tree, which has no types. Cyclane's `#[hdl_gen]` adds them (`notes`,
@@ -8,6 +8,7 @@
 
 mod ambiguity;
 mod binding;
+mod body;
 mod clocks;
 mod constraints;
 mod elaborate;
@@ -16,29 +17,28 @@ mod expression;
 mod literal;
 mod loops;
 mod lower;
-mod names;
 #[doc(hidden)]
 pub mod notes;
 mod ports;
 mod primitive;
-mod syntax;
+mod resolver;
+mod tree;
 mod tristate;
 mod typed;
 mod value;
-mod walk;
 mod widgets;
 
 use std::panic::Location;
 
-#[doc(hidden)]
-pub use binding::{Binding, Pin};
 use cyclane_hdl::{Error, LinkedInstance, Netlist, refuse};
 /// rust-hdl's `#[hdl_gen]`, with the same syntax and the same result in rust-hdl's simulator and
 /// Verilog. It also gives [`import`] the types, guards and ranges that the original drops.
 pub use cyclane_hdl_macros::hdl_gen;
-#[doc(hidden)]
-pub use literal::bits_of;
 use rust_hdl_core::block::Block;
+#[doc(hidden)]
+pub use {binding::*, literal::bits_of, lower::Mapping};
+
+use self::tree::BlockTree;
 
 /// The hardware of a rust-hdl block, as the top module `name`.
 ///
@@ -70,24 +70,8 @@ pub fn instantiate(name: &str, block: &dyn Block) -> LinkedInstance {
 #[doc(hidden)]
 pub struct Import {
     pub netlist: Netlist,
-    /// The path and the fate of each signal, in the order in which a `Probe` visits them.
-    pub signals: Vec<(String, Fate)>,
-}
-
-/// What stands for a rust-hdl signal in a netlist.
-#[doc(hidden)]
-#[derive(Clone)]
-pub enum Fate {
-    /// The clock pin of this name.
-    Clock(String),
-    /// The input pin of this name.
-    Input(String),
-    /// The bidirectional pin of this name.
-    Tristate(String),
-    /// The signal at this path.
-    Inner(String),
-    /// Nothing with a name: it is a constant, an inner clock or the input of a primitive.
-    Absorbed,
+    /// The path and the mapping of each signal, in the order in which a `Probe` visits them.
+    pub signals: Vec<(String, Mapping)>,
 }
 
 impl Import {
@@ -95,16 +79,13 @@ impl Import {
     #[track_caller]
     pub fn new(name: &str, block: &dyn Block, is_cross_checked: bool) -> Result<Self, Error> {
         let site = Location::caller();
-        let design = walk::Design::of(name, block);
-        let (mut fates, mut ports) = Default::default();
-        match Netlist::build(name, || (fates, ports) = lower::describe(&design, is_cross_checked)) {
-            Ok(mut netlist) => {
-                constraints::attach(&design, &ports, &mut netlist);
-                let paths = design.fields.into_iter().map(|field| field.path);
-                Ok(Self { netlist, signals: paths.zip(fates).collect() })
-            }
-            // The importer's own lines would tell the user nothing.
-            Err(error) => Err(error.at(site)),
-        }
+        let design = BlockTree::of(name, block);
+        let (mut mappings, mut ports) = Default::default();
+        let describe = || (mappings, ports) = lower::describe(&design, is_cross_checked);
+        // The importer's own lines would tell the user nothing.
+        let mut netlist = Netlist::build(name, describe).map_err(|error| error.at(site))?;
+        constraints::attach(&design, &ports, &mut netlist);
+        let paths = design.fields.into_iter().map(|field| field.path);
+        Ok(Self { netlist, signals: paths.zip(mappings).collect() })
     }
 }

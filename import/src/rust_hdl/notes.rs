@@ -1,7 +1,7 @@
 //! What Cyclane's `#[hdl_gen]` notes about a body, beyond rust-hdl's syntax tree: each expression
 //! with its Rust types, the rounds of each loop, and each guard. Only that macro's code uses this.
 
-use std::any::type_name;
+use std::any::{Any, type_name};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -11,23 +11,26 @@ use rust_hdl_core::constant::Constant;
 pub use rust_hdl_core::prelude::hdl_gen as rust_hdl_gen;
 
 thread_local! {
-    /// While an import asks a block for its syntax tree, the place for the notes on it.
-    static ASKED: RefCell<Option<Option<Vec<Note>>>> = const { RefCell::new(None) };
+    /// While an import calls a block's `hdl`, the place for what rust-hdl's result cannot hold: the
+    /// notes on a body, or a netlist. A `dyn Block` has no other way to show its type.
+    static ASKED: RefCell<Option<Option<Box<dyn Any>>>> = const { RefCell::new(None) };
 }
 
-/// The result of `hdl`, with the notes that it offered.
-pub(super) fn ask<T>(hdl: impl FnOnce() -> T) -> (T, Option<Vec<Note>>) {
+/// The result of `hdl`, with what it has given to [`answer`].
+pub(super) fn ask<T>(hdl: impl FnOnce() -> T) -> (T, Option<Box<dyn Any>>) {
     let outer = ASKED.replace(Some(None));
-    let result = hdl();
-    (result, ASKED.replace(outer).flatten())
+    (hdl(), ASKED.replace(outer).flatten())
+}
+
+/// Hands over `extra`, if an import asks.
+pub(super) fn answer<T: Any>(extra: impl FnOnce() -> T) -> Option<()> {
+    ASKED.with_borrow(Option::is_some).then(|| ASKED.set(Some(Some(Box::new(extra())))))
 }
 
 /// Hands over the notes if an import asks. It returns the start of the empty loop that calls it,
 /// which is the first statement of the tree.
 pub fn offer(notes: impl FnOnce() -> Vec<Note>) -> usize {
-    if ASKED.with_borrow(Option::is_some) {
-        ASKED.set(Some(Some([Note::default()].into_iter().chain(notes()).collect())));
-    }
+    answer(|| Vec::from_iter([Note::default()].into_iter().chain(notes())));
     0
 }
 
@@ -143,7 +146,7 @@ impl<T> Slot<T> {
 /// Infers types as an assignment does, where the target cannot be written.
 pub fn assign<T>(_: &T, _: T) {}
 
-/// The path of a generic type or function. Names are only compared with others of the same
+/// The path of a generic type or function. Resolver are only compared with others of the same
 /// compiler, so their exact form does not matter.
 pub(super) fn without_arguments(name: &str) -> &str {
     name.split('<').next().unwrap_or(name)

@@ -4,16 +4,20 @@ use cyclane_hdl::{bit, mux, refuse};
 use indexmap::IndexSet;
 use rust_hdl_core::atom::AtomKind;
 
-use super::lower::Module;
-use super::walk::{FieldId, Part};
+use super::lower::ModuleWriter;
+use super::tree::{FieldId, LogicBlock};
 
 /// A block's bidirectional port, and those of its children that are linked to it.
-pub(super) type Net = (FieldId, Vec<FieldId>);
+pub type TristateNet = (FieldId, Vec<FieldId>);
 
-impl Module<'_, '_> {
+impl ModuleWriter<'_, '_> {
     /// Gives each child's bidirectional port the level of the block's own that it is linked to.
-    pub fn spread_levels(&mut self, part: &Part, ties: &[(FieldId, FieldId)]) -> Vec<Net> {
-        let design = self.importer.design;
+    pub fn spread_levels(
+        &mut self,
+        part: &LogicBlock,
+        ties: &[(FieldId, FieldId)],
+    ) -> Vec<TristateNet> {
+        let design = self.design;
         let is_bidirectional = |id: &FieldId| design.fields[*id].kind == AtomKind::InOutParameter;
         let mut nets = Vec::new();
         for own in part.fields.iter().copied().filter(is_bidirectional) {
@@ -26,36 +30,31 @@ impl Module<'_, '_> {
             let members: Vec<FieldId> = net.into_iter().skip(1).collect();
             for &member in &members {
                 if self.values.insert(member, self.input(own)).is_some() {
-                    let [a, b] = [own, member].map(|id| &design.fields[id].path);
-                    refuse(format!(
-                        "the bidirectional ports `{a}` and `{b}` are linked to each other"
-                    ));
+                    let [a, b] = [own, member].map(|id| &design.fields[id]);
+                    refuse(format!("the bidirectional ports {a} and {b} are linked to each other"));
                 }
             }
             nets.push((own, members));
         }
-        let ports = part.children.iter().flat_map(|&child| &design.parts[child].fields);
-        if let Some(loose) =
-            ports.copied().filter(is_bidirectional).find(|id| !self.values.contains_key(id))
-        {
+        let mut ports = design.child_fields(part).filter(is_bidirectional);
+        if let Some(loose) = ports.find(|id| !self.values.contains_key(id)) {
             refuse(format!(
-                "the bidirectional `{}` reaches no pin of the top, and an FPGA has no tristates \
+                "the bidirectional {} reaches no pin of the top, and an FPGA has no tristates \
                  inside; `link` it to a port of `{}`",
-                design.fields[loose].path, part.path
+                design.fields[loose], part.path
             ));
         }
         nets
     }
 
     /// Drives each of the block's bidirectional ports with what its children drive.
-    pub fn gather_drivers(&mut self, nets: Vec<Net>) {
+    pub fn gather_drivers(&mut self, nets: Vec<TristateNet>) {
         for (own, members) in nets {
             let drivers = members.iter().map(|member| self.drivers[member]);
             let driver = drivers.reduce(|(value, enable), (other, also)| {
                 (mux(enable, value, other), enable | also)
             });
-            self.drivers
-                .insert(own, driver.unwrap_or((self.importer.design.fields[own].zero(), bit())));
+            self.drivers.insert(own, driver.unwrap_or((self.design.fields[own].zero(), bit())));
         }
     }
 }

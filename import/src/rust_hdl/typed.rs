@@ -4,18 +4,18 @@
 
 use std::any::{type_name, type_name_of_val};
 
+use cyclane_hdl::Shape;
 use cyclane_hdl::netlist::Binary;
-use cyclane_hdl::{Shape, refuse};
 use rust_hdl_core::ast::VerilogOpUnary;
 use rust_hdl_core::atom::AtomKind;
 use rust_hdl_core::prelude as theirs;
 use rust_hdl_core::type_descriptor::TypeKind;
 
-use super::names::Names;
+use super::body::{Expr, fold, is_comparison};
 use super::notes::{Form, Term, generic_name, without_arguments};
-use super::syntax::{Expr, fold, is_comparison};
+use super::resolver::Resolver;
+use super::tree::members;
 use super::value::LONGEST_INDEX;
-use super::walk::{Design, Part};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {
@@ -82,25 +82,16 @@ impl Typed<'_> {
             true => value << spare >> spare,
             false => i128::try_from((value as u128) << spare >> spare).ok()?,
         };
-        let expr = match of {
-            Type::Bool => Expr::Bool(value == 1),
-            _ => Expr::Integer { value, is_long: false },
-        };
-        Some(Self::new(expr, of))
-    }
-
-    fn number(&self) -> Option<i128> {
-        match self.expr {
-            Expr::Integer { value, .. } => Some(value),
-            Expr::Bool(value) => Some(value.into()),
-            _ => None,
-        }
+        Some(Self::new(
+            if of == Type::Bool { Expr::Bool(value == 1) } else { Expr::integer(value) },
+            of,
+        ))
     }
 
     /// With every bit of its type.
     fn whole(self) -> Expr {
         match self.of.shape(self.shape.width) {
-            shape if shape == self.shape && self.number().is_none() => self.expr,
+            shape if shape == self.shape && self.expr.number().is_none() => self.expr,
             shape => Expr::Resize(self.expr.into(), shape),
         }
     }
@@ -110,24 +101,17 @@ impl Typed<'_> {
     }
 }
 
-/// Reads the terms of one statement.
-pub(super) struct Reader<'a> {
-    pub design: &'a Design,
-    pub part: &'a Part,
-    pub names: &'a Names<'a>,
-}
-
-impl<'a> Reader<'a> {
-    pub fn expression(&self, term: &Term) -> Expr {
+impl<'a> Resolver<'a> {
+    pub fn typed(&self, term: &Term) -> Expr {
         self.term(term).expr
     }
 
-    fn refuse(&self, fault: &str) -> ! {
-        refuse(format!("`{}` {fault}", self.part.path))
+    pub fn refuse_literal(&self, text: impl std::fmt::Display) -> ! {
+        self.part.refuse(&format!("has the literal {text}, of over 127 bits; make it a `Constant`"))
     }
 
     fn refuse_function(&self, name: &str) -> ! {
-        self.refuse(&format!(
+        self.part.refuse(&format!(
             "calls `{name}`, which is no function of rust-hdl's; write its body in `update`"
         ))
     }
@@ -136,28 +120,19 @@ impl<'a> Reader<'a> {
         let (text, of) = (term.text, Type::of(term));
         match (term.form, &term.operands[..]) {
             (Form::Literal, _) => {
-                text.parse().ok().and_then(|value| Typed::constant(value, of)).unwrap_or_else(
-                    || {
-                        self.refuse(&format!(
-                            "has the literal {text}, of over 127 bits; make it a `Constant`"
-                        ))
-                    },
-                )
+                let constant = text.parse().ok().and_then(|value| Typed::constant(value, of));
+                constant.unwrap_or_else(|| self.refuse_literal(text))
             }
-            (Form::Path, _) => match self.names.counter(text) {
-                Some(counter) => {
-                    Typed::new(Expr::Integer { value: counter.value, is_long: false }, of)
-                }
+            (Form::Path, _) => match self.counter(text) {
+                Some(counter) => Typed::new(Expr::integer(counter.value), of),
                 None => {
-                    let variant = self.names.variant(text);
-                    Typed {
-                        shape: of.shape(variant.width()),
-                        ..Typed::new(variant.expression(), of)
-                    }
+                    let variant = self.variant(text);
+                    let shape = of.shape(variant.width());
+                    Typed { shape, ..Typed::new(variant.expression(), of) }
                 }
             },
             (Form::Signal, _) => {
-                let id = self.names.field(text);
+                let id = self.field(text);
                 let field = &self.design.fields[id];
                 let layout = Some(&field.descriptor.kind);
                 Typed { expr: Expr::read(self.design, id), of, shape: field.shape, layout }
@@ -173,7 +148,7 @@ impl<'a> Reader<'a> {
                 Typed::new(value.whole(), of)
             }
             (Form::Call, _) => self.refuse_function(text),
-            _ => self.refuse(&format!(
+            _ => self.part.refuse(&format!(
                 "uses `{text}`, which is not the `val()` of a signal; hold a constant in a \
                  `Constant` field"
             )),
@@ -181,25 +156,20 @@ impl<'a> Reader<'a> {
     }
 
     fn member(&self, whole: Typed<'a>, name: &str, of: Type) -> Typed<'a> {
-        let fields: &[_] = match whole.layout {
-            Some(TypeKind::Composite(fields)) => fields,
-            _ => &[],
+        let found = whole.layout.into_iter().flat_map(members).find(|(own, ..)| *own == name);
+        let Some((_, member, bits)) = found else {
+            self.part.refuse(&format!("reads `.{name}`, which is no field of a `LogicStruct`"))
         };
-        let Some(index) = fields.iter().position(|field| field.fieldname == name) else {
-            self.refuse(&format!("reads `.{name}`, which is no field of a `LogicStruct`"))
-        };
-        let offset: usize = fields[..index].iter().map(|field| width_of(&field.kind.kind)).sum();
-        let layout = &fields[index].kind.kind;
-        let shape = of.shape(width_of(layout).max(1));
-        let offset = Expr::Integer { value: offset as i128, is_long: false }.into();
+        let (shape, offset) =
+            (of.shape(bits.len().max(1)), Expr::integer(bits.start as i128).into());
         let bits = Expr::Slice { of: whole.expr.into(), offset, width: shape.width };
-        Typed { expr: Expr::Resize(bits.into(), shape), of, shape, layout: Some(layout) }
+        Typed { expr: Expr::Resize(bits.into(), shape), of, shape, layout: Some(&member.kind) }
     }
 
     /// `value` as another type, by `into` or a cast that is spelled `name`.
     fn convert(&self, value: Typed<'a>, to: Type, name: &str) -> Typed<'a> {
         let shape = to.shape(value.shape.width);
-        match (value.of, to, value.number()) {
+        match (value.of, to, value.expr.number()) {
             (from, ..) if from == to => value,
             (Type::Bool, Type::Clock, _) => Typed::new(value.expr, to),
             // rust-hdl derives this one, and any other conversion of such a type is the user's.
@@ -210,7 +180,7 @@ impl<'a> Reader<'a> {
             (Type::Integer(_), Type::Bits(width @ ..=LONGEST_INDEX), Some(number))
                 if number >> width != 0 =>
             {
-                self.refuse(&format!("has the number {number}, which does not fit in {shape}"))
+                self.part.refuse(&format!("has the number {number}, which does not fit in {shape}"))
             }
             (.., Some(number)) => Typed::constant(number, to)
                 .unwrap_or_else(|| Typed::new(Expr::Resize(value.expr.into(), shape), to)),
@@ -231,7 +201,7 @@ impl<'a> Reader<'a> {
 
     /// A method of rust-hdl's is known by its name and the type of its receiver.
     fn method(&self, name: &str, receiver: Typed<'a>, arguments: &[Term], to: Type) -> Typed<'a> {
-        let argument = |term| Box::new(self.expression(term));
+        let argument = |term| Box::new(self.typed(term));
         let reduce = |op, value: Typed| Expr::Unary(op, value.whole().into());
         let expr = match (name, receiver.of, arguments) {
             ("into", _, [])
@@ -260,7 +230,7 @@ impl<'a> Reader<'a> {
     }
 
     fn refuse_operator(&self, symbol: &str, of: &str) -> ! {
-        self.refuse(&format!(
+        self.part.refuse(&format!(
             "uses the `{symbol}` of `{of}`, which is no operator of rust-hdl's; write it out in \
              `update`"
         ))
@@ -273,7 +243,7 @@ impl<'a> Reader<'a> {
             _ => (VerilogOpUnary::Neg, i128::wrapping_neg),
         };
         let of = operand.of;
-        let folded = operand.number().and_then(|number| Typed::constant(work_out(number), of));
+        let folded = operand.expr.number().and_then(|number| Typed::constant(work_out(number), of));
         folded.unwrap_or_else(|| Typed::new(Expr::Unary(op, operand.whole().into()), of))
     }
 
@@ -297,7 +267,7 @@ impl<'a> Reader<'a> {
         };
         let a = self.convert(a, common, symbol);
         let b = if is_shift { b } else { self.convert(b, common, symbol) };
-        let folded = a.number().zip(b.number()).and_then(|(a, b)| fold(op, a, b));
+        let folded = a.expr.number().zip(b.expr.number()).and_then(|(a, b)| fold(op, a, b));
         if let Some(constant) = folded.and_then(|number| Typed::constant(number, to)) {
             return constant;
         }
@@ -312,14 +282,14 @@ impl<'a> Reader<'a> {
 
 /// The shape of an operand, if the operation on integers gives the same result in that.
 fn narrowed(op: Binary, a: &Typed, b: &Typed) -> Option<Shape> {
-    let shape = if a.number().is_some() { b.shape } else { a.shape };
-    let fits = |operand: &Typed| match operand.number() {
+    let shape = if a.expr.number().is_some() { b.shape } else { a.shape };
+    let fits = |operand: &Typed| match operand.expr.number() {
         Some(number) => number >> shape.width.min(127) == 0,
         None => operand.shape == shape,
     };
     let is_same = match op {
         Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl => false,
-        Binary::Shr => a.number().is_none(),
+        Binary::Shr => a.expr.number().is_none(),
         _ => fits(a) && fits(b),
     };
     (is_same && matches!(a.of, Type::Integer(_))).then_some(shape)
@@ -338,30 +308,10 @@ fn is_cast(function: &str) -> bool {
         || function.contains("::convert::From<") && function.ends_with(">::from")
 }
 
-pub(super) fn width_of(layout: &TypeKind) -> usize {
-    match layout {
-        TypeKind::Bits(width) | TypeKind::Signed(width) => *width,
-        TypeKind::Enum(variants) => theirs::clog2(variants.len()),
-        TypeKind::Composite(fields) => fields.iter().map(|field| width_of(&field.kind.kind)).sum(),
-    }
-}
-
 fn operation(symbol: &str) -> Binary {
-    match symbol {
-        "+" => Binary::Add,
-        "-" => Binary::Sub,
-        "*" => Binary::Mul,
-        "&" | "&&" => Binary::And,
-        "|" | "||" => Binary::Or,
-        "^" => Binary::Xor,
-        "<<" => Binary::Shl,
-        ">>" => Binary::Shr,
-        "==" => Binary::Eq,
-        "!=" => Binary::Ne,
-        "<" => Binary::Lt,
-        "<=" => Binary::Le,
-        ">" => Binary::Gt,
-        ">=" => Binary::Ge,
-        _ => unreachable!("rust-hdl's macro rejects `{symbol}`"),
-    }
+    use Binary::*;
+
+    let bitwise = if matches!(symbol, "&&" | "||") { &symbol[1..] } else { symbol };
+    let all = [Add, Sub, Mul, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge];
+    all.into_iter().find(|op| op.symbol() == bitwise).expect("rust-hdl's macro rejects all others")
 }

@@ -6,12 +6,12 @@ use cyclane_hdl::netlist::Binary;
 use cyclane_hdl::{Bits, Shape, Signal, cat, constant};
 
 /// The widest `Bits` that has an `index()`, and that refuses a literal which is too large.
-pub(super) const LONGEST_INDEX: usize = 32;
+pub const LONGEST_INDEX: usize = 32;
 /// The only width that rust-hdl multiplies.
-pub(super) const FACTOR: usize = 16;
+pub const FACTOR: usize = 16;
 
 #[derive(Clone)]
-pub(super) enum Value {
+pub enum Value {
     /// A number that takes the type of what it meets.
     Integer(i128),
     Bool(Signal),
@@ -86,7 +86,7 @@ impl Value {
     }
 }
 
-pub(super) fn apply(op: Binary, a: Signal, b: Signal) -> Signal {
+pub fn apply(op: Binary, a: Signal, b: Signal) -> Signal {
     match op {
         Binary::And => a & b,
         Binary::Or => a | b,
@@ -106,7 +106,7 @@ pub(super) fn apply(op: Binary, a: Signal, b: Signal) -> Signal {
 }
 
 /// `whole`, with `part` in place of its bits from `offset` upwards.
-pub(super) fn splice(whole: Signal, offset: usize, part: Signal) -> Signal {
+pub fn splice(whole: Signal, offset: usize, part: Signal) -> Signal {
     let end = offset + part.width();
     let above = (end < whole.width()).then(|| whole.bits(end..));
     let below = (offset > 0).then(|| whole.bits(..offset));

@@ -53,7 +53,7 @@ const HASHES: &[u64] = &[
 ];
 
 /// Whether `code` is the body of such a widget.
-pub(super) fn is_widget(code: &[VerilogStatement]) -> bool {
+pub fn is_widget(code: &[VerilogStatement]) -> bool {
     HASHES.contains(&hash(code))
 }
 

@@ -25,7 +25,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, DecodeError> {
 }
 
 /// Where [`decode`] met malformed bytes.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {}, column {} is not {encoding}; save the file as UTF-8", self.line(), self.column())]
 pub struct DecodeError {
     encoding: &'static str,
     /// With U+FFFD for each malformed sequence.
@@ -55,21 +56,12 @@ impl DecodeError {
     }
 }
 
-impl fmt::Display for DecodeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (line, column, encoding) = (self.line(), self.column(), self.encoding);
-        write!(f, "line {line}, column {column} is not {encoding}; save the file as UTF-8")
-    }
-}
-
 /// The same as `Display`, since the whole text may be large.
 impl fmt::Debug for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
-
-impl std::error::Error for DecodeError {}
 
 #[cfg(test)]
 mod tests;

@@ -1,22 +1,24 @@
 //! What Yosys says, with the user's files and lines in place of its own.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 
-use super::json::Design;
-use super::nets::two_drivers;
-use super::source::{Line, Role, Sources};
+use super::lower::{in_module, two_drivers};
+use super::rewrite::Sources;
+use crate::yosys::{Design, Module, Origin, Role};
 
 /// A warning or an error.
-pub(super) struct Message<'a> {
+pub struct Message {
     pub is_error: bool,
     /// Its words, without the place at their start.
     pub text: String,
-    pub line: Option<&'a Line>,
+    pub origin: Option<Arc<Origin>>,
     /// That place, as it follows a word.
     place: String,
 }
 
-impl Message<'_> {
+impl Message {
     /// What stands between `before` and `after`.
     pub fn between(&self, before: &str, after: &str) -> Option<&str> {
         Some(self.text.split_once(before)?.1.split_once(after)?.0)
@@ -38,8 +40,8 @@ impl Message<'_> {
 }
 
 /// The messages in what Yosys `printed`.
-pub(super) fn parse<'a>(printed: &str, sources: &'a Sources) -> Vec<Message<'a>> {
-    let mut messages: Vec<Message<'a>> = Vec::new();
+pub fn parse(printed: &str, sources: &Sources) -> Vec<Message> {
+    let mut messages: Vec<Message> = Vec::new();
     for text in printed.lines().filter(|text| !text.trim().is_empty()) {
         let marks = ["ERROR: ", "Warning: "].into_iter();
         let start = marks.filter_map(|mark| Some((text.find(mark)?, mark))).min();
@@ -48,11 +50,11 @@ pub(super) fn parse<'a>(printed: &str, sources: &'a Sources) -> Vec<Message<'a>>
             continue;
         }
         let (at, mark) = start.unwrap_or((0, ""));
-        let line = |text| sources.find_line(text).map(|(_, line, _)| &**line);
+        let line = |text| sources.find_line(text).map(|(_, line, _)| line.clone());
         messages.push(Message {
             is_error: mark == "ERROR: ",
             text: with_users_lines(&text[at + mark.len()..], sources),
-            line: line(text),
+            origin: line(text),
             place: line(&text[..at]).map(|line| line.place.to_string()).unwrap_or_default(),
         });
     }
@@ -70,7 +72,7 @@ fn with_users_lines(mut text: &str, sources: &Sources) -> String {
 }
 
 /// Why Yosys has stopped. `log` is all that it had done.
-pub(super) fn explain(error: &Message<'_>, log: &str, sources: &Sources) -> String {
+pub fn explain(error: &Message, log: &str, sources: &Sources) -> String {
     if let Some(top) = error.between("Module `", "' referenced in module `cyclane_wrapper'")
         && error.text.contains("not part of the design")
     {
@@ -82,19 +84,16 @@ pub(super) fn explain(error: &Message<'_>, log: &str, sources: &Sources) -> Stri
     let last_steps = log.lines().rev().take(3).filter(|step| step.contains("$proc$"));
     let process = last_steps.filter_map(|step| sources.find_line(step)).next();
     let place =
-        instance.or(process.map(|(_, line, _)| &line.place)).filter(|_| error.line.is_none());
+        instance.or(process.map(|(_, line, _)| &line.place)).filter(|_| error.origin.is_none());
     let place = place.map(ToString::to_string).unwrap_or_default();
     format!("Yosys refuses the source: {}{place}", error.quoted())
 }
 
 /// Passes on a refusal that has stopped Yosys, or refuses the first of the `warnings` that changes
 /// what the source means.
-pub(super) fn refuse_misreadings(
-    warnings: &[Message<'_>],
-    sources: &Sources,
-) -> Result<(), String> {
-    if let Some(Line { role: Role::Refusal(reason), .. }) =
-        warnings.iter().find(|message| message.is_error).and_then(|error| error.line)
+pub fn refuse_misreadings(warnings: &[Message], sources: &Sources) -> Result<(), String> {
+    let error = warnings.iter().find(|message| message.is_error);
+    if let Some(Role::Refusal(reason)) = error.and_then(|error| Some(&error.origin.as_ref()?.role))
     {
         return Err(reason.to_string());
     }
@@ -123,49 +122,46 @@ pub(super) fn refuse_misreadings(
 }
 
 /// Refuses a net with two drivers. `report` is that of Yosys's `check`.
-pub(super) fn refuse_conflicts(
+pub fn refuse_conflicts(
     report: &str,
-    warnings: &[Message<'_>],
+    warnings: &[Message],
     design: &Design,
     sources: &Sources,
 ) -> Result<(), String> {
+    let conflict = |holder: Option<&Module>, name: &str| {
+        two_drivers(&format!("`{name}`{}", holder.map(|it| it.place_of(name)).unwrap_or_default()))
+    };
     for line in report.lines() {
-        let conflict = line.strip_prefix("Warning: multiple conflicting drivers for ");
-        let Some((module, bit)) = conflict.and_then(|bit| bit.rsplit_once(".\\")) else { continue };
+        let bit = line.strip_prefix("Warning: multiple conflicting drivers for ");
+        let Some((module, bit)) = bit.and_then(|bit| bit.rsplit_once(".\\")) else { continue };
         let name = bit.trim_end_matches(':').split(' ').next().unwrap_or(bit);
         let own = name.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or(name);
         // Two processes may well share a variable that neither reads before it has set it.
         let connected = sources.findings.connected.get(design.source_name(module));
-        let net = design.modules.get(module).and_then(|module| module.netnames.get(name));
-        if let Some(net) =
-            net.filter(|_| connected.is_some_and(|connected| connected.contains(own)))
-        {
-            let fault = two_drivers(&format!("`{name}`{}", net.place()));
-            return Err(format!("in the Verilog module `{}`: {fault}", design.source_name(module)));
+        let holder = design.modules.get(module).filter(|it| it.netnames.contains_key(name));
+        if let Some(holder) = holder.filter(|_| connected.is_some_and(|all| all.contains(own))) {
+            return Err(in_module(design.source_name(module), &conflict(Some(holder), name)));
         }
     }
     for warning in warnings {
         if let Some(name) = warning.between("Driver-driver conflict for ", " ") {
-            let net = design.modules.values().find_map(|module| module.netnames.get(name));
-            return Err(two_drivers(&format!(
-                "`{name}`{}",
-                net.map(|net| net.place()).unwrap_or_default()
-            )));
+            let holder = design.modules.values().find(|it| it.netnames.contains_key(name));
+            return Err(conflict(holder, name));
         }
     }
     Ok(())
 }
 
 /// The warnings for the user: on what was left out of the modules in `design`, and all of Yosys's.
-pub(super) fn shown(warnings: &[Message<'_>], design: &Design, sources: &Sources) -> Vec<String> {
+pub fn shown(warnings: &[Message], design: &Design, sources: &Sources) -> Vec<String> {
     let modules: IndexSet<&str> =
         design.modules.keys().map(|key| design.source_name(key)).collect();
     let own = sources.findings.warnings.iter().filter(|(module, _)| modules.contains(&**module));
-    let own = own.map(|(module, text)| format!("in the Verilog module `{module}`: {text}"));
-    // These latches are there only because the hint against them was kept from Yosys.
-    let is_ours = |warning: &&Message<'_>| {
+    let own = own.map(|(module, text)| in_module(module, text));
+    // Yosys infers these latches only because `full_case` was withheld from it.
+    let is_ours = |warning: &&Message| {
         warning.text.starts_with("Latch inferred")
-            && warning.line.is_some_and(|line| line.role == Role::MayHold)
+            && warning.origin.as_ref().is_some_and(|line| line.role == Role::MayHold)
     };
     let theirs = warnings
         .iter()

@@ -1,23 +1,24 @@
 //! Verilog as a netlist, through Yosys.
+//!
+//! A front end turns the [`Inputs`] into a Yosys design whose cells know their origins, and `lower`
+//! makes a netlist of that. The front end is `elaborate`: it parses the sources (`syntax`), writes
+//! them again for Yosys's own reader (`rewrite`), and explains what Yosys says (`messages`).
 
-mod cells;
-mod clocks;
-mod holds;
-mod json;
-mod loops;
-mod memory;
+mod elaborate;
+mod inputs;
+mod lower;
+mod memory_files;
 mod messages;
-mod module;
-mod nets;
-mod script;
-mod source;
-mod split;
+mod rewrite;
+mod syntax;
 
-use std::collections::HashMap;
 use std::panic::Location;
 use std::path::PathBuf;
 
-use cyclane_hdl::{Error, Netlist, frontend};
+use cyclane_hdl::{Error, Netlist};
+
+use self::inputs::Inputs;
+pub use self::lower::ImportedVerilog;
 
 /// Reads Verilog with Yosys, which must be on the `PATH`, and keeps its hierarchy, words and memories.
 ///
@@ -34,19 +35,16 @@ use cyclane_hdl::{Error, Netlist, frontend};
 #[derive(Clone, Debug, Default)]
 #[must_use = "an import does nothing until it is built"]
 pub struct VerilogImport {
-    module: String,
+    inputs: Inputs,
     name: String,
-    sources: Vec<PathBuf>,
-    includes: Vec<PathBuf>,
-    defines: Vec<(String, String)>,
-    parameters: Vec<(String, i64)>,
     clocks: Vec<String>,
 }
 
 impl VerilogImport {
     /// An import of `module` and all below it.
     pub fn new(module: &str) -> Self {
-        Self { module: module.to_owned(), name: module.to_owned(), ..Self::default() }
+        let inputs = Inputs { top: module.to_owned(), ..Inputs::default() };
+        Self { inputs, name: module.to_owned(), clocks: Vec::new() }
     }
 
     /// Gives the netlist's top another name than the module's.
@@ -56,25 +54,25 @@ impl VerilogImport {
 
     /// Reads a file: as SystemVerilog if its name ends in `.sv`, as far as Yosys knows that language.
     pub fn source(mut self, path: impl Into<PathBuf>) -> Self {
-        self.sources.push(path.into());
+        self.inputs.sources.push(path.into());
         self
     }
 
     /// Looks for `` `include `` files in `folder`, beside the folder of each source.
     pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.includes.push(folder.into());
+        self.inputs.includes.push(folder.into());
         self
     }
 
     /// Defines a macro. `SYNTHESIS` is always defined.
     pub fn define(mut self, name: &str, text: &str) -> Self {
-        self.defines.push((name.to_owned(), text.to_owned()));
+        self.inputs.defines.push((name.to_owned(), text.to_owned()));
         self
     }
 
     /// Sets a parameter of the module.
     pub fn parameter(mut self, name: &str, value: i64) -> Self {
-        self.parameters.push((name.to_owned(), value));
+        self.inputs.parameters.push((name.to_owned(), value));
         self
     }
 
@@ -101,37 +99,8 @@ impl VerilogImport {
     #[track_caller]
     pub fn read(&self) -> Result<ImportedVerilog, Error> {
         let site = Location::caller();
-        let script::Elaborated { mut design, warnings, files } =
-            script::elaborate(self).map_err(|message| Error::new(site, message))?;
-        let in_module = |module: &str, message: &str| {
-            Error::new(site, format!("in the Verilog module `{module}`: {message}"))
-        };
-        holds::open_those_that_never_hold(&mut design);
-        loops::untangle(&mut design).map_err(|(module, message)| in_module(&module, &message))?;
-        let mut first_addresses = HashMap::new();
-        let describe = || {
-            warnings.into_iter().for_each(frontend::warn);
-            first_addresses = module::describe_top(&design, &self.clocks);
-        };
-        let netlist = Netlist::build(&self.name, describe)
-            .map_err(|error| in_module(error.module().unwrap_or(&self.module), error.message()))?;
-        Ok(ImportedVerilog { netlist, files, first_addresses })
-    }
-}
-
-/// What [`VerilogImport::read`] gives.
-#[derive(Clone, Debug)]
-pub struct ImportedVerilog {
-    /// The design.
-    pub netlist: Netlist,
-    /// Every file that was read: sources, includes and the contents of memories.
-    pub files: Vec<PathBuf>,
-    first_addresses: HashMap<String, usize>,
-}
-
-impl ImportedVerilog {
-    /// The address that the source gives to word 0 of the memory at `path`: 4 for `words [4:19]`.
-    pub fn first_address(&self, path: &str) -> usize {
-        self.first_addresses.get(path).copied().unwrap_or(0)
+        let elaborated = elaborate::run(&self.inputs);
+        let imported = elaborated.and_then(|design| design.lower(&self.name, &self.clocks));
+        imported.map_err(|message| Error::new(site, message))
     }
 }

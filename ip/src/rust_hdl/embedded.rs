@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cyclane_hdl::{Bits, Error, Netlist};
-use cyclane_import::rust_hdl::{Binding, Pin};
+use cyclane_import::rust_hdl::{Binding, BoundPin};
 use cyclane_sim::{Engine, Input, Output, Simulator};
 use rust_hdl_core::prelude::{Block, Verilog};
 
@@ -69,8 +69,8 @@ impl Embedded {
             {
                 has_changed = true;
                 match pin {
-                    Some(Pin::Clock(index)) => clocks[index] = limb(0) == 1,
-                    Some(Pin::Input(index)) => sim.set_limbs(inputs[index], limb),
+                    Some(BoundPin::Clock(index)) => clocks[index] = limb(0) == 1,
+                    Some(BoundPin::Input(index)) => sim.set_limbs(inputs[index], limb),
                     _ => {}
                 }
             }
@@ -82,7 +82,7 @@ impl Embedded {
 
         let mut pins = self.binding.ports().map(|(_, pin)| pin);
         each_port(&mut |port| {
-            if let (Some(Pin::Output(index)), Port::Out(sink)) = (pins.next(), port) {
+            if let (Some(BoundPin::Output(index)), Port::Out(sink)) = (pins.next(), port) {
                 limbs.clear();
                 limbs.extend(sim.get_limbs(outputs[index]));
                 sink.set(limbs);

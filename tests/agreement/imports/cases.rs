@@ -238,6 +238,52 @@ fn a_memory_file_is_found_beside_the_source_that_names_it() {
     assert!(source.import().unwrap_err().message().contains("may be"));
 }
 
+/// A ROM of four words from the file that `name` gives, beside a statement that is not elaborated.
+fn rom(name: &str, contents: &[u8]) -> Result<Vec<u64>, String> {
+    let items = format!(
+        "reg [31:0] words [0:3]; assign y = words[a[1:0]];
+         initial if (0) $readmemh(\"unused.hex\", words); else $readmemh({name}, words);"
+    );
+    let source = top("top.v", "", &items);
+    source.add("words.hex", contents);
+    source.add("unused.hex", "no words");
+    let netlist = source.import().map_err(|error| error.message().to_owned())?;
+    Ok(netlist.top().memories[0].contents.iter().map(|word| word.to_u64().unwrap()).collect())
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn a_memory_file_means_the_same_however_it_was_saved() {
+    let utf16 = Vec::from_iter("\u{feff}@1 2c\n33".encode_utf16().flat_map(u16::to_le_bytes));
+    let files: [&[u8]; 5] = [
+        b"\xef\xbb\xbf@1\r\n2c\r\n33\r\n",
+        b"// words\r@1\r2c\r33\r",
+        b"@1//a\n2c/*b*/33// 5 \xb5m",
+        b"@1\xc2\xa02_c\x0c33",
+        &utf16,
+    ];
+    for contents in files {
+        assert_eq!(rom("\"words.hex\"", contents), Ok(vec![0, 0x2c, 0x33]), "{contents:?}");
+    }
+    assert_eq!(rom("{\"words\", \".hex\"}", files[0]), Ok(vec![0, 0x2c, 0x33]));
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn what_is_no_word_in_a_memory_file_is_refused_with_its_line() {
+    let files: [(&[u8], _); 5] = [
+        (b"11\n22,33", "','"),
+        (b"11\n2g", "'g'"),
+        (b"11\n22 # c", "'#'"),
+        (b"11\n2\xb5", "'\u{fffd}'"),
+        (b"11\n/* 22", "no end"),
+    ];
+    for (contents, cause) in files {
+        let error = rom("\"words.hex\"", contents).unwrap_err();
+        assert!(error.contains(cause) && error.contains("words.hex:2)"), "{error}");
+    }
+}
+
 #[test]
 #[ignore = "needs Yosys and Icarus Verilog"]
 fn a_file_of_bytes_in_a_memory_of_words_is_not_passed_over() {

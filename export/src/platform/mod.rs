@@ -1,0 +1,8 @@
+//! What surrounds a design: its device, its ports, their package pins, and the buses that they form.
+
+mod device;
+mod interfaces;
+mod pins;
+mod placement;
+
+pub use self::{device::*, interfaces::*, pins::*, placement::*};

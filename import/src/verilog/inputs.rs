@@ -1,0 +1,30 @@
+//! What the user hands to an import, whichever front end reads it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cyclane_hdl::limits::VERILOG_BYTES;
+
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    /// The module at the top.
+    pub top: String,
+    pub sources: Vec<PathBuf>,
+    pub includes: Vec<PathBuf>,
+    pub defines: Vec<(String, String)>,
+    pub parameters: Vec<(String, i64)>,
+}
+
+/// A source or a memory file, with LF for each line end.
+///
+/// Comments are often in Latin-1, so a malformed byte becomes U+FFFD, which the caller must refuse
+/// in any token that counts.
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let unreadable = |error| format!("cannot read {}: {error}", path.display());
+    if fs::metadata(path).map_err(unreadable)?.len() > VERILOG_BYTES as u64 {
+        return Err(format!("{} has more than {VERILOG_BYTES} bytes", path.display()));
+    }
+    let bytes = fs::read(path).map_err(unreadable)?;
+    let text = crate::text::decode(&bytes).unwrap_or_else(|error| error.into_lossy().into());
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}

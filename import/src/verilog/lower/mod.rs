@@ -1,0 +1,68 @@
+//! A Yosys design as a netlist. Nothing here depends on how the Verilog was read.
+
+mod cells;
+mod latches;
+mod loops;
+mod memory;
+mod module;
+mod nets;
+mod split;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use cyclane_hdl::limits::HIERARCHY_DEPTH;
+use cyclane_hdl::{Netlist, frontend};
+use indexmap::IndexSet;
+pub use nets::{in_module, two_drivers};
+
+use crate::yosys::Design;
+
+/// What a front end gives.
+pub struct Elaborated {
+    pub design: Design,
+    pub warnings: Vec<String>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+impl Elaborated {
+    /// The netlist `name`, whose first clocks are the inputs `clocks`.
+    pub fn lower(self, name: &str, clocks: &[String]) -> Result<ImportedVerilog, String> {
+        let Self { mut design, warnings, files } = self;
+        let too_deep = format!("modules nest more than {HIERARCHY_DEPTH} deep");
+        let order = design.children_first(design.modules.keys().map(String::as_str));
+        let order = order.map_err(|name| in_module(design.source_name(name), &too_deep))?;
+        let order = IndexSet::from_iter(order.into_iter().map(str::to_owned));
+        latches::open_those_that_never_hold(&mut design);
+        loops::untangle(&mut design, &order)?;
+
+        let top = order.iter().find(|&key| design.modules[key].attributes.flag("top"));
+        let (top, mut first_addresses) = (top.ok_or("Yosys found no such module")?, HashMap::new());
+        let netlist = Netlist::build(name, || {
+            warnings.into_iter().for_each(frontend::warn);
+            first_addresses = module::describe_top(&design, &order, top, clocks);
+        });
+        let netlist = netlist.map_err(|error| {
+            in_module(error.module().unwrap_or(design.source_name(top)), error.message())
+        })?;
+        Ok(ImportedVerilog { netlist, files, first_addresses })
+    }
+}
+
+/// What [`VerilogImport::read`](crate::VerilogImport::read) gives.
+#[derive(Clone, Debug)]
+pub struct ImportedVerilog {
+    /// The design.
+    pub netlist: Netlist,
+    /// Every file that was read: sources, includes and the contents of memories.
+    pub files: Vec<PathBuf>,
+    first_addresses: HashMap<String, usize>,
+}
+
+impl ImportedVerilog {
+    /// The address that the source gives to word 0 of the memory at `path`: 4 for `words [4:19]`.
+    pub fn first_address(&self, path: &str) -> usize {
+        self.first_addresses.get(path).copied().unwrap_or(0)
+    }
+}

@@ -1,0 +1,202 @@
+//! The files of `$readmemh` and `$readmemb`: where they are, and what they hold.
+//!
+//! A name is looked up in the working folder, and then beside the sources that hold it. Only Yosys
+//! knows which name reaches which statement, so each statement is given all the answers.
+//!
+//! Yosys passes over any byte that is no digit, and misreads a comment that touches a word. So it
+//! gets a copy of each file with nothing but checked words and addresses.
+
+use std::path::{self, Path, PathBuf};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::inputs::read_text;
+use super::syntax::{Token, Tokens, comment, joined, string_literal};
+use crate::yosys::{Bit, Design, Role, SourceLine};
+
+/// The name of the `n`th copy is this and `n`.
+const COPY: &str = "cyclane_memory_";
+
+#[derive(Default)]
+pub struct MemoryFiles {
+    /// Each string that may name a file, with the places where it stands.
+    names: IndexMap<String, Vec<SourceLine>>,
+    /// The folders of all sources and includes, for names that are put together from parts.
+    folders: IndexSet<PathBuf>,
+    /// The working folder, with a separator at its end.
+    working: PathBuf,
+    /// Each file that a statement may read, with its words or its fault. Only Yosys knows whether
+    /// that statement is elaborated, so a fault is reported when it misses the copy.
+    images: IndexMap<PathBuf, Result<String, String>>,
+}
+
+impl MemoryFiles {
+    pub fn new<'a>(
+        tokens: impl Iterator<Item = &'a Token<'a>>,
+        sources: &IndexSet<PathBuf>,
+    ) -> Result<Self, String> {
+        let working = path::absolute(".").map_err(|error| format!("no working folder: {error}"))?;
+        let mut names: IndexMap<String, Vec<SourceLine>> = IndexMap::new();
+        for (name, token) in tokens.filter_map(|token| Some((unquoted(token)?, token))) {
+            let places = names.entry(name).or_default();
+            if places.last().is_none_or(|last| last.file != token.place.file) {
+                places.push(token.place.clone());
+            }
+        }
+        let folders = sources.iter().filter_map(|file| file.parent());
+        let folders = IndexSet::from_iter(folders.map(Path::to_owned));
+        names.retain(|name, _| {
+            Path::new(name).is_file() || folders.iter().any(|folder| folder.join(name).is_file())
+        });
+        Ok(Self { names, folders, working: working.join(""), images: IndexMap::new() })
+    }
+
+    /// The names and the texts of the files that Yosys reads.
+    pub fn copies(&self) -> impl Iterator<Item = (String, &String)> {
+        let numbered = self.images.values().enumerate();
+        numbered.filter_map(|(index, words)| Some((format!("{COPY}{index}"), words.as_ref().ok()?)))
+    }
+
+    fn load(&mut self, file: &Path) -> usize {
+        self.images.entry(file.to_owned()).or_insert_with(|| read_words(file));
+        self.images.get_index_of(file).expect("it was just added")
+    }
+
+    /// The index of the image behind a `path` that Yosys names, if that is a copy's.
+    fn copy(path: &str) -> Option<usize> {
+        path.strip_prefix(COPY)?.parse().ok()
+    }
+
+    /// Notes the name in a `path` that Yosys has put together. Returns it, and whether it is new.
+    fn note<'p>(&mut self, path: &'p str) -> (&'p str, bool) {
+        let name = path.strip_prefix(&*self.working.to_string_lossy()).unwrap_or(path);
+        let is_new = !self.names.contains_key(name);
+        self.names.entry(name.to_owned()).or_default();
+        (name, is_new)
+    }
+
+    /// The files that Yosys has read by its dependency `rule` for Make. `None` if it must run again,
+    /// as it has opened an original, under a name that was not known.
+    pub fn opened(&mut self, rule: &str) -> Result<Option<Vec<PathBuf>>, String> {
+        let (mut files, mut is_stale) = (Vec::new(), false);
+        let escaped = rule.trim_end().replace("\\ ", "\0");
+        for path in escaped.split(' ').map(|word| word.replace('\0', " ")) {
+            let mut index = Self::copy(&path);
+            if Path::new(&path).is_absolute() {
+                is_stale |= self.note(&path).1;
+                index = Some(self.load(path.as_ref()));
+            }
+            if let Some((file, words)) = index.and_then(|index| self.images.get_index(index)) {
+                files.push(words.as_ref().map(|_| file.clone())?);
+            }
+        }
+        Ok((!is_stale).then_some(files))
+    }
+
+    /// Takes the `path` that Yosys could not open for the statement at `place`. `Ok` if the next
+    /// run will find the file.
+    pub fn learn(&mut self, path: &str, place: &SourceLine) -> Result<(), String> {
+        if let Some((_, Err(fault))) = Self::copy(path).and_then(|at| self.images.get_index(at)) {
+            return Err(fault.clone());
+        }
+        let (name, is_new) = self.note(path);
+        match &self.find(name, place)[..] {
+            [_] if is_new => Ok(()),
+            [file] => Err(format!("cannot read {}{place}", file.display())),
+            [] => Err(format!(
+                "cannot find the memory file {name:?}{place} in the working folder or beside the sources"
+            )),
+            [one, other, ..] => Err(format!(
+                "the memory file {name:?}{place} may be {} or {}; give its path",
+                one.display(),
+                other.display()
+            )),
+        }
+    }
+
+    /// The files that `name` may mean in the statement at `place`.
+    fn find(&self, name: &str, place: &SourceLine) -> Vec<PathBuf> {
+        let holders = &self.names[name];
+        let is_own = holders.is_empty() || holders.iter().any(|holder| holder.file == place.file);
+        let near = holders.iter().map(SourceLine::folder).chain([place.folder()]).collect();
+        let own = if is_own { vec![place.folder()] } else { Vec::new() };
+        let all = self.folders.iter().map(PathBuf::as_path).collect();
+        let found = [vec![Path::new("")], own, near, all].map(|folders| {
+            let files = folders.iter().map(|folder| self.working.join(folder).join(name));
+            let mut files: Vec<PathBuf> = files.filter(|file| file.is_file()).collect();
+            files.sort_by_cached_key(|file| file.canonicalize().ok());
+            files.dedup_by_key(|file| file.canonicalize().ok());
+            files
+        });
+        found.into_iter().find(|files| !files.is_empty()).unwrap_or_default()
+    }
+
+    /// An expression for the path of `name`, which is an argument of the statement at `place`, and
+    /// whether a file that it may give has addresses.
+    pub fn choose(&mut self, name: Tokens<'_>, place: &SourceLine) -> (String, bool) {
+        let (given, only) =
+            (joined(name), name.first().filter(|_| name.len() == 1).and_then(unquoted));
+        let names = self.names.keys().filter(|&name| only.as_ref().is_none_or(|only| only == name));
+        let (mut expression, mut has_addresses) = (String::new(), false);
+        for name in Vec::from_iter(names.cloned()) {
+            if let [file] = &self.find(&name, place)[..] {
+                let (name, index) = (string_literal(&name), self.load(file));
+                expression += &format!("({given}) == {name} ? \"{COPY}{index}\" : ");
+                has_addresses |= self.images[index].as_ref().is_ok_and(|words| words.contains('@'));
+            }
+        }
+        (format!("{expression}{{{}, {given}}}", string_literal(&self.working)), has_addresses)
+    }
+
+    /// A warning if `file` has bytes, say, and seems to fill a memory of whole words. Each of them
+    /// becomes one word, as in any simulator, which is seldom what was meant.
+    pub fn too_narrow(&self, file: &PathBuf, design: &Design) -> Option<String> {
+        let words = self.images[file].as_ref().ok()?.lines().filter(|word| !word.starts_with('@'));
+        let sizes = IndexSet::<usize>::from_iter(words.map(|word| 4 * word.len()));
+        let bits = *sizes.first().filter(|_| sizes.len() == 1)?;
+        let cells = design.modules.values().flat_map(|module| module.cells.values());
+        let fill = cells.filter(|cell| *cell.role() == Role::ReadsFile).find(|cell| {
+            let width = cell.parameters.number("WIDTH");
+            let mut words = cell.port("DATA").chunks(width.max(1));
+            (8..=width / 2).contains(&bits)
+                && words.len() >= width / bits
+                && words.all(|word| !word[bits..].contains(&Bit::ONE))
+        })?;
+        let (file, width, place) = (file.display(), fill.parameters.number("WIDTH"), fill.place());
+        Some(format!(
+            "{file} has words of {bits} bits, and each fills a whole word of {width}{place}"
+        ))
+    }
+}
+
+/// The words and the addresses of `file`, each on a line.
+fn read_words(file: &Path) -> Result<String, String> {
+    let text = read_text(file)?;
+    let (mut words, mut rest) = (String::new(), text.trim_start());
+    while !rest.is_empty() {
+        let line = || 1 + text[..text.len() - rest.len()].matches('\n').count();
+        let place = || SourceLine { file: file.into(), line: line() };
+        let length = if let Some(length) = comment(rest) {
+            length.ok_or_else(|| format!("a comment has no end{}", place()))?
+        } else {
+            let ends = |&(at, c): &(usize, char)| c.is_whitespace() || at > 0 && c == '/';
+            let word = &rest[..rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at)];
+            let digits = word.strip_prefix('@').unwrap_or(word);
+            let is_digit = |c: &char| c.is_ascii_hexdigit() || "_?xXzZ".contains(*c);
+            if let Some(odd) = digits.chars().find(|c| !is_digit(c)) {
+                let allowed = "digits, `@` addresses, white space and Verilog's comments";
+                return Err(format!("a memory file has {odd:?}{}; write only {allowed}", place()));
+            }
+            words.extend([word, "\n"]);
+            word.len()
+        };
+        rest = rest[length..].trim_start();
+    }
+    Ok(words)
+}
+
+/// The text of a string, with the escapes that a path may have.
+fn unquoted(token: &Token<'_>) -> Option<String> {
+    let text = token.text.strip_prefix('"')?.strip_suffix('"')?;
+    Some(text.replace("\\\\", "\\").replace("\\\"", "\""))
+}

@@ -1,0 +1,226 @@
+//! What Yosys's `write_json` holds.
+
+use std::sync::Arc;
+
+use cyclane_hdl::{limits, refuse};
+use indexmap::{IndexMap, IndexSet};
+use serde::Deserialize;
+
+use super::origin::{Origin, Role};
+
+#[derive(Deserialize)]
+pub struct Design {
+    pub modules: IndexMap<String, Module>,
+}
+
+#[derive(Deserialize)]
+pub struct Module {
+    pub attributes: Properties,
+    pub ports: IndexMap<String, Port>,
+    pub cells: IndexMap<String, Cell>,
+    pub netnames: IndexMap<String, Net>,
+    #[serde(default)]
+    pub memories: IndexMap<String, Memory>,
+}
+
+/// Its ports and its initial values are cells, which name it in their `MEMID`.
+#[derive(Deserialize)]
+pub struct Memory {
+    pub width: usize,
+    pub size: usize,
+    pub start_offset: i64,
+}
+
+#[derive(Deserialize)]
+pub struct Port {
+    pub direction: Direction,
+    pub bits: Vec<Bit>,
+    #[serde(default)]
+    pub signed: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Input,
+    Output,
+    Inout,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Cell {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub parameters: Properties,
+    pub attributes: Properties,
+    #[serde(default)]
+    pub port_directions: IndexMap<String, Direction>,
+    pub connections: IndexMap<String, Vec<Bit>>,
+    #[serde(skip)]
+    pub origin: Option<Arc<Origin>>,
+}
+
+#[derive(Deserialize)]
+pub struct Net {
+    pub hide_name: u8,
+    pub bits: Vec<Bit>,
+    pub attributes: Properties,
+    #[serde(default)]
+    pub signed: u8,
+    #[serde(skip)]
+    pub origin: Option<Arc<Origin>>,
+}
+
+/// One bit of a connection. Lists of them start with the least significant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(untagged)]
+pub enum Bit {
+    Net(usize),
+    /// `0`, `1`, `x` or `z`.
+    Constant(char),
+}
+
+/// Parameters or attributes: each a text, or binary digits with the most significant first.
+#[derive(Clone, Deserialize)]
+pub struct Properties(IndexMap<String, String>);
+
+impl Properties {
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// Its digits, the least significant first.
+    pub fn digits(&self, name: &str) -> Vec<u8> {
+        self.text(name).unwrap_or_default().bytes().rev().collect()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.text(name).is_some_and(|digits| digits.contains('1'))
+    }
+
+    pub fn number(&self, name: &str) -> usize {
+        usize::from_str_radix(self.text(name).unwrap_or("0"), 2)
+            .unwrap_or_else(|_| refuse(format!("Yosys gives no number for {name}")))
+    }
+}
+
+impl Bit {
+    pub const ZERO: Self = Self::Constant('0');
+    pub const ONE: Self = Self::Constant('1');
+    pub const FLOATING: Self = Self::Constant('z');
+
+    pub fn net(self) -> Option<usize> {
+        if let Self::Net(net) = self { Some(net) } else { None }
+    }
+}
+
+impl Cell {
+    pub fn port(&self, name: &str) -> &[Bit] {
+        self.connections.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn drives(&self, port: &str) -> bool {
+        self.port_directions.get(port) == Some(&Direction::Output)
+    }
+
+    pub fn is_signed(&self, port: &str) -> bool {
+        self.parameters.flag(&format!("{port}_SIGNED"))
+    }
+
+    /// Whether `port` is active while high or, as a clock, at its rising edge.
+    pub fn is_active_high(&self, port: &str) -> bool {
+        self.parameters.flag(&format!("{port}_POLARITY"))
+    }
+
+    /// Its inputs or its outputs, with their bits.
+    pub fn ports(&self, direction: Direction) -> impl Iterator<Item = (&str, &[Bit])> {
+        let ports = self.port_directions.iter().filter(move |(_, own)| **own == direction);
+        ports.map(|(name, _)| (name.as_str(), self.port(name)))
+    }
+
+    /// Its file and line as they follow a word in a message, if it has them.
+    pub fn place(&self) -> String {
+        place(&self.origin)
+    }
+
+    pub fn role(&self) -> &Role {
+        self.origin.as_ref().map_or(&Role::Plain, |line| &line.role)
+    }
+}
+
+fn place(origin: &Option<Arc<Origin>>) -> String {
+    origin.as_ref().map(|origin| origin.place.to_string()).unwrap_or_default()
+}
+
+impl Design {
+    /// The module `name`, unless it is a built-in cell, a cell of a device or a black box.
+    pub fn definition(&self, name: &str) -> Option<&Module> {
+        let module = self.modules.get(name)?;
+        (!module.attributes.flag("blackbox") && !module.attributes.flag("whitebox"))
+            .then_some(module)
+    }
+
+    /// `roots` and the modules below them, each after its children; or a module that nests too deep.
+    pub fn children_first<'a>(
+        &'a self,
+        roots: impl IntoIterator<Item = &'a str>,
+    ) -> Result<IndexSet<&'a str>, &'a str> {
+        let mut order = IndexSet::new();
+        roots.into_iter().try_for_each(|root| self.visit(root, 0, &mut order))?;
+        Ok(order)
+    }
+
+    fn visit<'a>(
+        &'a self,
+        name: &'a str,
+        depth: usize,
+        order: &mut IndexSet<&'a str>,
+    ) -> Result<(), &'a str> {
+        if let Some(module) = self.definition(name).filter(|_| !order.contains(name)) {
+            if depth > limits::HIERARCHY_DEPTH {
+                return Err(name);
+            }
+            module.cells.values().try_for_each(|cell| self.visit(&cell.kind, depth + 1, order))?;
+            order.insert(name);
+        }
+        Ok(())
+    }
+
+    /// The name that the source gives the module `key`, which also stands for its parameters.
+    pub fn source_name<'a>(&'a self, key: &'a str) -> &'a str {
+        let own = self.modules.get(key).and_then(|module| module.attributes.text("hdlname"));
+        own.unwrap_or(key).trim_start_matches('\\')
+    }
+}
+
+impl Module {
+    pub fn ports(&self, direction: Direction) -> impl Iterator<Item = (&str, &Port)> {
+        let all = self.ports.iter().map(|(name, port)| (name.as_str(), port));
+        all.filter(move |(_, port)| port.direction == direction)
+    }
+
+    /// The nets of the source, without those that were made on the way.
+    pub fn named_nets(&self) -> impl Iterator<Item = (&String, &Net)> {
+        self.netnames.iter().filter(|(_, net)| net.hide_name == 0)
+    }
+
+    /// A net of the source that holds `bit`.
+    pub fn net_of(&self, bit: Option<&Bit>) -> Option<(&String, &Net)> {
+        self.named_nets().find(|(_, net)| bit.is_some_and(|bit| net.bits.contains(bit)))
+    }
+
+    /// The name of that net, for a message.
+    pub fn name_of(&self, bit: Option<&Bit>) -> String {
+        self.net_of(bit).map_or("a signal".to_owned(), |(name, _)| format!("`{name}`"))
+    }
+
+    /// The name of that net, and where it is declared.
+    pub fn declaration_of(&self, bit: Option<&Bit>) -> String {
+        self.name_of(bit) + &self.place_of(self.net_of(bit).map_or("", |(name, _)| name))
+    }
+
+    /// Where the net `name` is declared, in the form of [`Cell::place`].
+    pub fn place_of(&self, name: &str) -> String {
+        self.netnames.get(name).map(|net| place(&net.origin)).unwrap_or_default()
+    }
+}
