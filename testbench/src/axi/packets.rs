@@ -43,6 +43,11 @@ impl PacketSource {
         self.packets.push_back(packet.into());
     }
 
+    /// Drops the packets that it has not begun to offer.
+    pub fn clear(&mut self) {
+        self.packets.truncate(usize::from(self.offered > 0));
+    }
+
     /// The packets that have not been taken whole.
     pub fn pending(&self) -> usize {
         self.packets.len()

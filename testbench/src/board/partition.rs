@@ -1,5 +1,8 @@
 //! A partition of a board: the FPGAs that share one simulator, and so one thread.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Input, Output, Simulator};
 
@@ -25,7 +28,7 @@ pub(super) struct Partition<S: ?Sized> {
     pub outlets: Vec<Outlet>,
     pub inlets: Vec<Inlet>,
     /// What keeps its time in step with other partitions, if there are any.
-    pub time_sync: Option<TimeSync>,
+    pub time_sync: Option<Arc<TimeSync>>,
     /// Whether only the edges of the main clock matter here.
     pub follows_main_clock: bool,
     violations: u64,
@@ -146,7 +149,7 @@ impl AnyPartition<'_> {
         self.outlets.iter().filter(|end| edges.contains(&end.edge)).for_each(|end| end.send(sim));
         for inlet in self.inlets.iter_mut().filter(|end| edges.contains(&end.edge)) {
             while !inlet.receive(sim)? {
-                self.time_sync.iter().try_for_each(TimeSync::wait)?;
+                self.time_sync.iter().try_for_each(|sync| sync.wait())?;
             }
         }
         let outcome = self.time_step(
@@ -230,7 +233,7 @@ impl Card {
             let bus = pin.name.strip_suffix("_awvalid").or(pin.name.strip_suffix("_arvalid"))?;
             bus.strip_prefix(prefix)?.starts_with("m_axi").then(|| bus.to_owned())
         });
-        let masters: std::collections::BTreeSet<String> = masters.collect();
+        let masters: BTreeSet<String> = masters.collect();
         let mut control = Master::new(sim, &format!("{prefix}s_axi_control"), dram.seed)?;
         control.set_stalls(dram.stalls);
         let aresetn = sim.input(&format!("{prefix}aresetn"))?;
@@ -238,14 +241,12 @@ impl Card {
         let edge = (sim.clock(&format!("{prefix}aclk")))
             .or_else(|error| if prefix.is_empty() { Err(error) } else { Ok(MAIN_EDGE) })?;
         let dram = Dram::new(sim, &Vec::from_iter(masters), dram)?;
+        let inner_resets = [inner_reset(&control, sim), inner_reset(&dram, sim)];
         Ok(Self {
             prefix: prefix.to_owned(),
             edge,
             bus_edges: [edge_for(&control, sim, edge)?, edge_for(&dram, sim, edge)?],
-            inner_resets: inner_reset(&control, sim)
-                .into_iter()
-                .chain(inner_reset(&dram, sim))
-                .collect(),
+            inner_resets: inner_resets.into_iter().flatten().collect(),
             aresetn,
             interrupt: sim.output(&format!("{prefix}irq")).ok(),
             control,

@@ -4,7 +4,6 @@
 //! further. So all stop in the same moment, whatever ends the host's access. The leader may be ahead
 //! by as much as its cables are long.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::{io, panic, thread};
 
@@ -13,11 +12,8 @@ use super::{Board, Stepper};
 use crate::Error;
 
 /// Tells the following partitions how far they may simulate.
-#[derive(Clone, Default)]
-pub(super) struct TimeSync(Arc<Signals>);
-
 #[derive(Default)]
-struct Signals {
+pub(super) struct TimeSync {
     /// The time of the leader's latest edges: its low and its high 64 bits.
     horizon: [AtomicU64; 2],
     has_arrived: AtomicBool,
@@ -27,20 +23,20 @@ struct Signals {
 
 impl TimeSync {
     pub fn allow(&self, time: u128) {
-        self.0.horizon[0].store(time as u64, Ordering::Release);
-        self.0.horizon[1].store((time >> 64) as u64, Ordering::Release);
+        self.horizon[0].store(time as u64, Ordering::Release);
+        self.horizon[1].store((time >> 64) as u64, Ordering::Release);
     }
 
     /// The high half is written last and read first, so a torn read gives too early a time, never too late.
     fn horizon(&self) -> u128 {
-        let high = self.0.horizon[1].load(Ordering::Acquire);
-        u128::from(high) << 64 | u128::from(self.0.horizon[0].load(Ordering::Acquire))
+        let high = self.horizon[1].load(Ordering::Acquire);
+        u128::from(high) << 64 | u128::from(self.horizon[0].load(Ordering::Acquire))
     }
 
     /// Passes a little time, for another partition to catch up. Sleeping would cost more than a cycle.
     pub fn wait(&self) -> Result<(), Error> {
         thread::yield_now();
-        match self.0.failed.load(Ordering::Relaxed) {
+        match self.failed.load(Ordering::Relaxed) {
             0 => Ok(()),
             _ => Err(Error::Stopped(
                 io::Error::other("another thread of the board has failed").into(),
@@ -50,7 +46,7 @@ impl TimeSync {
 
     fn follow(&self, partition: &mut AnyPartition<'_>) -> Result<(), Error> {
         loop {
-            let has_arrived = self.0.has_arrived.load(Ordering::Acquire);
+            let has_arrived = self.has_arrived.load(Ordering::Acquire);
             let horizon = self.horizon();
             while partition.stepper.sim().next_time() <= horizon {
                 partition.advance()?;
@@ -71,13 +67,13 @@ impl TimeSync {
     ) -> thread::Result<Result<Option<R>, Error>> {
         let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| match work {
             Some(work) => work(partition)
-                .inspect(|_| self.0.has_arrived.store(true, Ordering::Release))
+                .inspect(|_| self.has_arrived.store(true, Ordering::Release))
                 .map(Some),
             None => self.follow(partition).map(|()| None),
         }));
         if !matches!(outcome, Ok(Ok(_))) {
             let first = number as u64 + 1;
-            let _ = self.0.failed.compare_exchange(0, first, Ordering::Relaxed, Ordering::Relaxed);
+            let _ = self.failed.compare_exchange(0, first, Ordering::Relaxed, Ordering::Relaxed);
         }
         outcome
     }
@@ -94,8 +90,8 @@ impl<S: Stepper> Board<S> {
         let (leader, card) = self.fpgas[fpga];
         let Some(sync) = self.first.time_sync.clone() else { return work(&mut self.first, card) };
         let mut work = Some(move |partition: &mut AnyPartition<'_>| work(partition, card));
-        sync.0.has_arrived.store(false, Ordering::Relaxed);
-        sync.0.failed.store(0, Ordering::Relaxed);
+        sync.has_arrived.store(false, Ordering::Relaxed);
+        sync.failed.store(0, Ordering::Relaxed);
         let mut outcomes = thread::scope(|scope| {
             let threads =
                 Vec::from_iter(self.others.iter_mut().zip(1..).map(|(partition, number)| {
@@ -106,7 +102,7 @@ impl<S: Stepper> Board<S> {
             let others = threads.into_iter().map(|thread| thread.join().flatten());
             Vec::from_iter([first].into_iter().chain(others))
         });
-        let failed = sync.0.failed.load(Ordering::Relaxed).checked_sub(1);
+        let failed = sync.failed.load(Ordering::Relaxed).checked_sub(1);
         let outcome = outcomes.swap_remove(failed.map_or(leader, |number| number as usize));
         let result = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         Ok(result.expect("the leader has a result"))
