@@ -46,12 +46,12 @@ pub struct TextTable {
     separator: char,
     has_decimal_commas: bool,
     /// The rows are all that lies below it.
-    header: Row,
+    header: Record,
 }
 
 /// A line that is not empty.
 #[derive(Clone, Default)]
-pub struct Row {
+pub struct Record {
     line: u64,
     /// Without the empty ones at its end.
     cells: Vec<String>,
@@ -93,13 +93,13 @@ impl TextTable {
     }
 
     /// The rows below the header. One may be shorter than that, but not longer.
-    pub fn rows(&self) -> impl Iterator<Item = Result<Row, TableError>> {
+    pub fn rows(&self) -> impl Iterator<Item = Result<Record, TableError>> {
         let columns = self.header().len();
         self.records().map(move |row| row?.checked(columns, |found| found <= columns))
     }
 
     /// The number in a cell. `1,234` and `1.234` are refused where the mark may group thousands.
-    pub fn number(&self, row: &Row, column: usize) -> Result<f64, TableError> {
+    pub fn number(&self, row: &Record, column: usize) -> Result<f64, TableError> {
         let cell = row.cell(column);
         let wanted = match (parse(cell), self.has_decimal_commas) {
             (Some(value), true) if !is_grouped(cell, '.') => return Ok(value),
@@ -113,7 +113,7 @@ impl TextTable {
     }
 
     /// The whole number in a cell. It takes NumPy's `1.2e+01`, but not `12.000`, which may be twelve thousand.
-    pub fn integer(&self, row: &Row, column: usize) -> Result<i64, TableError> {
+    pub fn integer(&self, row: &Record, column: usize) -> Result<i64, TableError> {
         let is_clear = !is_grouped(row.cell(column), '.') && !is_grouped(row.cell(column), ',');
         let is_whole = |value: &f64| is_clear && value.fract() == 0.0 && value.abs() < 1e15;
         let value = parse(row.cell(column)).filter(is_whole).map(|value| value as i64);
@@ -125,14 +125,14 @@ impl TextTable {
         let unquoted = String::from_iter(sample.trim().split('"').step_by(2)).replace(",\t", ",");
         let separator = ";\t, ".chars().find(|&mark| unquoted.contains(mark)).unwrap_or(',');
         let lines = text.lines().flat_map(|line| [if is_comment(line) { "" } else { line }, "\n"]);
-        let (text, header) = (lines.collect(), Row::default());
+        let (text, header) = (lines.collect(), Record::default());
         let table = Self { text, separator, has_decimal_commas: false, header };
         let has_decimal_commas = (table.records().flatten().flat_map(|row| row.cells))
             .any(|cell| cell.contains(',') && !is_grouped(&cell, ',') && parse(&cell).is_some());
         Self { has_decimal_commas, ..table }
     }
 
-    fn records(&self) -> impl Iterator<Item = Result<Row, TableError>> {
+    fn records(&self) -> impl Iterator<Item = Result<Record, TableError>> {
         let mut reader = csv::ReaderBuilder::new();
         reader.has_headers(false).flexible(true).delimiter(self.separator as u8);
         reader.from_reader(self.text.as_bytes()).into_records().filter_map(|record| {
@@ -149,11 +149,11 @@ impl TextTable {
             let cells = record.iter().filter(|cell| self.separator != ' ' || !cell.is_empty());
             let mut cells = Vec::from_iter(cells.map(|cell| cell.trim().trim_matches('"').into()));
             while cells.pop_if(|cell: &mut String| cell.is_empty()).is_some() {}
-            (line > self.header.line && !cells.is_empty()).then_some(Ok(Row { line, cells }))
+            (line > self.header.line && !cells.is_empty()).then_some(Ok(Record { line, cells }))
         })
     }
 
-    fn bad_cell(&self, row: &Row, column: usize, wanted: &'static str) -> TableError {
+    fn bad_cell(&self, row: &Record, column: usize, wanted: &'static str) -> TableError {
         let (line, text) = (row.line, row.cell(column).to_owned());
         let name = Some(self.header.cell(column)).filter(|name| name.contains(char::is_alphabetic));
         let column = name.map_or_else(|| format!("column {}", column + 1), str::to_owned);
@@ -189,13 +189,14 @@ pub fn matrix(bytes: &[u8], width: usize, names: &[String]) -> Result<Array2<f64
 }
 
 /// The names of the columns, if there are any, under the number of the last line above the rows.
-fn find_header(table: &TextTable, width: usize, names: &[String]) -> Result<Row, TableError> {
+fn find_header(table: &TextTable, width: usize, names: &[String]) -> Result<Record, TableError> {
     let mut rows = table.records().peekable();
-    let mut header = Row::default();
+    let mut header = Record::default();
     // Of a title, names and units, the names are the ones asked for, or else make the widest line.
-    let has = |row: &Row, name: &str| row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(name));
-    let rank = |row: &Row| (names.iter().all(|name| has(row, name)), row.cells.len());
-    let is_text = |row: &Row| row.cells.iter().all(|cell| parse(cell).is_none());
+    let has =
+        |row: &Record, name: &str| row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(name));
+    let rank = |row: &Record| (names.iter().all(|name| has(row, name)), row.cells.len());
+    let is_text = |row: &Record| row.cells.iter().all(|cell| parse(cell).is_none());
     while let Some(Ok(row)) = rows.next_if(|row| row.as_ref().is_ok_and(is_text)) {
         header.line = row.line;
         header = if rank(&row) >= rank(&header) { row } else { header };
@@ -229,7 +230,7 @@ fn find_header(table: &TextTable, width: usize, names: &[String]) -> Result<Row,
 /// What a whole number is written without.
 const POINTS: [char; 4] = ['.', ',', 'e', 'E'];
 
-impl Row {
+impl Record {
     fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
     }

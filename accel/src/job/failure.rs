@@ -56,6 +56,12 @@ pub enum Failure {
     },
 }
 
+impl From<cyclane_testbench::Error> for Failure {
+    fn from(error: cyclane_testbench::Error) -> Self {
+        Self::Bus(error.into())
+    }
+}
+
 impl Failure {
     /// An [`Input`](Self::Input), from an error or a message.
     pub fn input(cause: impl Into<Cause>) -> Self {
