@@ -91,6 +91,8 @@ mod manual {
     struct Aurora;
     #[doc = include_str!("../docs/fabric.md")]
     struct Fabric;
+    #[doc = include_str!("../docs/mlp.md")]
+    struct Mlp;
     #[cfg(feature = "rust-hdl")]
     #[doc = include_str!("../docs/guide-rust-hdl.md")]
     struct RustHdlGuide;

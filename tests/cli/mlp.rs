@@ -172,6 +172,23 @@ fn each_board_is_exported_as_a_top_of_its_own() {
 }
 
 #[test]
+fn a_run_resumes_to_the_same_report_and_file() {
+    let folder = Folder::new();
+    let flags = "--layers 4-6-12 --boards 2 --lanes 2 --rows 20 --dram-latency 9";
+    let whole = run(&folder, &format!("{flags} --output whole.csv"));
+    let stop = whole["cycles"].as_u64().unwrap() - 300;
+    let line = format!("run mlp --engine interpreted {flags} --checkpoint c --stop-at {stop}");
+    assert!(folder.command(&line).output().unwrap().status.success());
+    let resumed = run(&folder, &format!("{flags} --resume c --output resumed.csv"));
+    for key in ["cycles", "cycles_per_inference", "cycles_between_inferences"] {
+        assert_eq!(resumed[key], whole[key], "{key}");
+    }
+    assert_eq!(folder.read("resumed.csv"), folder.read("whole.csv"));
+    let other = format!("run mlp --engine interpreted {flags} --seed 2 --resume c");
+    folder.refuses(&other, &["another run"]);
+}
+
+#[test]
 fn bad_input_is_refused_with_its_cause() {
     let refuses = |folder: &Folder, flags: &str, words: &[&str]| {
         folder.refuses(&format!("run mlp --output y.npy {flags}"), words);
@@ -190,6 +207,11 @@ fn bad_input_is_refused_with_its_cause() {
     refuses(&folder, "--layers 60000-60000", &["--memory", "too large", "MiB"]);
     refuses(&folder, "--boards 5", &["--boards", "1 to 4"]);
     refuses(&folder, "--lanes 0", &["--lanes"]);
+    refuses(&folder, "--layer-lanes 1,2", &["--layer-lanes", "4 layers"]);
+    refuses(&folder, "--output-width 3", &["--output-width", "power of two"]);
+    refuses(&folder, "--layers 4-0", &["--layers", "not 0"]);
+    refuses(&folder, "--rows 0", &["--rows", "not 0"]);
+    refuses(&folder, "--dram-latency 0", &["--dram-latency"]);
     refuses(&folder, "--boards 2 --split 1,2", &["--split", "1200"]);
     refuses(&folder, "--activation gelu", &["gelu", "relu"]);
     refuses(&folder, "--boards 2 --bit-error-rate nan", &["--bit-error-rate"]);

@@ -1,24 +1,20 @@
-//! The neural network design.
+//! The neural network under the commands.
 
 mod flags;
 mod report;
 
 use std::io::Write;
 
-use crate::mlp::{self, Conditions, Deployment, Model, Outcome, Rig, Settings};
-use anyhow::Result;
 use cyclane_accel::data::npy;
-use cyclane_accel::prelude::*;
-use cyclane_hdl::registers::RegisterMap;
-use cyclane_testbench::Error::Stopped;
-use ndarray::Array2;
-
-pub use self::flags::Flags;
-use self::report::several;
-use cyclane_accel::Fault;
 use cyclane_accel::files::Pending;
 use cyclane_accel::plot::{Content, Figure, Panel, Span};
+use cyclane_accel::prelude::*;
 use cyclane_accel::report::count;
+use ndarray::Array2;
+
+use self::flags::Flags;
+use self::report::several;
+use crate::mlp::{self, Conditions, Deployment, Inferences, Model, Rig};
 
 pub struct Run {
     /// The model's file, unless the weights are seeded.
@@ -33,7 +29,10 @@ pub struct Run {
 }
 
 pub struct Output {
-    outcome: Outcome,
+    inferences: Inferences,
+    /// The last layer's outputs in the model's scale, and the same after its post-processing.
+    outputs: Array2<f64>,
+    scores: Array2<f64>,
     /// Those of each board, counted in the netlist that ran.
     multipliers: Vec<usize>,
 }
@@ -42,34 +41,28 @@ impl Accelerator for Run {
     const NAME: &str = "mlp";
     const ABOUT: &str = "A dense neural network, on one board or on several over Aurora";
     const HAS_PLOT: bool = true;
-    const HAS_CHECKPOINTS: bool = false;
     type Flags = Flags;
     type Output = Output;
 
     fn new(flags: &Flags) -> Result<Self> {
-        flags.run(&flags.settings()?)
+        flags.run(false)
     }
 
     fn with_one_clock(flags: &Flags) -> Result<Self> {
-        flags.run(&Settings { shares_clock: true, ..flags.settings()? })
+        flags.run(true)
     }
 
     fn describe(&self) -> String {
         let (shape, settings) = (self.deployment.plan.shape(), self.deployment.plan.settings());
-        let weights = self
-            .source
-            .as_ref()
-            .map_or("with seeded weights, untrained".into(), |file| format!("from {file}"));
+        let file = self.source.as_ref().map(|file| format!("from {file}"));
+        let weights = file.as_deref().unwrap_or("with seeded weights, untrained");
         let (rows, boards) = (several(self.rows.nrows(), "row"), several(settings.boards, "board"));
         format!("{shape} {weights}; {rows} in {} on {boards}", settings.format)
     }
 
     fn netlist(&self, top: &str) -> Result<Netlist> {
-        Ok(mlp::netlist(
-            top,
-            &self.deployment.plan,
-            self.has_fixed_weights.then_some(&self.deployment.parameters),
-        )?)
+        let Deployment { plan, parameters, .. } = &self.deployment;
+        Ok(mlp::netlist(top, plan, self.has_fixed_weights.then_some(parameters))?)
     }
 
     fn has_boards(&self) -> bool {
@@ -81,28 +74,24 @@ impl Accelerator for Run {
     }
 
     fn attachments(&self) -> Vec<(String, Vec<u8>)> {
-        let mut files = vec![("mlp.h".into(), mlp::c_header(&self.deployment).into())];
-        if !self.has_fixed_weights {
-            let image = self
-                .deployment
-                .parameters
-                .image(&self.deployment.plan)
-                .expect("both are of one network");
-            files.push(("mlp_weights.bin".into(), image));
-        }
-        files
+        let Deployment { plan, parameters, .. } = &self.deployment;
+        let header = ("mlp.h".into(), mlp::c_header(&self.deployment).into());
+        let image = || ("mlp_weights.bin".into(), parameters.image(plan).expect("it was checked"));
+        [header].into_iter().chain((!self.has_fixed_weights).then(image)).collect()
     }
 
-    fn simulate(&self, Host { sim, step, .. }: Host<'_>) -> Result<Output> {
-        let boards =
-            if self.has_boards() { sim.netlist().parts() } else { vec![sim.netlist().clone()] };
+    fn simulate(&self, host: Host<'_>) -> Result<Output> {
+        let Deployment { plan, parameters, scaling } = &self.deployment;
+        let (netlist, progress) = (host.sim.netlist(), host.progress.clone());
+        let boards = if self.has_boards() { netlist.parts() } else { vec![netlist.clone()] };
         let multipliers = boards.iter().map(mlp::multipliers).collect();
-        let mut rig = Rig::new(sim, &self.deployment.plan, self.conditions)?
-            .stepping(|sim, done| step(sim, done).map_err(|error| Stopped(error.into())));
-        let outcome = rig
-            .start(&self.deployment.parameters)
-            .and_then(|()| rig.infer(&self.deployment.parameters, self.inputs.view()));
-        Ok(Output { outcome: outcome.map_err(|error| Fault(error.to_string()))?, multipliers })
+        let mut rig = Rig::new(host, plan, self.conditions)?;
+        rig.progress = progress;
+        rig.start(parameters)?;
+        let inferences = rig.infer(parameters, self.inputs.view())?;
+        let outputs = scaling.to_model(inferences.outputs.view());
+        let scores = self.model.postprocess.scores(outputs.view());
+        Ok(Output { inferences, outputs, scores, multipliers })
     }
 
     fn judge(&self, output: &Output, _: u64) -> Verdict {
@@ -110,7 +99,7 @@ impl Accelerator for Run {
     }
 
     fn write(&self, output: &Output, out: &mut dyn Write) -> Result<()> {
-        Ok(npy::write(out, self.scores(&output.outcome).mapv(|score| score as f32).view())?)
+        Ok(npy::write(out, output.scores.mapv(|score| score as f32).view())?)
     }
 
     fn extensions(&self) -> &[&str] {
@@ -118,12 +107,11 @@ impl Accelerator for Run {
     }
 
     fn save(&self, output: &Output, file: Pending) -> Result<()> {
-        let path = &file.path().to_owned();
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
+        if !file.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
             return file.fill(|out| self.write(output, out));
         }
         file.fill(|out| {
-            for row in self.scores(&output.outcome).rows() {
+            for row in output.scores.rows() {
                 let cells = Vec::from_iter(row.iter().map(|&score| format!("{:?}", score as f32)));
                 writeln!(out, "{}", cells.join(","))?;
             }
@@ -132,31 +120,21 @@ impl Accelerator for Run {
     }
 
     fn plot(&self, output: &Output) -> Option<Figure> {
-        let span = |mlp::Span { place, work, cycles }| Span {
-            row: place,
-            kind: work,
-            during: cycles.start as f64..cycles.end as f64,
-        };
+        let spans = output.inferences.timeline.iter().flat_map(|track| {
+            track.spans.iter().map(|cycles| Span {
+                row: track.place.clone(),
+                kind: track.work.clone(),
+                during: cycles.start as f64..cycles.end as f64,
+            })
+        });
         let panel = Panel {
             x_label: "cycles from the first input word".to_owned(),
             y_label: String::new(),
-            content: Content::Timeline(output.outcome.timeline.iter().cloned().map(span).collect()),
+            content: Content::Timeline(spans.collect()),
         };
         let (shape, settings) = (self.deployment.plan.shape(), self.deployment.plan.settings());
-        let latency = count(output.outcome.latency() as f64);
+        let latency = count(output.inferences.latency() as f64);
         let title = format!("{shape} in {}: an inference in {latency} cycles", settings.format);
         Some(Figure { title, panels: vec![panel] })
-    }
-}
-
-impl Run {
-    /// The last layer's outputs, in the model's scale.
-    fn outputs(&self, outcome: &Outcome) -> Array2<f64> {
-        self.deployment.scaling.to_model(outcome.outputs.view())
-    }
-
-    /// The same after the model's ending.
-    fn scores(&self, outcome: &Outcome) -> Array2<f64> {
-        self.model.ending.scores(self.outputs(outcome).view())
     }
 }

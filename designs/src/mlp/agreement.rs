@@ -2,9 +2,10 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
 
-use super::ending::argmax;
+use super::network::evaluate;
 use super::parameters::largest;
-use super::{Activation, Ending, Model};
+use super::postprocess::argmax;
+use super::{Activation, Model, Postprocess};
 
 /// Fewer rows than this say too little about the range of a column.
 pub(super) const ENOUGH_ROWS: usize = 8;
@@ -22,7 +23,7 @@ const NOISE_OF_BIAS: f64 = 1e-6;
 pub struct Answers<'a> {
     model: &'a Model,
     outputs: Array2<f64>,
-    /// The outputs after the ending, and for each column of these the size that errors are held against.
+    /// The outputs after the post-processing, and for each column of these the size that errors are held against.
     scores: Array2<f64>,
     ranges: Array1<f64>,
     /// For each output, what rounding in f32 may add up to.
@@ -38,7 +39,7 @@ pub struct Agreement {
     /// The rows whose class is another. The class is the greatest output; for a single output or
     /// several labels, it is the side of ½ that a sigmoid is on, or else the sign.
     pub changed_classes: usize,
-    /// The largest error after the ending, as a share of that output's range over the rows.
+    /// The largest error after the post-processing, as a share of that output's range over the rows.
     pub error: f64,
     /// Whether, apart from the rounding of f32, at least 99.5% of the rows have kept their class,
     /// and the error is at most 1%.
@@ -53,17 +54,16 @@ impl<'a> Answers<'a> {
     /// If the rows have another width than the network's.
     pub fn new(model: &'a Model, rows: ArrayView2<f64>) -> Self {
         let (last, hidden) = model.layers.split_last().expect("a network has a layer");
-        let operands =
-            hidden.iter().fold(rows.to_owned(), |rows, layer| layer.evaluate(rows.view()));
+        let operands = evaluate(hidden, rows);
         let outputs = last.evaluate(operands.view());
-        let scores = model.ending.scores(outputs.view());
+        let scores = model.postprocess.scores(outputs.view());
 
         let is_curved = last.activation.curve().is_some();
         let products = last.weights.abs().dot(&operands.map_axis(Axis(0), largest));
         let noise = (products + f64::from(u8::from(is_curved))) * NOISE_OF_PRODUCTS
             + last.biases.abs() * NOISE_OF_BIAS;
 
-        let (ending, reach) = (&model.ending, largest(&scores));
+        let (postprocess, reach) = (&model.postprocess, largest(&scores));
         let has_spread = |spread: f64| rows.nrows() >= ENOUGH_ROWS && spread > 0.0;
         let spreads = scores.map_axis(Axis(0), |column| {
             let (least, most) = extremes(column);
@@ -72,30 +72,30 @@ impl<'a> Answers<'a> {
         let widest = largest(&spreads);
         // Probabilities share one scale, where the outputs of a regression have units of their own.
         let ranges = spreads.mapv_into(|spread| match if is_curved { widest } else { spread } {
-            _ if ending.softmax && !ending.logarithm || ending.complement => 1.0,
+            _ if postprocess.softmax && !postprocess.logarithm || postprocess.complement => 1.0,
             spread if has_spread(spread) => spread,
             _ => reach.max(f64::MIN_POSITIVE),
         });
         Self { model, outputs, scores, ranges, noise }
     }
 
-    /// Rows × outputs, before the ending.
+    /// Rows × outputs, before the post-processing.
     pub fn outputs(&self) -> ArrayView2<'_, f64> {
         self.outputs.view()
     }
 
-    /// Compares `outputs`, which are from before the ending.
+    /// Compares `outputs`, which are from before the post-processing.
     ///
     /// # Panics
     ///
     /// If they have another shape than the model's.
     pub fn compare(&self, outputs: ArrayView2<f64>) -> Agreement {
-        let (ending, most_noise) = (&self.model.ending, largest(&self.noise));
+        let (postprocess, most_noise) = (&self.model.postprocess, largest(&self.noise));
         let (mut error, mut values_hold) = (0f64, true);
-        for ((row, column), score) in ending.scores(outputs).indexed_iter() {
+        for ((row, column), score) in postprocess.scores(outputs).indexed_iter() {
             let distance = (score - self.scores[[row, column]]).abs();
             let distance = if distance.is_nan() { f64::INFINITY } else { distance };
-            let noise = if ending.has_classes() { most_noise } else { self.noise[column] };
+            let noise = if postprocess.has_classes() { most_noise } else { self.noise[column] };
             error = error.max(distance / self.ranges[column]);
             values_hold &= distance <= MOST_ERROR * self.ranges[column] + noise;
         }
@@ -113,7 +113,7 @@ impl<'a> Answers<'a> {
 
     /// If the class of the `other` row is not that of the model's `own`, by how much that one led.
     fn lead_if_changed(&self, own: ArrayView1<f64>, other: ArrayView1<f64>) -> Option<f64> {
-        let Ending { multilabel, complement, .. } = self.model.ending;
+        let Postprocess { multilabel, complement, .. } = self.model.postprocess;
         if own.len() > 1 && !multilabel {
             let (class, rival) = (argmax(own), argmax(other));
             return (class != rival).then(|| own[class] - own[rival]);

@@ -1,9 +1,11 @@
 //! The choice of the cheapest hardware that gives a model's own answers.
 
+use cyclane_accel::check_range;
 use ndarray::{Array2, ArrayView2};
 
 use super::agreement::ENOUGH_ROWS;
-use super::parameters::{HEADROOM, check_rows};
+use super::network::check_rows;
+use super::parameters::HEADROOM;
 use super::scaling::Scaled;
 use super::{
     Agreement, Answers, Error, Format, Model, Parameters, Plan, Scaling, Settings, reference,
@@ -27,7 +29,7 @@ pub struct Deployment {
 impl Deployment {
     /// `model` on `plan`, with one format for all of a layer's columns, chosen from `samples`.
     pub fn new(model: &Model, plan: Plan, samples: ArrayView2<f64>) -> Result<Self, Error> {
-        check(model, samples)?;
+        check_rows(model.network.shape().inputs(), samples)?;
         Self::scaled(model, plan, samples, Scaled::Nothing, HEADROOM)
     }
 
@@ -47,11 +49,11 @@ impl Deployment {
         samples: ArrayView2<f64>,
         other: Option<ArrayView2<f64>>,
     ) -> Result<(Self, Agreement), Error> {
-        Error::within("formats", formats.len(), 1..=usize::MAX)?;
-        Error::within("sample rows", samples.nrows(), 1..=usize::MAX)?;
+        check_range("the number of formats", formats.len(), 1..=usize::MAX)?;
+        check_range("the number of sample rows", samples.nrows(), 1..=usize::MAX)?;
         let mut tests = Vec::new();
         for rows in [samples.view()].into_iter().chain(other.as_ref().map(|rows| rows.view())) {
-            check(model, rows)?;
+            check_rows(model.network.shape().inputs(), rows)?;
             tests.push((rows, Answers::new(model, rows)));
         }
         let headroom = if samples.nrows() < MANY_ROWS { 2.0 * HEADROOM } else { HEADROOM };
@@ -93,10 +95,7 @@ impl Deployment {
 
     /// What the hardware and the host's scaling make of `rows`, by the bit-exact [`reference()`].
     pub fn outputs(&self, rows: ArrayView2<f64>) -> Result<Array2<f64>, Error> {
-        let (given, takes) = (rows.ncols(), self.plan.shape().inputs());
-        if given != takes {
-            return Err(Error::Width { given, takes });
-        }
+        check_rows(self.plan.shape().inputs(), rows)?;
         let inputs = self.scaling.to_hardware(rows);
         let results = reference(&self.plan, &self.parameters, inputs.view())?.outputs;
         Ok(self.scaling.to_model(results.view()))
@@ -115,10 +114,6 @@ impl Deployment {
         parameters.check(&plan)?;
         Ok(Self { plan, parameters, scaling })
     }
-}
-
-fn check(model: &Model, rows: ArrayView2<f64>) -> Result<(), Error> {
-    check_rows(model.network.shape(), rows.mapv(|value| value as f32).view())
 }
 
 /// Whether a dearer choice, which agrees as `new` does, gains enough over the `old` one.

@@ -1,53 +1,54 @@
 //! The host's use of the registers, over any [`Bus`].
 
+use cyclane_accel::job::{DesignFault, Failure, JobDriver, Watchdog};
 use cyclane_hdl::Bus;
-use cyclane_hdl::registers::Registers;
 
-use super::Error;
-use super::hardware::mlp;
+use super::hardware::{LoadFault, RULES, mlp};
 
-/// The cycles that the links may take to come up.
+/// The cycles that the links may take to come up, and those between two looks at them.
 const LINK_PATIENCE: u64 = 200_000;
-/// The cycles that each byte of an image may take. On one lane it needs a half.
-const LOAD_PATIENCE: u64 = 16;
 const POLL_CYCLES: u64 = 32;
 
 /// Drives the first board. Rows and results go by streams, which are no business of the bus.
 pub struct Driver<B> {
-    /// For the counters, and all else that has no method here.
-    pub registers: Registers<B>,
+    /// To wait for a load or to abort it, and for the other registers.
+    pub job: JobDriver<B>,
 }
 
 impl<B: Bus> Driver<B> {
     /// The driver of the board on `bus`.
     pub fn new(bus: B) -> Self {
-        Self { registers: Registers::new(mlp::MAP, bus) }
+        let mut job = JobDriver::new(mlp::MAP, bus, RULES);
+        job.explain_fault = |_, code| {
+            let known = LoadFault::ALL.into_iter().find(|&fault| fault as u64 == code);
+            Ok(known.map_or_else(|| Failure::fault(DesignFault(code)), Failure::fault))
+        };
+        Self { job }
     }
 
     /// Waits until all links are up.
-    pub fn await_links(&mut self) -> Result<(), Error> {
-        for _ in 0..LINK_PATIENCE / POLL_CYCLES {
-            if self.registers.is_set(mlp::LINKED)? {
-                return Ok(self.registers.clear(mlp::BROKEN)?);
-            }
-            self.registers.wait(&[], POLL_CYCLES)?;
+    pub fn await_links(&mut self) -> Result<(), Failure> {
+        let (registers, mut watchdog) = (&mut self.job.registers, Watchdog::new(LINK_PATIENCE));
+        while !registers.is_set(mlp::LINKED)? {
+            watchdog.feed(0, POLL_CYCLES).map_err(|_| Failure::fault("the links stay down"))?;
+            registers.wait(&[], POLL_CYCLES)?;
         }
-        Err(Error::Fault(format!("the links are not up after {LINK_PATIENCE} cycles")))
+        Ok(registers.clear(mlp::BROKEN)?)
     }
 
-    /// Puts `image` into the board's memory at `address`, and has all boards load it.
-    pub fn load(&mut self, image: &[u8], address: u64) -> Result<(), Error> {
-        self.registers.bus.write_memory(address, image)?;
-        self.registers.write(mlp::IMAGE, address)?;
-        self.registers.trigger(mlp::LOAD)?;
-        let patience = LINK_PATIENCE + LOAD_PATIENCE * image.len() as u64;
-        let fault =
-            match self.registers.wait(&[mlp::BROKEN, mlp::REFUSED, mlp::LOADED], patience)? {
-                Some(mlp::LOADED) => return Ok(()),
-                Some(mlp::REFUSED) => "it could not be read, or is not for this hardware",
-                Some(_) => "a link damaged it; the reliable layer would mend that",
-                None => "the boards did not finish",
-            };
-        Err(Error::Fault(format!("the image of the weights was not loaded: {fault}")))
+    /// Puts `image` into the board's memory at `address`, and starts the job that loads it.
+    pub fn start_load(&mut self, image: &[u8], address: u64) -> Result<(), Failure> {
+        if self.job.registers.is_set(mlp::BROKEN)? {
+            return Err(Failure::fault(LoadFault::BrokenLink));
+        }
+        self.job.configure([(mlp::IMAGE, address)])?;
+        self.job.registers.bus.write_memory(address, image)?;
+        self.job.start()
+    }
+
+    /// As [`start_load`](Self::start_load), and waits until all boards have it. Returns the job's cycles.
+    pub fn load(&mut self, image: &[u8], address: u64) -> Result<u64, Failure> {
+        self.start_load(image, address)?;
+        self.job.finish(|_| ())
     }
 }

@@ -2,47 +2,22 @@
 //! a packet for each row.
 
 mod arithmetic;
+mod banks;
 mod beats;
 mod boards;
 mod engine;
 mod finisher;
 mod link;
 mod loader;
-mod table;
+mod map;
 
 use cyclane_hdl::netlist::{Binary, Op};
 use cyclane_hdl::prelude::*;
 use cyclane_hdl::{Beat, Part};
+use cyclane_ip::job;
 
+pub use self::map::{LoadFault, RULES, mlp};
 use super::{Error, Parameters, Plan};
-
-cyclane_hdl::register_map! {
-    /// The registers of the neural network's first board.
-    pub mod mlp {
-        /// Loads the image onto all boards, once the rows that were begun are finished.
-        LOAD = command(0x00);
-        /// Rows are taken: the links are up, and the weights are in.
-        READY = status(0x04, 1);
-        /// All links are up.
-        LINKED = status(0x04, 1).bit(1);
-        /// Every row that was begun is finished.
-        IDLE = status(0x04, 1).bit(2);
-        /// A load has ended well.
-        LOADED = event(0x08);
-        /// A read failed, the image is for other hardware, or the weights are fixed.
-        REFUSED = event(0x08).bit(1);
-        /// A link has lost or damaged data. Reset this board, and load again if another lost power.
-        BROKEN = event(0x08).bit(2);
-        /// The address of the image, a multiple of 8.
-        IMAGE = setting(0x10, 64);
-        /// The rows that were finished.
-        ROWS = status(0x18, 32);
-        /// The outputs of ReLU and linear layers that were at an end of their fixed-point range.
-        SATURATED = status(0x1c, 32);
-        /// The cycles in which a damaged symbol came in over a link.
-        LINK_ERRORS = status(0x20, 32);
-    }
-}
 
 /// What is being built.
 #[derive(Clone, Copy)]
@@ -71,16 +46,17 @@ impl Build<'_> {
 pub fn netlist(top: &str, plan: &Plan, fixed: Option<&Parameters>) -> Result<Netlist, Error> {
     fixed.map(|parameters| parameters.check(plan)).transpose()?;
     let (build, boards) = (Build { plan, fixed }, plan.boards.len());
+    let first = |top: &str| job::top(top, mlp::MAP, |registers| boards::first(build, registers));
     if boards == 1 {
-        return Ok(Netlist::build(top, || boards::first(build))?);
+        return Ok(first(top)?);
     }
     let part = |index: usize| {
         let name = format!("board{index}");
         let top = format!("{}_{name}_top", top.strip_suffix("_top").unwrap_or(top));
-        let netlist = Netlist::build(&top, || match index {
-            0 => boards::first(build),
-            _ => boards::remote(build, index),
-        })?;
+        let netlist = match index {
+            0 => first(&top)?,
+            _ => Netlist::build(&top, || boards::remote(build, index))?,
+        };
         let partners = if index == 0 { 1..boards } else { 0..1 };
         let clock = |partner| (format!("link{partner}_rx_clk"), plan.clock(partner));
         let own =

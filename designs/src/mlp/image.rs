@@ -4,18 +4,14 @@ use cyclane_hdl::Verilog;
 use ndarray::Array2;
 
 use super::parameters::{BIAS_BITS, Layers, SHIFT_ORIGIN};
-use super::plan::{Engine, Table, Task};
+use super::plan::{Bank, EnginePlan, HEADER_WORDS, LayerTask, WORD_BITS};
 use super::{Error, Parameters, Plan};
 
-/// The width of the bus that the image is read over.
-pub(super) const WORD_BITS: usize = 64;
-/// Three words of text, and the plan's signature.
-pub(super) const HEADER_WORDS: usize = 4;
 const WORD_BYTES: usize = WORD_BITS / 8;
 
 impl Parameters {
     /// The bytes that the first board reads, for itself and the others: a header, and then each
-    /// table of each board, row by row. Only hardware of the same plan accepts them.
+    /// bank of each board, row by row. Only hardware of the same plan accepts them.
     pub fn image(&self, plan: &Plan) -> Result<Vec<u8>, Error> {
         self.check(plan)?;
         let mut image = Verilog::HEADER.as_bytes().to_vec();
@@ -23,14 +19,14 @@ impl Parameters {
         image.extend(plan.signature().to_le_bytes());
         for engine in plan.engines() {
             let (inner, outer) = engine.inner_and_outer();
-            let inner = engine.inner_offsets.map(|table| self.offsets(engine, inner, table));
+            let inner = engine.inner_offsets.map(|bank| self.offsets(engine, inner, bank));
             let outer = self.offsets(engine, outer, engine.outer_offsets);
             let contents = [Some(self.weights(engine)), inner, Some(outer)];
-            for (table, cells) in engine.tables().zip(contents.into_iter().flatten()) {
+            for (bank, cells) in engine.banks().zip(contents.into_iter().flatten()) {
                 for row in cells.rows() {
                     image.extend(
                         row.iter()
-                            .flat_map(|cell| cell.to_le_bytes().into_iter().take(table.bits / 8)),
+                            .flat_map(|cell| cell.to_le_bytes().into_iter().take(bank.bits / 8)),
                     );
                     image.resize(image.len().next_multiple_of(WORD_BYTES), 0);
                 }
@@ -39,8 +35,8 @@ impl Parameters {
         Ok(image)
     }
 
-    /// The cells of the engine's table of weights. Idle lanes get zeros.
-    pub(super) fn weights(&self, engine: &Engine) -> Array2<u32> {
+    /// The cells of the engine's bank of weights. Idle lanes get zeros.
+    pub(super) fn weights(&self, engine: &EnginePlan) -> Array2<u32> {
         let mut cells = Array2::zeros((engine.weights.rows, engine.weights.columns));
         let mut first_row = 0;
         for task in &engine.tasks {
@@ -65,17 +61,21 @@ impl Parameters {
         cells
     }
 
-    /// The cells of the `table` of offsets for `tasks`. Each round starts a new row.
-    pub(super) fn offsets(&self, engine: &Engine, tasks: &[Task], table: Table) -> Array2<u32> {
+    /// The cells of the `bank` of offsets for `tasks`. Each round starts a new row.
+    pub(super) fn offsets(
+        &self,
+        engine: &EnginePlan,
+        tasks: &[LayerTask],
+        bank: Bank,
+    ) -> Array2<u32> {
         let mut cells = Vec::new();
         for task in tasks {
             for round in task.in_rounds(engine.neurons) {
                 cells.extend(round.map(|neuron| self.offset(task.layer, neuron)));
-                cells.resize(cells.len().next_multiple_of(table.columns), 0);
+                cells.resize(cells.len().next_multiple_of(bank.columns), 0);
             }
         }
-        Array2::from_shape_vec((table.rows, table.columns), cells)
-            .expect("the plan counted the rows")
+        Array2::from_shape_vec((bank.rows, bank.columns), cells).expect("the plan counted the rows")
     }
 
     fn offset(&self, layer: usize, neuron: usize) -> u32 {
@@ -94,12 +94,12 @@ impl Plan {
     pub(super) fn signature(&self) -> u64 {
         let Self { shape, settings, .. } = self;
         let activations = Vec::from_iter(shape.activations().iter().map(ToString::to_string));
-        let tables = self.engines().flat_map(Engine::tables);
-        let tables = Vec::from_iter(tables.map(|table| [table.rows, table.columns]));
+        let banks = self.engines().flat_map(EnginePlan::banks);
+        let banks = Vec::from_iter(banks.map(|bank| [bank.rows, bank.columns]));
         let lanes = Vec::from_iter(self.engines().map(|engine| engine.terms));
         let shares = self.shares();
         let text =
-            format!("{shape} {activations:?} {} {shares:?} {lanes:?} {tables:?}", settings.format);
+            format!("{shape} {activations:?} {} {shares:?} {lanes:?} {banks:?}", settings.format);
         let hash = blake3::hash(text.as_bytes());
         u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash has 32 bytes"))
     }

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use clap::ValueEnum;
+use cyclane_accel::data::npy;
+use cyclane_accel::{OutOfRange, check_range};
 use cyclane_ip::sigmoid::Function;
 use ndarray::{Array1, Array2, ArrayView2};
 use rand::{Rng, SeedableRng};
@@ -11,16 +14,18 @@ use rand_chacha::ChaCha8Rng;
 use super::{Error, MAX_LAYERS, MAX_WIDTH};
 
 /// What a neuron makes of its sum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum)]
 #[non_exhaustive]
 pub enum Activation {
     /// The logistic function.
+    #[value(alias = "logistic")]
     Sigmoid,
     /// The hyperbolic tangent.
     Tanh,
     /// The sum, or zero if it is negative.
     Relu,
     /// The sum itself.
+    #[value(aliases = ["identity", "none"])]
     Linear,
 }
 
@@ -48,19 +53,8 @@ impl Activation {
         match list {
             _ if list.len() == layers => Ok(list.to_vec()),
             &[hidden] => Ok((1..layers).map(|_| hidden).chain([Self::Linear]).collect()),
-            _ => Err(Error::List { what: "activations", given: list.len(), layers }),
+            _ => Err(Error::Activations { given: list.len(), layers }),
         }
-    }
-}
-
-impl fmt::Display for Activation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Sigmoid => "sigmoid",
-            Self::Tanh => "tanh",
-            Self::Relu => "relu",
-            Self::Linear => "linear",
-        })
     }
 }
 
@@ -68,13 +62,13 @@ impl FromStr for Activation {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "sigmoid" | "logistic" => Ok(Self::Sigmoid),
-            "tanh" => Ok(Self::Tanh),
-            "relu" => Ok(Self::Relu),
-            "linear" | "identity" | "none" => Ok(Self::Linear),
-            _ => Err(Error::UnknownActivation(name.to_owned())),
-        }
+        ValueEnum::from_str(name.trim(), true).map_err(|_| Error::UnknownActivation(name.into()))
+    }
+}
+
+impl fmt::Display for Activation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -89,10 +83,9 @@ impl Shape {
     /// `sizes` counts the inputs, and then each layer's neurons. `activations` is as for
     /// [`Activation::for_layers`].
     pub fn new(sizes: &[usize], activations: &[Activation]) -> Result<Self, Error> {
-        let layers = Error::within("layers", sizes.len().saturating_sub(1), 1..=MAX_LAYERS)?;
-        for &size in sizes {
-            Error::within("a layer's inputs or neurons", size, 1..=MAX_WIDTH)?;
-        }
+        let layers = sizes.len().saturating_sub(1);
+        check_range("the number of layers", layers, 1..=MAX_LAYERS)?;
+        sizes.iter().copied().try_for_each(check_width)?;
         Ok(Self {
             sizes: sizes.to_vec(),
             activations: Activation::for_layers(activations, layers)?,
@@ -125,6 +118,25 @@ impl Shape {
     }
 }
 
+/// Refuses a `count` of inputs or neurons that no layer can have.
+pub(super) fn check_width(count: usize) -> Result<(), OutOfRange> {
+    check_range("the number of a layer's inputs or neurons", count, 1..=MAX_WIDTH)
+}
+
+/// Refuses rows that a network which `takes` this many inputs cannot be given.
+pub(super) fn check_rows(
+    takes: usize,
+    rows: ArrayView2<impl Copy + Into<f64>>,
+) -> Result<(), Error> {
+    if rows.ncols() != takes {
+        return Err(Error::Width { given: rows.ncols(), takes });
+    }
+    match rows.indexed_iter().find(|&(_, &value)| !(value.into() as f32).is_finite()) {
+        Some(((row, input), &value)) => Err(Error::Input { row, input, value: value.into() }),
+        None => Ok(()),
+    }
+}
+
 /// As `27-40-50-70-1200`.
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -134,49 +146,37 @@ impl fmt::Display for Shape {
 
 /// `activation(weights · x + biases)`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Layer {
+pub struct Layer<T = f32> {
     /// Neurons × inputs.
-    pub weights: Array2<f32>,
+    pub weights: Array2<T>,
     /// One for each neuron.
-    pub biases: Array1<f32>,
+    pub biases: Array1<T>,
     /// What follows the sum.
     pub activation: Activation,
 }
 
-impl Layer {
+/// A layer before it is rounded to f32.
+pub(super) type Dense = Layer<f64>;
+
+impl<T: Copy + Into<f64>> Layer<T> {
     /// Its outputs for `rows` of inputs, in f64 and with the true activation.
     pub(super) fn evaluate(&self, rows: ArrayView2<f64>) -> Array2<f64> {
-        Dense::from(self).evaluate(rows)
+        let Layer { weights, biases, activation } = self.map(T::into);
+        (rows.dot(&weights.t()) + &biases).mapv_into(|sum| activation.at(sum))
+    }
+
+    pub(super) fn map<U>(&self, convert: impl Fn(T) -> U) -> Layer<U> {
+        let (weights, biases) = (self.weights.mapv(&convert), self.biases.mapv(&convert));
+        Layer { weights, biases, activation: self.activation }
     }
 }
 
-/// A [`Layer`] in f64.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Dense {
-    pub weights: Array2<f64>,
-    pub biases: Array1<f64>,
-    pub activation: Activation,
-}
-
-impl Dense {
-    pub fn evaluate(&self, rows: ArrayView2<f64>) -> Array2<f64> {
-        (rows.dot(&self.weights.t()) + &self.biases).mapv_into(|sum| self.activation.at(sum))
-    }
-
-    pub fn rounded(&self) -> Layer {
-        Layer {
-            weights: self.weights.mapv(|weight| weight as f32),
-            biases: self.biases.mapv(|bias| bias as f32),
-            activation: self.activation,
-        }
-    }
-}
-
-impl From<&Layer> for Dense {
-    fn from(Layer { weights, biases, activation }: &Layer) -> Self {
-        let (weights, biases) = (weights.mapv(f64::from), biases.mapv(f64::from));
-        Self { weights, biases, activation: *activation }
-    }
+/// What `layers` make of `rows`, one after the other.
+pub(super) fn evaluate(
+    layers: &[Layer<impl Copy + Into<f64>>],
+    rows: ArrayView2<f64>,
+) -> Array2<f64> {
+    layers.iter().fold(rows.to_owned(), |rows, layer| layer.evaluate(rows.view()))
 }
 
 /// Layers that fit one another, and whose parameters are finite.
@@ -200,15 +200,22 @@ impl Network {
             }
             let is_bad = |value: &f32| !value.is_finite();
             if let Some(((neuron, input), &value)) = weights.indexed_iter().find(|w| is_bad(w.1)) {
-                return Err(Error::Weight { layer, neuron, input, value });
+                let parameter = format!("the weight of neuron {neuron} for input {input}");
+                return Err(Error::NotFinite { layer, parameter, value });
             }
             if let Some((neuron, &value)) = biases.indexed_iter().find(|bias| is_bad(bias.1)) {
-                return Err(Error::Bias { layer, neuron, value });
+                let parameter = format!("the bias of neuron {neuron}");
+                return Err(Error::NotFinite { layer, parameter, value });
             }
             sizes.push(neurons);
         }
         let activations = Vec::from_iter(layers.iter().map(|layer| layer.activation));
         Ok(Self { shape: Shape::new(&sizes, &activations)?, layers })
+    }
+
+    /// The network of `layers`, rounded to f32.
+    pub(super) fn rounded(layers: &[Dense]) -> Result<Self, Error> {
+        Self::new(layers.iter().map(|layer| layer.map(|number| number as f32)).collect())
     }
 
     /// Untrained parameters, drawn so that sums have a spread of about 1 and reach the curved part
@@ -242,6 +249,14 @@ impl Network {
     ///
     /// If the rows have another width than the network's.
     pub fn evaluate(&self, rows: ArrayView2<f32>) -> Array2<f64> {
-        self.layers.iter().fold(rows.mapv(f64::from), |rows, layer| layer.evaluate(rows.view()))
+        evaluate(&self.layers, rows.mapv(f64::from).view())
     }
+}
+
+/// `rows` × `inputs` numbers from −1 to 1.
+pub fn seeded_rows(rows: usize, inputs: usize, seed: u64) -> Result<Array2<f32>, Error> {
+    check_range("rows", rows, 1..=npy::MAX_ELEMENTS / inputs.max(1))?;
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    rng.set_stream(1);
+    Ok(Array2::from_shape_simple_fn((rows, inputs), || rng.random_range(-1.0..1.0)))
 }

@@ -1,9 +1,11 @@
 //! A network's numbers in the hardware's format, and the choice of each layer's fixed point.
 
+use cyclane_accel::check_range;
 use cyclane_ip::Q;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::curve::{CURVE_OUTPUT, CURVE_SUM};
+use super::network::check_rows;
 use super::{Activation, Error, Format, Layer, Network, Plan, Shape};
 
 /// In fixed point, a neuron's offset word has this many bits of bias, under its shift.
@@ -74,18 +76,18 @@ impl Parameters {
         headroom: f64,
     ) -> Result<Self, Error> {
         let shape = network.shape().clone();
-        check_rows(&shape, samples)?;
+        check_rows(shape.inputs(), samples)?;
         if format == Format::F32 {
             return Ok(Self { shape, layers: Layers::Float(network.layers().to_vec()) });
         }
-        Error::within("sample rows", samples.nrows(), 1..=usize::MAX)?;
+        check_range("the number of sample rows", samples.nrows(), 1..=usize::MAX)?;
         let mut values = samples.mapv(f64::from);
         let mut inputs = holding(headroom * largest(&values));
         let mut layers = Vec::new();
         for (layer, number) in network.layers().iter().zip(1..) {
             values = layer.evaluate(values.view());
             let fixed = quantize(layer, inputs, largest(&values), headroom);
-            let fixed = fixed.map_err(|what| Error::Range { layer: number, what })?;
+            let fixed = fixed.map_err(|what| Error::FixedPoint { layer: number, what })?;
             inputs = fixed.formats.outputs;
             layers.push(fixed);
         }
@@ -126,17 +128,6 @@ impl Parameters {
             if matches!(self.layers, Layers::Float(_)) { Format::F32 } else { Format::Q16 };
         let fits = (&self.shape, format) == (plan.shape(), plan.settings().format);
         fits.then_some(()).ok_or(Error::OtherPlan)
-    }
-}
-
-/// Refuses rows that a network of `shape` cannot take.
-pub(super) fn check_rows(shape: &Shape, rows: ArrayView2<f32>) -> Result<(), Error> {
-    if rows.ncols() != shape.inputs() {
-        return Err(Error::Width { given: rows.ncols(), takes: shape.inputs() });
-    }
-    match rows.indexed_iter().find(|(_, value)| !value.is_finite()) {
-        Some(((row, input), &value)) => Err(Error::Input { row, input, value: value.into() }),
-        None => Ok(()),
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use cyclane_accel::OutOfRange;
+
 use super::curve::Curves;
-use super::image::{HEADER_WORDS, WORD_BITS};
-use super::split::{self, Pace};
+use super::split::{self, Rates};
 use super::{Across, Activation, Error, Format, Lanes, Settings, Shape};
 
 /// The multipliers of the published board, an XC2VP30.
@@ -13,23 +14,27 @@ const PUBLISHED_FLOAT_LANES: usize = 5;
 /// The most copies of a sigmoid that an output layer gets.
 const MOST_CURVES: usize = 4;
 /// The bits that a neuron has beside its weights: its bias and, in fixed point, its shift.
-pub(super) const OFFSET_BITS: usize = 32;
+const OFFSET_BITS: usize = 32;
+/// The width of the bus that the image is read over.
+pub(super) const WORD_BITS: usize = 64;
+/// The image starts with three words of text, and the plan's signature.
+pub(super) const HEADER_WORDS: usize = 4;
 
 /// An accelerator for one [`Shape`]. It runs any weights of that shape.
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(super) shape: Shape,
     pub(super) settings: Settings,
-    pub(super) boards: Vec<Board>,
+    pub(super) boards: Vec<BoardPlan>,
     pub(super) curves: Curves,
     pub(super) input_width: usize,
     pub(super) output_width: usize,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Board {
+pub(super) struct BoardPlan {
     /// Each feeds the next.
-    pub engines: Vec<Engine>,
+    pub engines: Vec<EnginePlan>,
     /// Its neurons of the output layer.
     pub share: Range<usize>,
     /// The length of its part of the image.
@@ -38,21 +43,21 @@ pub(super) struct Board {
 
 /// A set of `neurons` × `terms` lanes, and the tasks that it does in turn.
 #[derive(Clone, Debug)]
-pub(super) struct Engine {
-    pub tasks: Vec<Task>,
+pub(super) struct EnginePlan {
+    pub tasks: Vec<LayerTask>,
     pub neurons: usize,
     pub terms: usize,
     /// A row for each step, and a column for each lane.
-    pub weights: Table,
+    pub weights: Bank,
     /// For the tasks whose outputs stay in the engine: a row for each neuron.
-    pub inner_offsets: Option<Table>,
+    pub inner_offsets: Option<Bank>,
     /// For the last task, whose sums are finished as many at a time as this has columns.
-    pub outer_offsets: Table,
+    pub outer_offsets: Bank,
 }
 
 /// Some neurons of one layer. Each *round* computes as many as the engine has, in `steps` cycles.
 #[derive(Clone, Debug)]
-pub(super) struct Task {
+pub(super) struct LayerTask {
     pub layer: usize,
     pub neurons: Range<usize>,
     pub inputs: usize,
@@ -61,9 +66,9 @@ pub(super) struct Task {
     pub steps: usize,
 }
 
-/// Memories side by side, one for each column, which share an address.
+/// A memory bank: memories side by side, one for each column, which share an address.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Table {
+pub(super) struct Bank {
     pub rows: usize,
     pub columns: usize,
     pub bits: usize,
@@ -92,11 +97,11 @@ impl Plan {
         let most =
             if shape.activations()[output].curve().is_some() { MOST_CURVES } else { usize::MAX };
         let drain = width_for(1).min(output_width).min(most);
-        let pace = Pace { neurons, steps, drain, output_width };
+        let rates = Rates { neurons, steps, drain, output_width };
 
         let mut boards = Vec::new();
         for (index, share) in
-            split::shares(shape.outputs(), settings, pace)?.into_iter().enumerate()
+            split::shares(shape.outputs(), settings, rates)?.into_iter().enumerate()
         {
             let hidden =
                 (0..output).filter(|_| index == 0).map(|layer| (layer, 0..sizes[layer + 1]));
@@ -107,9 +112,9 @@ impl Plan {
             let engine = |work: &[(usize, Range<usize>)]| {
                 let layer = work[work.len() - 1].0;
                 let drain = if layer == output { drain } else { 1 };
-                Engine::new(shape, settings, work, lanes[layer], drain, &mut words)
+                EnginePlan::new(shape, settings, work, lanes[layer], drain, &mut words)
             };
-            let board = Board { engines: sets.map(engine).collect(), share, words };
+            let board = BoardPlan { engines: sets.map(engine).collect(), share, words };
             if board.bytes() > settings.memory {
                 let (needed, available) = (board.bytes(), settings.memory);
                 return Err(Error::Memory { board: index, needed, available });
@@ -148,13 +153,14 @@ impl Plan {
 
     /// For each board, its MAC lanes.
     pub fn lanes(&self) -> Vec<usize> {
-        let lanes = |board: &Board| board.engines.iter().map(|engine| engine.weights.columns).sum();
+        let lanes =
+            |board: &BoardPlan| board.engines.iter().map(|engine| engine.weights.columns).sum();
         self.boards.iter().map(lanes).collect()
     }
 
     /// For each board, the bytes of its weights and biases, with the places of idle lanes.
     pub fn memory(&self) -> Vec<u64> {
-        self.boards.iter().map(Board::bytes).collect()
+        self.boards.iter().map(BoardPlan::bytes).collect()
     }
 
     /// The values in a beat of the input stream.
@@ -172,7 +178,17 @@ impl Plan {
         self.shape.activations().len() - 1
     }
 
-    pub(super) fn engines(&self) -> impl Iterator<Item = &Engine> {
+    /// What the pin `name` of a board is called in the netlist.
+    pub(super) fn pin(&self, board: usize, name: &str) -> String {
+        if self.boards.len() > 1 { format!("board{board}_{name}") } else { name.to_owned() }
+    }
+
+    /// The clock of the system that drives a board.
+    pub(super) fn clock(&self, board: usize) -> String {
+        self.pin(if self.settings.shares_clock { 0 } else { board }, "aclk")
+    }
+
+    pub(super) fn engines(&self) -> impl Iterator<Item = &EnginePlan> {
         self.boards.iter().flat_map(|board| &board.engines)
     }
 }
@@ -188,7 +204,8 @@ fn lanes_of_layers(
         (Lanes::PerLayer(list), _) if list.len() == layers => return Ok(list.clone()),
         (Lanes::PerLayer(list), _) if list.len() == 1 => list[0],
         (Lanes::PerLayer(list), _) => {
-            return Err(Error::List { what: "numbers of lanes", given: list.len(), layers });
+            let allowed = format!("one number, or one each for {layers} layers");
+            return Err(OutOfRange::new("layer_lanes", format!("{list:?}"), allowed).into());
         }
         (&Lanes::Shared(lanes), _) => lanes,
         (Lanes::Published, Format::F32) => PUBLISHED_FLOAT_LANES,
@@ -210,15 +227,15 @@ fn grid(settings: &Settings, lanes: usize, neurons: usize, inputs: usize) -> (us
     }
 }
 
-impl Board {
+impl BoardPlan {
     fn bytes(&self) -> u64 {
-        let tables = self.engines.iter().flat_map(Engine::tables);
-        tables.map(|table| table.rows as u64 * (table.columns * table.bits / 8) as u64).sum()
+        let banks = self.engines.iter().flat_map(EnginePlan::banks);
+        banks.map(|bank| bank.rows as u64 * (bank.columns * bank.bits / 8) as u64).sum()
     }
 }
 
-impl Engine {
-    /// For `work`, which names layers and their neurons. Its tables take the words from `end` on.
+impl EnginePlan {
+    /// For `work`, which names layers and their neurons. Its banks take the words from `end` on.
     fn new(
         shape: &Shape,
         settings: &Settings,
@@ -230,7 +247,7 @@ impl Engine {
         let most_neurons = work.iter().map(|(_, neurons)| neurons.len()).fold(1, usize::max);
         let most_inputs = work.iter().map(|&(layer, _)| shape.sizes()[layer]).fold(1, usize::max);
         let (neurons, terms) = grid(settings, lanes, most_neurons, most_inputs);
-        let tasks = Vec::from_iter(work.iter().cloned().map(|(layer, own)| Task {
+        let tasks = Vec::from_iter(work.iter().cloned().map(|(layer, own)| LayerTask {
             layer,
             inputs: shape.sizes()[layer],
             activation: shape.activations()[layer],
@@ -239,34 +256,34 @@ impl Engine {
             neurons: own,
         }));
 
-        let mut table = |rows, columns, bits| {
-            let table = Table { rows, columns, bits, start: *end };
-            *end = table.end();
-            table
+        let mut bank = |rows, columns, bits| {
+            let bank = Bank { rows, columns, bits, start: *end };
+            *end = bank.end();
+            bank
         };
         let (last, inner) = tasks.split_last().expect("an engine has work");
         let steps = tasks.iter().map(|task| task.rounds * task.steps).sum();
-        let weights = table(steps, neurons * terms, settings.format.bits());
+        let weights = bank(steps, neurons * terms, settings.format.bits());
         let inner_neurons = inner.iter().map(|task| task.neurons.len()).sum();
-        let inner_offsets = (inner_neurons > 0).then(|| table(inner_neurons, 1, OFFSET_BITS));
+        let inner_offsets = (inner_neurons > 0).then(|| bank(inner_neurons, 1, OFFSET_BITS));
         let drain = drain.min(neurons.next_power_of_two());
         let beats = last.in_rounds(neurons).map(|round| round.len().div_ceil(drain)).sum();
-        let outer_offsets = table(beats, drain, OFFSET_BITS);
+        let outer_offsets = bank(beats, drain, OFFSET_BITS);
         Self { tasks, neurons, terms, weights, inner_offsets, outer_offsets }
     }
 
     /// In the order of the image.
-    pub fn tables(&self) -> impl Iterator<Item = Table> {
+    pub fn banks(&self) -> impl Iterator<Item = Bank> {
         [Some(self.weights), self.inner_offsets, Some(self.outer_offsets)].into_iter().flatten()
     }
 
     /// The tasks whose outputs stay in the engine, and the last.
-    pub fn inner_and_outer(&self) -> (&[Task], &[Task]) {
+    pub fn inner_and_outer(&self) -> (&[LayerTask], &[LayerTask]) {
         self.tasks.split_at(self.tasks.len() - 1)
     }
 }
 
-impl Task {
+impl LayerTask {
     /// The neurons of each round, on an engine that has `at_once`.
     pub fn in_rounds(&self, at_once: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let end = self.neurons.end;
@@ -274,7 +291,7 @@ impl Task {
     }
 }
 
-impl Table {
+impl Bank {
     /// In the image, each row starts a new word.
     pub fn words_in_row(self) -> usize {
         (self.columns * self.bits).div_ceil(WORD_BITS)

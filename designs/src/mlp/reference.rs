@@ -5,7 +5,8 @@ use cyclane_ip::tree;
 use ndarray::{Array2, ArrayView2};
 
 use super::curve::Curve;
-use super::parameters::{FixedLayer, Layers, check_rows};
+use super::network::check_rows;
+use super::parameters::{FixedLayer, Layers};
 use super::{Activation, Error, Layer, Parameters, Plan};
 
 /// What the hardware must give.
@@ -38,7 +39,7 @@ pub fn reference(
     rows: ArrayView2<f32>,
 ) -> Result<Expected, Error> {
     parameters.check(plan)?;
-    check_rows(plan.shape(), rows)?;
+    check_rows(plan.shape().inputs(), rows)?;
     let mut expected = Expected {
         outputs: Array2::zeros((rows.nrows(), plan.shape().outputs())),
         saturated_inputs: 0,

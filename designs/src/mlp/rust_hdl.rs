@@ -5,7 +5,7 @@
 
 use cyclane_ip::rust_hdl::types::*;
 
-use super::image::WORD_BITS;
+use super::plan::WORD_BITS;
 use super::{Error, Parameters, Plan, netlist};
 
 macro_rules! accelerator {

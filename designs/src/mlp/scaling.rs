@@ -107,7 +107,7 @@ impl Scaling {
             }
             give_scaled(&mut layers[index], &scale);
         }
-        Ok((Self { inputs, outputs }, Network::new(layers.iter().map(Dense::rounded).collect())?))
+        Ok((Self { inputs, outputs }, Network::rounded(&layers)?))
     }
 }
 

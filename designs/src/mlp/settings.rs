@@ -2,41 +2,57 @@
 
 use std::fmt;
 
+use cyclane_accel::{OutOfRange, check_range};
 use cyclane_ip::aurora::{Aurora, Reliable};
 
-use super::{Error, MAX_BOARDS, MAX_LANES, MAX_MEMORY};
+use super::{MAX_BOARDS, MAX_LANES, MAX_MEMORY};
 
-/// The settings of a [`Plan`](super::Plan).
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The settings of a [`Plan`](super::Plan). Most are flags of the same names.
+#[derive(Clone, Debug, PartialEq, Eq, clap::Args)]
+#[group(skip)]
 pub struct Settings {
     /// The format of weights and values.
+    #[arg(skip = Format::Q16)]
     pub format: Format,
-    /// In f32, whether products and sums treat subnormals as zeros.
+    /// In f32, treat subnormals as zeros in products and sums.
+    #[arg(long)]
     pub flush_to_zero: bool,
     /// The segments of the sigmoid. Those of tanh are always fitted.
+    #[arg(skip = Segments::Published)]
     pub segments: Segments,
     /// The multiply-accumulate lanes of each board.
+    #[arg(skip = Lanes::Published)]
     pub lanes: Lanes,
     /// What the lanes work on side by side.
+    #[arg(long, value_enum, ignore_case = true, default_value = "neurons")]
     pub across: Across,
-    /// 1 to 4. The first has the hidden layers, and a link to each of the others.
-    pub boards: usize,
-    /// How the output layer is dealt to the boards.
-    pub split: Split,
-    /// The serial lanes of each link: 1 to 4.
-    pub link_lanes: usize,
-    /// The cycles from one board's pins to the other's.
-    pub cable: usize,
-    /// Whether the links repeat what bit errors have damaged.
-    pub reliable: bool,
-    /// Whether all boards run on the first's clock, for simulators that take only one. It changes no board.
-    pub shares_clock: bool,
     /// The values in a beat of the input stream: a power of two, or else what the lanes can use.
+    #[arg(long, value_name = "N")]
     pub input_width: Option<usize>,
     /// The same for the stream of results.
+    #[arg(long, value_name = "N")]
     pub output_width: Option<usize>,
     /// The bytes of block RAM that a board has for weights and biases.
+    #[arg(skip)]
     pub memory: u64,
+    /// 1 to 4. The first has the hidden layers, and a link to each of the others.
+    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Boards")]
+    pub boards: usize,
+    /// How the output layer is dealt to the boards.
+    #[arg(skip = Split::Fastest)]
+    pub split: Split,
+    /// The serial lanes of each link: 1 to 4.
+    #[arg(long, value_name = "N", default_value_t = Self::default().link_lanes, help_heading = "Boards")]
+    pub link_lanes: usize,
+    /// The cycles from one board's pins to the other's.
+    #[arg(long, value_name = "CYCLES", default_value_t = Self::default().cable, help_heading = "Boards")]
+    pub cable: usize,
+    /// Have the links repeat what bit errors have damaged.
+    #[arg(long, help_heading = "Boards")]
+    pub reliable: bool,
+    /// Whether all boards run on the first's clock, for simulators that take only one. It changes no board.
+    #[arg(skip)]
+    pub shares_clock: bool,
 }
 
 /// One board in fixed point, with the published sigmoid and 8 MiB. Links have 4 lanes and 20 cycles
@@ -83,15 +99,12 @@ impl Format {
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::F32 => "f32",
-            Self::Q16 => "q16",
-        })
+        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 
 /// A table of quadratic segments for the sigmoid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Segments {
     /// The six of Li Shen (2008), which err by up to 1.58e-3.
     Published,
@@ -113,7 +126,7 @@ pub enum Lanes {
 }
 
 /// What a set of lanes works on in one cycle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Across {
     /// One input, for as many neurons.
     Neurons,
@@ -133,28 +146,24 @@ pub enum Split {
 }
 
 /// The bits of the widest AXI4-Stream that vendors' cores take.
-pub(super) const WIDEST_STREAM: usize = 1024;
+const WIDEST_STREAM: usize = 1024;
 
 impl Settings {
-    pub(super) fn check(&self) -> Result<(), Error> {
-        Error::within("boards", self.boards, 1..=MAX_BOARDS)?;
-        Error::within("lanes of a link", self.link_lanes, Aurora::LANES)?;
-        Error::within("cycles of cable", self.cable, 1..=Aurora::LONGEST_CABLE)?;
-        let memory = self.memory.try_into().unwrap_or(usize::MAX);
-        Error::within("bytes of memory", memory, 1..=MAX_MEMORY)?;
-        let lanes = match &self.lanes {
-            Lanes::Published => &[],
-            Lanes::Shared(lanes) => std::slice::from_ref(lanes),
-            Lanes::PerLayer(list) => &list[..],
+    pub(super) fn check(&self) -> Result<(), OutOfRange> {
+        check_range("boards", self.boards, 1..=MAX_BOARDS)?;
+        check_range("link_lanes", self.link_lanes, Aurora::LANES)?;
+        check_range("cable", self.cable, 1..=Aurora::LONGEST_CABLE)?;
+        check_range("memory", self.memory, 1..=MAX_MEMORY as u64)?;
+        let (name, lanes) = match &self.lanes {
+            Lanes::Published => ("lanes", &[][..]),
+            Lanes::Shared(lanes) => ("lanes", std::slice::from_ref(lanes)),
+            Lanes::PerLayer(list) => ("layer_lanes", &list[..]),
         };
-        for &count in lanes {
-            Error::within("MAC lanes", count, 1..=MAX_LANES)?;
-        }
-        let widths =
-            [("inputs in a beat", self.input_width), ("results in a beat", self.output_width)];
-        for (what, count) in widths.into_iter().filter_map(|(what, count)| Some((what, count?))) {
-            if !Error::within(what, count, 1..=self.widest_beat())?.is_power_of_two() {
-                return Err(Error::Uneven { what, count });
+        lanes.iter().try_for_each(|&count| check_range(name, count, 1..=MAX_LANES))?;
+        let (most, widths) = (self.widest_beat(), [self.input_width, self.output_width]);
+        for (name, width) in ["input_width", "output_width"].into_iter().zip(widths) {
+            if let Some(width) = width.filter(|&width| !width.is_power_of_two() || width > most) {
+                return Err(OutOfRange::new(name, width, format!("a power of two up to {most}")));
             }
         }
         Ok(())

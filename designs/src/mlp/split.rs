@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Error, Settings, Split};
+use cyclane_accel::OutOfRange;
+
+use super::{Settings, Split};
 
 /// The cycles that a value takes through both ends of a link, beside the cable.
 const LINK_CYCLES: usize = 16;
@@ -11,7 +13,7 @@ const RELIABLE_CYCLES: usize = 26;
 
 /// How fast a board gets through its share.
 #[derive(Clone, Copy)]
-pub(super) struct Pace {
+pub(super) struct Rates {
     /// The neurons and the cycles of a round.
     pub neurons: usize,
     pub steps: usize,
@@ -24,31 +26,26 @@ pub(super) struct Pace {
 pub(super) fn shares(
     outputs: usize,
     settings: &Settings,
-    pace: Pace,
-) -> Result<Vec<Range<usize>>, Error> {
+    rates: Rates,
+) -> Result<Vec<Range<usize>>, OutOfRange> {
     let boards = settings.boards;
-    let fault = |message| Err(Error::Split(message));
     let counts = match &settings.split {
-        Split::Given(counts) if counts.len() != boards => {
-            return fault(format!("the split has {} numbers, for {boards} boards", counts.len()));
-        }
-        Split::Given(counts) if counts[1..].contains(&0) => {
-            return fault("the split leaves a board idle; only its first number may be 0".into());
-        }
         Split::Given(counts) => counts.clone(),
         _ if outputs < boards => {
-            return fault(format!(
-                "{outputs} outputs cannot be split over {boards} boards; use fewer"
+            return Err(OutOfRange::new(
+                "boards",
+                boards,
+                format!("at most the {outputs} outputs"),
             ));
         }
         Split::Even => (0..boards).map(|board| (outputs + board) / boards).collect(),
-        Split::Fastest => fastest(outputs, settings, pace),
+        Split::Fastest => fastest(outputs, settings, rates),
     };
     let total: u128 = counts.iter().map(|&count| count as u128).sum();
-    if total != outputs as u128 {
-        return fault(format!(
-            "the split adds up to {total}, but the network has {outputs} outputs"
-        ));
+    if counts.len() != boards || counts[1..].contains(&0) || total != outputs as u128 {
+        let allowed =
+            format!("{boards} numbers that add up to {outputs}, with no 0 after the first");
+        return Err(OutOfRange::new("split", format!("{counts:?}"), allowed));
     }
     let mut end = 0;
     let next = |count| {
@@ -62,38 +59,39 @@ pub(super) fn shares(
 ///
 /// The results leave in order, so the last board has until the deadline, and each other until those
 /// after it have just time to leave. Giving the later boards all that they can manage is never worse.
-fn fastest(outputs: usize, settings: &Settings, pace: Pace) -> Vec<usize> {
+fn fastest(outputs: usize, settings: &Settings, rates: Rates) -> Vec<usize> {
     let deal = |mut deadline: usize| {
         let (mut counts, mut left) = (vec![0; settings.boards], outputs);
         for board in (1..settings.boards).rev() {
             // Each of the remote boards before it needs a neuron too.
             let most = left - (board - 1);
-            let is_late = |count| finish(count, true, settings, pace) > deadline;
+            let is_late = |count| finish(count, true, settings, rates) > deadline;
             counts[board] = first_where(1..most + 1, is_late) - 1;
             if counts[board] == 0 {
                 return None;
             }
             left -= counts[board];
-            deadline = deadline.saturating_sub(counts[board].div_ceil(pace.output_width));
+            deadline = deadline.saturating_sub(counts[board].div_ceil(rates.output_width));
         }
         counts[0] = left;
-        (finish(left, false, settings, pace) <= deadline).then_some(counts)
+        (finish(left, false, settings, rates) <= deadline).then_some(counts)
     };
-    let ample = finish(outputs, true, settings, pace) + outputs + settings.boards;
+    let ample = finish(outputs, true, settings, rates) + outputs + settings.boards;
     deal(first_where(0..ample, |deadline| deal(deadline).is_some())).expect("there is ample time")
 }
 
 /// The cycles from the output layer's first step until `count` results are at the first board.
-fn finish(count: usize, is_remote: bool, settings: &Settings, pace: Pace) -> usize {
+fn finish(count: usize, is_remote: bool, settings: &Settings, rates: Rates) -> usize {
     let Some(before_last) = count.checked_sub(1) else { return 0 };
-    let (bits, earlier_rounds) = (settings.format.bits(), before_last / pace.neurons);
+    let (bits, earlier_rounds) = (settings.format.bits(), before_last / rates.neurons);
     let leave = |count: usize| {
         let on_link = if is_remote { (count * bits).div_ceil(settings.link_bits()) } else { 0 };
-        count.div_ceil(pace.drain).max(on_link)
+        count.div_ceil(rates.drain).max(on_link)
     };
-    let at_lanes_pace = earlier_rounds * pace.steps + leave(count - earlier_rounds * pace.neurons);
+    let at_lanes_rate =
+        earlier_rounds * rates.steps + leave(count - earlier_rounds * rates.neurons);
     let hop = settings.cable + LINK_CYCLES + if settings.reliable { RELIABLE_CYCLES } else { 0 };
-    pace.steps + at_lanes_pace.max(leave(count)) + if is_remote { 2 * hop } else { 0 }
+    rates.steps + at_lanes_rate.max(leave(count)) + if is_remote { 2 * hop } else { 0 }
 }
 
 /// The first number from which on `holds` does, or the range's end.

@@ -32,7 +32,7 @@ fn check_in_icarus(case: &Case) {
             let image = case.parameters.image(&case.plan).unwrap();
             tb.dram(&[&pin("m_axi")], DramSettings::default()).write(0, &image);
             let control = tb.axi_master(&pin("s_axi_control"));
-            control.write(registers::LOAD.offset as u64, &[1, 0, 0, 0]).await.unwrap();
+            control.write(registers::START.offset as u64, &[1, 0, 0, 0]).await.unwrap();
         }
         for expected in case.expected().outputs.rows() {
             let packet = tb.within(5_000, sink.recv()).await;

@@ -1,11 +1,9 @@
-//! Bit errors, resets, and images that must not be loaded.
+//! Bit errors and resets.
 
+use cyclane_accel::Host;
 use cyclane_designs::mlp::Activation::{Relu, Sigmoid};
 use cyclane_designs::mlp::{Conditions, Lanes, Rig, Settings, Split, registers};
-use cyclane_hdl::axi::Resp;
 use cyclane_sim::{Engine, Simulator};
-use cyclane_testbench::Error::Stopped;
-use cyclane_testbench::axi::Direction;
 
 use crate::{Case, assert_says};
 
@@ -22,9 +20,9 @@ fn the_reliable_layer_mends_bit_errors_in_weights_and_rows() {
         Engine::Interpreted,
         Conditions { bit_error_rate: 3e-4, ..Conditions::default() },
         |rig| {
-            let before: u64 = rig.cables().lines().map(|line| line.bit_errors()).sum();
+            let before: u64 = rig.board.lines().map(|line| line.bit_errors()).sum();
             assert!(case.check_on(rig).bit_errors >= before + 10);
-            let mut registers = rig.driver().registers;
+            let mut registers = rig.driver().job.registers;
             assert!(registers.read(registers::LINK_ERRORS).unwrap() > 0);
             assert!(!registers.is_set(registers::BROKEN).unwrap());
         },
@@ -37,7 +35,7 @@ fn without_it_damage_in_either_direction_is_noticed_and_a_reset_recovers() {
     case.with_rig(Engine::Interpreted, Conditions::default(), |rig| {
         for direction in 0..2 {
             let disturb = |rig: &mut Rig, rate| {
-                rig.cables().lines().nth(direction).unwrap().set_bit_error_rate(rate);
+                rig.board.lines().nth(direction).unwrap().set_bit_error_rate(rate);
             };
             disturb(rig, 2e-3);
             assert_says(
@@ -45,6 +43,7 @@ fn without_it_damage_in_either_direction_is_noticed_and_a_reset_recovers() {
                 "only the reliable layer mends",
             );
             disturb(rig, 0.0);
+            assert_says(rig.load(&case.parameters), "reset the first board");
             rig.reset().unwrap();
         }
         case.check_on(rig);
@@ -55,12 +54,15 @@ fn without_it_damage_in_either_direction_is_noticed_and_a_reset_recovers() {
 fn check_resets(case: &Case, shares: &[f64]) {
     let stop = std::cell::Cell::new(f64::INFINITY);
     let mut sim = Simulator::new(&case.netlist(), Engine::Interpreted).unwrap();
-    let rig = Rig::new(&mut sim, &case.plan, Conditions::default()).unwrap();
-    let mut rig = rig.stepping(|sim, done| {
+    let step = &mut |sim: &mut Simulator, done| {
         sim.step();
-        let stops = (stop.get()..1.0).contains(&done);
-        if stops { Err(Stopped("broken off".into())) } else { Ok(()) }
-    });
+        anyhow::ensure!(!(stop.get()..1.0).contains(&done), "broken off");
+        Ok(())
+    };
+    let host = Host::new(&mut sim, step);
+    let progress = host.progress.clone();
+    let mut rig = Rig::new(host, &case.plan, Conditions::default()).unwrap();
+    rig.progress = progress;
     rig.start(&case.parameters).unwrap();
     for &share in shares {
         stop.set(share);
@@ -82,32 +84,4 @@ fn after_a_reset_in_mid_job_the_next_runs_on_the_same_weights() {
 fn a_reset_of_the_first_board_restarts_the_others() {
     check_resets(&on_two_boards(false), &[0.2]);
     check_resets(&on_two_boards(true), &[0.2]);
-}
-
-#[test]
-fn an_image_for_other_hardware_or_a_failed_read_is_refused_until_a_good_load() {
-    let with_lanes = |lanes| {
-        Case::seeded(
-            &[4, 6, 5],
-            &[Relu],
-            2,
-            &Settings { lanes: Lanes::Shared(lanes), ..Settings::default() },
-        )
-    };
-    let (case, other) = (with_lanes(3), with_lanes(2));
-    case.with_rig(Engine::Interpreted, Conditions::default(), |rig| {
-        let foreign = other.parameters.image(&other.plan).unwrap();
-        assert_says(rig.driver().load(&foreign, 0), "not for this hardware");
-
-        let own = case.parameters.image(&case.plan).unwrap();
-        rig.dram().inject(Direction::Read, 80..81, Resp::SlvErr);
-        assert_says(rig.driver().load(&own, 0), "could not be read");
-        assert!(!rig.driver().registers.is_set(registers::READY).unwrap());
-
-        rig.driver().load(&own, 0xff8).unwrap();
-        case.check_on(rig);
-        let mut registers = rig.driver().registers;
-        assert_eq!(registers.read(registers::ROWS).unwrap(), 2);
-        assert!(registers.is_set(registers::IDLE).unwrap());
-    });
 }

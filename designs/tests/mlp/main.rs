@@ -1,9 +1,11 @@
 //! The neural network: its files, its plans, its numbers and its hardware.
 
 mod answers;
+mod checkpoints;
 mod export;
 mod faults;
 mod hardware;
+mod jobs;
 mod numbers;
 mod onnx;
 mod pins;
@@ -13,11 +15,12 @@ mod rows;
 mod tensors;
 
 use cyclane_designs::mlp::{
-    self, Activation, Conditions, Expected, Network, Outcome, Parameters, Plan, Rig, Settings,
+    self, Activation, Conditions, Expected, Inferences, Network, Parameters, Plan, Rig, Settings,
     Shape,
 };
 use cyclane_hdl::Netlist;
 use cyclane_sim::{Engine, Simulator};
+use cyclane_testbench::axi::Stepper;
 use ndarray::Array2;
 
 /// A network with its rows and its hardware.
@@ -90,7 +93,7 @@ impl Case {
 
     /// Sends the rows, whose results and saturations must be the model's.
     #[track_caller]
-    fn check_on(&self, rig: &mut Rig) -> Outcome {
+    fn check_on(&self, rig: &mut Rig<impl Stepper>) -> Inferences {
         let (outcome, expected) =
             (rig.infer(&self.parameters, self.rows.view()).unwrap(), self.expected());
         let (got, wanted) = (&outcome.outputs, &expected.outputs);
@@ -99,7 +102,7 @@ impl Case {
         outcome
     }
 
-    fn check(&self, conditions: Conditions) -> Outcome {
+    fn check(&self, conditions: Conditions) -> Inferences {
         self.with_rig(Engine::Interpreted, conditions, |rig| self.check_on(rig))
     }
 }

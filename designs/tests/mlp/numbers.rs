@@ -2,7 +2,7 @@
 
 use cyclane_designs::mlp::Activation::{Linear, Relu, Sigmoid, Tanh};
 use cyclane_designs::mlp::{
-    self, Activation, Conditions, Ending, Format, Layer, Model, Network, Parameters, Segments,
+    self, Activation, Conditions, Format, Layer, Model, Network, Parameters, Postprocess, Segments,
     Settings,
 };
 use cyclane_sim::Engine;
@@ -77,15 +77,15 @@ fn what_fixed_point_cannot_hold_is_refused() {
 
 #[test]
 fn an_ending_gives_probabilities_and_labels() {
-    let ending = Ending {
+    let postprocess = Postprocess {
         softmax: true,
         labels: Some(vec!["no".into(), "yes".into()]),
-        ..Ending::default()
+        ..Postprocess::default()
     };
-    let scores = ending.scores(array![[1000.0, 1000.0], [0.0, 3f64.ln()]].view());
+    let scores = postprocess.scores(array![[1000.0, 1000.0], [0.0, 3f64.ln()]].view());
     assert!((&scores - array![[0.5, 0.5], [0.25, 0.75]]).iter().all(|error| error.abs() < 1e-15));
-    assert_eq!(ending.classes(scores.view()), ["no", "yes"]);
-    let of_two = Ending { complement: true, ..Ending::default() };
+    assert_eq!(postprocess.classes(scores.view()), ["no", "yes"]);
+    let of_two = Postprocess { complement: true, ..Postprocess::default() };
     assert_eq!(of_two.scores(array![[0.25]].view()), array![[0.75, 0.25]]);
 }
 
@@ -111,8 +111,8 @@ fn reference_data_of_digits_gives_onnxruntimes_classes() {
         let case = Case::new(model.network.clone(), &table.slice(s![.., ..64]) / 16.0, &settings);
         let outcome =
             case.with_rig(Engine::Compiled, Conditions::default(), |rig| case.check_on(rig));
-        let scores = model.ending.scores(outcome.outputs.view());
-        let classes = model.ending.classes(scores.view());
+        let scores = model.postprocess.scores(outcome.outputs.view());
+        let classes = model.postprocess.classes(scores.view());
         let agree = classes
             .iter()
             .zip(table.column(65))

@@ -1,7 +1,7 @@
 //! Models in ONNX, in the forms that exporters write.
 
 use cyclane_designs::mlp::Activation::{Linear, Relu, Sigmoid, Tanh};
-use cyclane_designs::mlp::{self, Deployment, Ending, Format, Model, Settings};
+use cyclane_designs::mlp::{self, Deployment, Format, Model, Postprocess, Settings};
 use ndarray::array;
 use prost::encoding::encode_varint;
 
@@ -153,13 +153,13 @@ fn a_classifiers_ending_goes_to_the_host() {
     let nodes = "s = Gemm x w b; p = Softmax s; z = ZipMap p; a = ArgMax p axis=1; l = ArrayFeatureExtractor names a; y = Cast l to=8";
     let model = read(nodes, &[names]).unwrap();
     assert_eq!(model.network.shape().activations(), [Linear]);
-    assert_eq!(model.ending.steps(), ["Softmax", "ArgMax", "label look-up"]);
-    assert_eq!(model.ending.classes(array![[0.0, 0.1, 0.9]].view()), ["owl"]);
+    assert_eq!(model.postprocess.steps(), ["Softmax", "ArgMax", "label look-up"]);
+    assert_eq!(model.postprocess.classes(array![[0.0, 0.1, 0.9]].view()), ["owl"]);
 
     let nodes = "s = MatMul x w; h = Tanh s; o = MatMul h v; p = Sigmoid o; q = Sub one p; y = Concat q p axis=1";
     let model = read(nodes, &[floats("one", &[], &[1.0])]).unwrap();
     assert_eq!(model.network.shape().activations(), [Tanh, Sigmoid]);
-    assert_eq!(model.ending, Ending { complement: true, ..Ending::default() });
+    assert_eq!(model.postprocess, Postprocess { complement: true, ..Postprocess::default() });
 }
 
 #[test]
@@ -310,16 +310,17 @@ fn a_logarithm_and_a_threshold_go_to_the_host_too() {
     for nodes in
         ["s = MatMul x w; y = LogSoftmax s axis=1", "s = MatMul x w; p = Softmax s; y = Log p"]
     {
-        let ending = read(nodes, &[]).unwrap().ending;
-        assert_eq!(ending.steps(), ["LogSoftmax"]);
+        let postprocess = read(nodes, &[]).unwrap().postprocess;
+        assert_eq!(postprocess.steps(), ["LogSoftmax"]);
         assert_eq!(
-            ending.scores(array![[5.0, 5.0, -995.0]].view()),
+            postprocess.scores(array![[5.0, 5.0, -995.0]].view()),
             array![[0.0, 0.0, -1000.0]] - 2f64.ln()
         );
     }
-    let ending =
-        read("s = MatMul x w; p = Sigmoid s; y = Binarizer p threshold=0.5", &[]).unwrap().ending;
-    assert_eq!(ending.classes(array![[0.9, 0.5, 0.6]].view()), ["101"]);
+    let postprocess = read("s = MatMul x w; p = Sigmoid s; y = Binarizer p threshold=0.5", &[])
+        .unwrap()
+        .postprocess;
+    assert_eq!(postprocess.classes(array![[0.9, 0.5, 0.6]].view()), ["101"]);
 }
 
 #[test]

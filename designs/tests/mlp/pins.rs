@@ -4,6 +4,8 @@ use cyclane_designs::mlp::Activation::{Relu, Tanh};
 use cyclane_designs::mlp::{self, Format, Lanes, Network, Settings, registers};
 use cyclane_hdl::axi::AxiStream;
 use cyclane_hdl::prelude::*;
+use cyclane_hdl::registers::Field;
+use cyclane_ip::job::Outcome;
 use cyclane_testbench::Testbench;
 use cyclane_testbench::axi::DramSettings;
 
@@ -23,7 +25,7 @@ fn a_load_in_a_stream_of_rows_comes_between_two_of_them() {
         let mut results = Vec::new();
         for (case, rows) in [(&old, 2), (&new, 14)] {
             dram.write(0, &case.parameters.image(&case.plan).unwrap());
-            control.write(registers::LOAD.offset as u64, &[1, 0, 0, 0]).await.unwrap();
+            control.write(registers::START.offset as u64, &[1, 0, 0, 0]).await.unwrap();
             for _ in 0..rows {
                 results.push(case.decode(&tb.within(2_000, sink.recv()).await));
             }
@@ -35,6 +37,35 @@ fn a_load_in_a_stream_of_rows_comes_between_two_of_them() {
     let before = results.iter().zip(&old).take_while(|(result, old)| result == old).count();
     assert!((3..12).contains(&before), "{before}");
     assert_eq!(results[before..], new[before..]);
+}
+
+#[test]
+fn an_abort_of_a_load_that_waits_for_rows_keeps_them_and_the_old_weights() {
+    let case = Case::seeded(&[5, 4, 3], &[Relu], 40, &Settings::default());
+    Testbench::new(&case.netlist()).run(async |tb| {
+        tb.reset("aresetn", false, 4).await;
+        let (dram, control) =
+            (tb.dram(&["m_axi"], DramSettings::default()), tb.axi_master("s_axi_control"));
+        let command = async |field: Field, cycles| {
+            control.write(field.offset as u64, &[1 << field.shift, 0, 0, 0]).await.unwrap();
+            tb.cycles(cycles).await;
+            let status = control.read(registers::OUTCOME.offset as u64, 4).await.unwrap();
+            Outcome::from_bits(status[0].into())
+        };
+        dram.write(0, &case.parameters.image(&case.plan).unwrap());
+        assert_eq!(command(registers::START, 300).await, Outcome::Done);
+        dram.write(0, &[0; 64]);
+
+        // No result is taken, so the rows that were begun cannot finish.
+        case.packets().into_iter().for_each(|packet| tb.packet_source("s_axis").queue(packet));
+        tb.cycles(50).await;
+        assert_eq!(command(registers::START, 500).await, Outcome::Running);
+        assert_eq!(command(registers::ABORT, 5).await, Outcome::Aborted);
+        for expected in case.expected().outputs.rows() {
+            let packet = tb.within(500, tb.packet_sink("m_axis").recv()).await;
+            assert_eq!(case.decode(&packet), expected.to_vec());
+        }
+    });
 }
 
 #[test]

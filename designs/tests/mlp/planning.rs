@@ -17,13 +17,10 @@ fn split(boards: usize, split: Split) -> Result<Vec<usize>, mlp::Error> {
 fn the_output_layer_is_split_as_asked() {
     assert_eq!(split(4, Split::Even).unwrap(), [300; 4]);
     assert_eq!(split(3, Split::Given(vec![200, 500, 500])).unwrap(), [200, 500, 500]);
-    assert_says(split(3, Split::Given(vec![600, 600])), "2 numbers, for 3 boards");
-    assert_says(
-        split(2, Split::Given(vec![600, 500])),
-        "adds up to 1100, but the network has 1200",
-    );
-    assert_says(split(2, Split::Given(vec![1200, 0])), "leaves a board idle");
-    assert_says(split(2, Split::Given(vec![usize::MAX, 1201])), "adds up to");
+    assert_says(split(3, Split::Given(vec![600, 600])), "split must be 3 numbers");
+    assert_says(split(2, Split::Given(vec![600, 500])), "add up to 1200");
+    assert_says(split(2, Split::Given(vec![1200, 0])), "no 0 after the first");
+    assert_says(split(2, Split::Given(vec![usize::MAX, 1201])), "add up to 1200");
 }
 
 #[test]
@@ -56,25 +53,19 @@ fn a_network_that_is_too_large_is_refused_at_once() {
 
     let largest = Shape::new(&[mlp::MAX_WIDTH; mlp::MAX_LAYERS + 1], &[Relu]).unwrap();
     assert_says(Plan::new(&largest, &Settings { boards: 4, ..Settings::default() }), "too large");
-    assert_says(
-        Shape::new(&[1, mlp::MAX_WIDTH + 1], &[Relu]),
-        "is 65537; it must be from 1 to 65536",
-    );
-    assert_says(Shape::new(&[1], &[Relu]), "layers is 0");
+    assert_says(Shape::new(&[1, mlp::MAX_WIDTH + 1], &[Relu]), "from 1 to 65536, not 65537");
+    assert_says(Shape::new(&[1], &[Relu]), "layers must be from 1 to 256, not 0");
 }
 
 #[test]
 fn bad_settings_are_named() {
     let usual = Settings::default;
-    assert_says(plan(Settings { boards: 5, ..usual() }), "boards is 5");
-    assert_says(plan(Settings { lanes: Lanes::Shared(0), ..usual() }), "MAC lanes is 0");
+    assert_says(plan(Settings { boards: 5, ..usual() }), "boards must be from 1 to 4, not 5");
+    assert_says(plan(Settings { lanes: Lanes::Shared(0), ..usual() }), "lanes must be from 1");
     assert_says(plan(Settings { lanes: Lanes::PerLayer(vec![1, 2]), ..usual() }), "for 4 layers");
     assert_says(plan(Settings { output_width: Some(3), ..usual() }), "a power of two");
     let narrow = Shape::new(&[2, 3], &[Relu]).unwrap();
-    assert_says(
-        Plan::new(&narrow, &Settings { boards: 4, ..usual() }),
-        "3 outputs cannot be split",
-    );
+    assert_says(Plan::new(&narrow, &Settings { boards: 4, ..usual() }), "at most the 3 outputs");
     let other = Case::seeded(&[2, 3], &[Relu], 1, &usual());
     assert_says(other.parameters.image(&plan(usual()).unwrap()), "another shape or format");
 }

@@ -1,6 +1,7 @@
 //! Files of inputs.
 
-use cyclane_designs::{mlp, npy};
+use cyclane_accel::data::npy;
+use cyclane_designs::mlp;
 use ndarray::{Array2, ArrayD, array};
 
 use crate::{assert_says, file};
@@ -10,42 +11,17 @@ fn table(text: impl AsRef<[u8]>) -> Result<Array2<f32>, mlp::Error> {
 }
 
 #[test]
-fn tables_read_alike_however_they_were_saved() {
-    let forms = [
-        "1,-2.5,3e2\n0,.5,6",
-        "\u{feff}1,-2.5,3e2\r\n0,0.5,6\r\n",
-        "My inputs\n\na,b,c\n1, -2.5, 300\n,,\n\n0,0.5,6,\n\n",
-        "x1;x2;x3\r1;-2.5;300\r0;0.5;6\r",
-        "\"1\"\t\"-2.5\"\t\"300\"\n0\t+0.5\t6\n",
-        "# 2 rows\n 1.0e+00  -2.5e+00  3.0e+02\n 0.0e+00   5.0e-01  6.0e+00\n",
-        ",a,b,c\n0,1,-2.5,300\n1,0,0.5,6\n",
-        ",a,b,c\n,m,kg\n0,1,-2.5,300\n1,0,0.5,6\n",
-        ",0,1,2\n7,1,-2.5,300\n3,0,0.5,6\n",
-        "\"\",\"a\",\"b\",\"c\"\n2024-01-01 00:00,1,-2.5,300\nlater,0,0.5,6\n",
-        ",Unnamed: 0,a,b,c\n0,0,1,-2.5,300\n1,1,0,0.5,6\n",
-        "0,1,2\n1.0,-2.5,300.0\n0.0,0.5,6.0\n",
-    ];
-    for form in forms {
-        assert_eq!(table(form).unwrap(), array![[1.0, -2.5, 300.0], [0.0, 0.5, 6.0]], "{form:?}");
-    }
-}
-
-#[test]
-fn a_bad_table_is_refused_with_the_place() {
+fn a_table_must_have_the_networks_width_and_finite_numbers() {
+    let expected = array![[1.0, -2.5, 300.0], [0.0, 0.5, 6.0]];
+    assert_eq!(table(";a;b;c\r\n0;1;-2,5;300\r\n1;0;0,5;6").unwrap(), expected);
     assert_says(table("1,2\n3,4\n"), "its rows have 2 values, but the network takes 3 inputs");
-    assert_says(table("1,2,3\n4,5\n"), "line 2 has 2 values");
-    assert_says(table("1,2,3\n4,,6\n"), "\"\" in line 2, column 2 is no number");
-    assert_says(table("#N/A,2,3\n4,5,6\n"), "\"#N/A\" in line 1");
-    assert_says(table("1,5;2,5;3,5\n"), "with a decimal point");
+    assert_says(table("1,2,3\n4,,6\n"), "x.CSV: line 2 has \"\" for column 2");
     assert_says(table("1,2,3\n4,nan,6\n"), "input 1 of row 1 is NaN");
     assert_says(table("1,2,1e39\n"), "must be finite in f32");
     assert_says(table("a,b,c\n"), "no row of numbers");
     assert_says(table(",a,b\n0,1,2\n"), "its rows have 2 values");
     assert_says(table(",a,b,c\n0,1,2,\n"), "its rows have 2 values");
-    assert_says(table(",2,3\n4,5,6\n"), "\"\" in line 1, column 1");
-    assert_says(table("0,1,2\n4,5,6\n"), "may be a header or a row");
     assert_says(table("1\n2\n"), "its rows have 1 values");
-    assert_says(table("1,2,3\n\n\n4,x,6\n"), "in line 4");
     assert_says(table(""), "x.CSV: the file is empty");
 }
 

@@ -1,136 +1,103 @@
 //! What the commands say of a neural network.
 
-use crate::mlp::{self, Agreement, Answers, Deployment, Expected, Format, Model, Scale, Scaling};
-use cyclane_accel::{Accelerator, Verdict};
+use cyclane_accel::report::{count, tell};
+use cyclane_accel::{Accelerator, Verdict, warn};
 use serde_json::json;
 
 use super::{Output, Run};
-
-use cyclane_accel::report::count;
+use crate::mlp::parameters::largest;
+use crate::mlp::{self, Agreement, Answers, Deployment, Expected, Format, Model, Scale, Scaling};
 
 /// The classes that the text of a report lists.
 const CLASSES_SHOWN: usize = 12;
 
-/// What a model's format was chosen from.
-#[derive(Clone, Copy)]
-pub struct Choice {
-    pub is_auto: bool,
-    /// The user's own rows among the samples.
-    pub real: usize,
-}
-
-/// What every command says of a user's model before it starts.
-pub fn notes(
+/// What every command says of a user's model before it starts. `real` counts the user's own rows among
+/// the samples that the format was chosen from.
+pub fn tell_choice(
     model: &Model,
-    deployment: &Deployment,
+    own: &Deployment,
     agreement: Agreement,
-    choice: Choice,
-) -> Vec<String> {
-    let mut notes = Vec::from_iter(model.assumptions.iter().map(|own| format!("assumed: {own}")));
-    let format = deployment.plan.settings().format;
-    if choice.is_auto {
+    is_auto: bool,
+    real: usize,
+) {
+    model.assumptions.iter().for_each(|assumption| tell(format!("assumed: {assumption}")));
+    let format = own.plan.settings().format;
+    if is_auto {
         let reason = match format {
-            _ if !Deployment::formats(choice.real).contains(&Format::Q16) => {
+            _ if !Deployment::formats(real).contains(&Format::Q16) => {
                 "q16 needs more of your rows to find its ranges; --calibration gives them"
             }
             Format::Q16 => "it keeps the model's answers",
             Format::F32 => "q16 strays from the model's answers",
         };
-        notes.push(format!("format: {format}, as {reason}"));
-    } else if format == Format::Q16 && choice.real == 0 {
-        notes.push(
-            "warning: q16 is fitted to seeded inputs from -1 to 1; give your own with --calibration, \
-             or leave out --format".into(),
-        );
+        tell(format!("format: {format}, as {reason}"));
+    } else if format == Format::Q16 && real == 0 {
+        warn!("q16 is fitted to seeded inputs from -1 to 1; give your own with --calibration");
     }
     if !agreement.holds {
-        notes.push(format!(
-            "warning: {format} changes the model's answers: {}",
-            distance(model, agreement)
-        ));
+        warn!("{format} changes the model's answers: {}", distance(model, agreement));
     }
-    let steps = Vec::from_iter(
-        scaled(&deployment.scaling)
-            .map(|sides| format!("scaling the {sides}, as in mlp.h"))
-            .into_iter()
-            .chain(model.ending.steps().into_iter().map(String::from)),
-    );
+    let scaling = scaled(&own.scaling).map(|sides| format!("scaling the {sides}, as in mlp.h"));
+    let steps = Vec::from_iter(scaling.as_deref().into_iter().chain(model.postprocess.steps()));
     if !steps.is_empty() {
-        notes.push(format!("left to the host: {}", steps.join("; ")));
+        tell(format!("left to the host: {}", steps.join("; ")));
     }
-    notes
 }
 
 /// A run passes if the hardware equals its bit-exact model, and keeps the answers of a user's model.
-pub fn verdict(run: &Run, Output { outcome, multipliers }: &Output) -> Verdict {
+pub fn verdict(run: &Run, output: &Output) -> Verdict {
+    let Output { inferences, outputs, scores, multipliers } = output;
     let Run { model, deployment: Deployment { plan, parameters, scaling, .. }, .. } = run;
-    let Model { ending, assumptions, .. } = model;
+    let Model { postprocess, assumptions, .. } = model;
     let expected = mlp::reference(plan, parameters, run.inputs.view()).expect("the rig took them");
-    let is_equal = expected.is_met_by(outcome.outputs.view());
-    let counts_agree = expected.saturated.iter().sum::<u64>() as u32 == outcome.saturated as u32;
-    let (answers, outputs) = (Answers::new(model, run.rows.view()), run.outputs(outcome));
+    let is_equal = expected.is_met_by(inferences.outputs.view());
+    let counts_agree = expected.saturated.iter().sum::<u64>() as u32 == inferences.saturated as u32;
+    let answers = Answers::new(model, run.rows.view());
     let exact = answers.outputs();
     // Seeded weights have no answers to keep.
     let agreement = run.source.is_some().then(|| answers.compare(outputs.view()));
-    let error = (&exact - &outputs).fold(0.0, |most: f64, error| {
+    let error = (&exact - outputs).fold(0.0, |most: f64, error| {
         if error.is_nan() { f64::INFINITY } else { most.max(error.abs()) }
     });
-    let classes = ending.has_classes().then(|| ending.classes(run.scores(outcome).view()));
+    let classes = postprocess.has_classes().then(|| postprocess.classes(scores.view()));
     let formats = parameters.formats();
 
-    let latency = format!(
-        "{} cycles, from its first input to its last result",
-        count(outcome.latency() as f64)
-    );
-    let mut rows = vec![("an inference", latency)];
-    rows.extend(
-        outcome
-            .interval()
-            .map(|cycles| ("back to back", format!("one in {} cycles", count(cycles)))),
-    );
-    rows.push((
-        "lanes",
-        format!("{}, with {} multipliers of 18 × 18", list(plan.lanes()), list(multipliers)),
-    ));
+    let mut rows = Vec::new();
+    let mut row = |label, text: String| rows.push((label, text));
+    let latency = count(inferences.latency() as f64);
+    row("an inference", format!("{latency} cycles, from its first input to its last result"));
+    if let Some(cycles) = inferences.interval() {
+        row("back to back", format!("one in {} cycles", count(cycles)));
+    }
+    let lanes = list(plan.lanes());
+    row("lanes", format!("{lanes}, with {} multipliers of 18 × 18", list(multipliers)));
     if run.has_boards() {
         let mlp::Settings { link_lanes, cable, reliable, .. } = *plan.settings();
         let (lanes, ppm) = (several(link_lanes, "lane"), run.conditions.ppm);
         let layer = if reliable { ", reliable" } else { "" };
-        let errors = several(outcome.bit_errors as usize, "bit error");
-        rows.push(("split", format!("{} outputs", list(plan.shares()))));
-        rows.push((
-            "links",
-            format!("{lanes}{layer}, {cable} cycles of cable, {ppm} ppm, {errors}"),
-        ));
+        let errors = several(inferences.bit_errors as usize, "bit error");
+        row("split", format!("{} outputs", list(plan.shares())));
+        row("links", format!("{lanes}{layer}, {cable} cycles of cable, {ppm} ppm, {errors}"));
     }
-    rows.push(("activations", list(plan.shape().activations())));
-    rows.extend(assumptions.iter().map(|assumption| ("assumed", assumption.clone())));
+    row("activations", list(plan.shape().activations()));
+    assumptions.iter().for_each(|assumption| row("assumed", assumption.clone()));
     if let Some(first) = formats.first() {
-        let (weights, outputs) =
-            (formats.iter().map(|f| f.weights), formats.iter().map(|f| f.outputs));
-        rows.push((
-            "formats",
-            format!(
-                "inputs {}; weights {}; outputs {}",
-                first.inputs,
-                list(weights),
-                list(outputs)
-            ),
-        ));
-        rows.push(("saturated", saturation(&expected)));
+        let weights = list(formats.iter().map(|layer| layer.weights));
+        let outputs = list(formats.iter().map(|layer| layer.outputs));
+        row("formats", format!("inputs {}; weights {weights}; outputs {outputs}", first.inputs));
+        row("saturated", saturation(&expected));
     }
-    rows.extend(scaled(scaling).map(|sides| ("scaled", format!("each column of the {sides}"))));
-    let reach = exact.fold(0.0, |most: f64, output| most.max(output.abs()));
-    rows.push((
-        "error",
-        format!("up to {error:.1e} from the network in f64, whose outputs reach {reach:.2e}"),
-    ));
+    if let Some(sides) = scaled(scaling) {
+        row("scaled", format!("each column of the {sides}"));
+    }
+    let reach = format!("whose outputs reach {:.2e}", largest(exact));
+    row("error", format!("up to {error:.1e} from the network in f64, {reach}"));
     rows.extend(agreement.map(|agreement| {
         let result = if agreement.holds { "are kept" } else { "ARE CHANGED" };
         ("your model", format!("its answers {result}: {}", distance(model, agreement)))
     }));
-    if !ending.steps().is_empty() {
-        rows.push(("on the host", list(ending.steps())));
+    if !postprocess.steps().is_empty() {
+        rows.push(("on the host", list(postprocess.steps())));
     }
     rows.extend(classes.iter().map(|classes| {
         let shown = list(classes.iter().take(CLASSES_SHOWN).map(|class| class.escape_debug()));
@@ -148,8 +115,8 @@ pub fn verdict(run: &Run, Output { outcome, multipliers }: &Output) -> Verdict {
     };
     let is_bit_exact = is_equal && counts_agree;
     let json = json!({
-        "cycles_per_inference": outcome.latency(),
-        "cycles_between_inferences": outcome.interval(),
+        "cycles_per_inference": inferences.latency(),
+        "cycles_between_inferences": inferences.interval(),
         "layers": plan.shape().sizes(),
         "activations": Vec::from_iter(plan.shape().activations().iter().map(ToString::to_string)),
         "seeded_weights": run.source.is_none(),
@@ -160,7 +127,7 @@ pub fn verdict(run: &Run, Output { outcome, multipliers }: &Output) -> Verdict {
         "multipliers": multipliers,
         "memory_bytes": plan.memory(),
         "split": plan.shares(),
-        "bit_errors": outcome.bit_errors,
+        "bit_errors": inferences.bit_errors,
         "formats": Vec::from_iter(formats),
         "saturated_inputs": expected.saturated_inputs,
         "saturated_outputs": expected.saturated,
@@ -172,7 +139,7 @@ pub fn verdict(run: &Run, Output { outcome, multipliers }: &Output) -> Verdict {
         "input_scaling": scale(&scaling.inputs),
         "output_scaling": scale(&scaling.outputs),
         "assumptions": assumptions,
-        "on_host": ending.steps(),
+        "on_host": postprocess.steps(),
         "classes": classes,
     });
     let passes = is_bit_exact && agreement.is_none_or(|own| own.holds);
@@ -182,7 +149,7 @@ pub fn verdict(run: &Run, Output { outcome, multipliers }: &Output) -> Verdict {
 /// How far the results are from the model's, in words.
 fn distance(model: &Model, Agreement { rows, changed_classes, error, .. }: Agreement) -> String {
     let values = format!("outputs differ by up to {:.2}% of their range", 100.0 * error);
-    if changed_classes == 0 && !model.ending.has_classes() {
+    if changed_classes == 0 && !model.postprocess.has_classes() {
         return values;
     }
     let (changed, rows) = (count(changed_classes as f64), count(rows as f64));
@@ -200,19 +167,13 @@ fn scaled(Scaling { inputs, outputs }: &Scaling) -> Option<&'static str> {
 }
 
 fn saturation(expected: &Expected) -> String {
-    let of_layers = expected
-        .saturated
-        .iter()
-        .zip(1..)
-        .map(|(&n, layer)| (n, format!("outputs of layer {layer}")));
-    let places = [(expected.saturated_inputs, "inputs".to_owned())].into_iter().chain(of_layers);
-    let text = list(
-        places.filter(|&(n, _)| n > 0).map(|(n, place)| format!("{} {place}", count(n as f64))),
-    );
-    if text.is_empty() {
-        "nothing".to_owned()
-    } else {
-        text + "; give --calibration rows that reach as far"
+    let layers = (1..).map(|layer| format!("outputs of layer {layer}"));
+    let places = ["inputs".to_owned()].into_iter().chain(layers);
+    let counts = [&expected.saturated_inputs].into_iter().chain(&expected.saturated).zip(places);
+    let counts = counts.filter(|&(&n, _)| n > 0);
+    match list(counts.map(|(&n, place)| format!("{} {place}", count(n as f64)))) {
+        text if text.is_empty() => "nothing".to_owned(),
+        text => text + "; give --calibration rows that reach as far",
     }
 }
 

@@ -41,10 +41,24 @@ pub fn count_ones(flags: impl IntoIterator<Item = Signal>) -> Signal {
 /// gives whether it is at `last`.
 #[track_caller]
 pub fn counter(last: Signal, advances: Signal) -> (Signal, Signal) {
+    clearable_counter(last, advances, bit())
+}
+
+/// A [`counter`] that goes back to 0 when it `is_cleared`.
+#[track_caller]
+pub fn clearable_counter(last: Signal, advances: Signal, is_cleared: Signal) -> (Signal, Signal) {
     let count = Reg::with_reset(last.zeroed());
     let is_last = count.eq(last);
-    when(advances, || count.set(mux(is_last, 0, count + 1)));
+    when(advances | is_cleared, || count.set(mux(is_last | is_cleared, 0, count + 1)));
     (*count, is_last)
+}
+
+/// `value` one cycle later, and 0 after a reset.
+#[track_caller]
+pub fn next_cycle(value: Signal) -> Signal {
+    let register = Reg::with_reset(value.zeroed());
+    register.set(value);
+    *register
 }
 
 /// The one of `numbers` at `index`, in just enough bits.

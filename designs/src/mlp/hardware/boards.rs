@@ -1,33 +1,78 @@
 //! The top of each board.
 
 use cyclane_hdl::Beat;
-use cyclane_hdl::axi::{Axi4Lite, AxiStream};
+use cyclane_hdl::axi::AxiStream;
 use cyclane_hdl::prelude::*;
 use cyclane_ip::StreamExt;
-use cyclane_ip::axi::{RegisterFile, register_file};
+use cyclane_ip::axi::RegisterFile;
+use cyclane_ip::job::JobControl;
 
+use super::Build;
 use super::arithmetic::is_saturated;
+use super::banks::Load;
 use super::beats::{
-    broadcast, close_gaps, concatenate, count_ones, counter, in_lanes, lanes, number,
+    broadcast, close_gaps, concatenate, count_ones, counter, in_lanes, lanes, next_cycle, number,
 };
 use super::engine::engine;
 use super::link::{Health, Link};
-use super::loader::loader;
-use super::table::Load;
-use super::{Build, mlp};
-use crate::mlp::image::WORD_BITS;
+use super::loader::Weights;
+use super::map::{RULES, mlp};
+use crate::mlp::plan::WORD_BITS;
 
 /// The board that the host talks to. It computes the hidden layers, sends their outputs to the
 /// others, computes its own share, and puts the results in order.
-pub fn first(build: Build<'_>) {
-    pins().run(|| describe_first(build));
+#[hardware]
+pub fn first(build: Build<'_>, registers: &RegisterFile) {
+    let plan = build.plan;
+    let links = Vec::from_iter((1..plan.boards.len()).map(|partner| Link::open(build, partner)));
+    let any_link =
+        |flag: fn(Health) -> Signal| links.iter().fold(bit(), |any, link| any | flag(link.health));
+    let is_linked = !any_link(|health| !health.is_up);
+
+    let is_idle = Wire::new(bit());
+    let job = JobControl::new(registers, RULES);
+    let weights = match build.fixed {
+        Some(_) => Weights::fixed(&job),
+        None => {
+            let address = job.latch(registers.get(mlp::IMAGE));
+            Weights::loaded(plan, &job, address, is_idle & is_linked, &links)
+        }
+    };
+    links.iter().for_each(|link| link.weights.ready.set(true));
+    let is_ready = weights.are_valid & job.is_idle & is_linked;
+    let words = input("s_axis", AxiStream::of(build.beat(plan.input_width).data)).stream();
+    let (rows, begins_row) = admit(plan.shape.inputs(), plan.input_width, is_ready, words);
+
+    let work = compute(build, 0, weights.own, rows);
+    let mut images = weights.remote.into_iter();
+    let copies = work.operands.map(|operands| broadcast(operands, links.len()));
+    for (link, operands) in links.iter().zip(copies.into_iter().flatten()) {
+        link.send(operands, images.next());
+    }
+    let results = gather(build, work.results, &links);
+    output("m_axis", AxiStream::new(in_lanes(results, 8)));
+
+    let (begun, finished) = (total([begins_row]), total([results.fire() & results.data.last]));
+    let activation = plan.shape.activations()[plan.output_layer()];
+    let at_ends = lanes(results.data)
+        .map(|(value, is_kept)| results.fire() & is_kept & is_saturated(plan, activation, value));
+    // A row that begins now is not yet counted, but then no job waits for that: a job closes the input.
+    is_idle.set(begun.eq(finished));
+    registers.set(mlp::READY, is_ready);
+    registers.set(mlp::LINKED, is_linked);
+    registers.set(mlp::IDLE, is_idle);
+    registers.set(mlp::BROKEN, any_link(Health::has_failed));
+    registers.set(mlp::ROWS, finished);
+    registers.set(mlp::SATURATED, total(at_ends.chain(work.saturations).map(next_cycle)));
+    registers.set(mlp::LINK_ERRORS, total([any_link(|health| health.has_error)]));
+    show_activity(work.is_working, &links);
 }
 
 /// A board that computes a share of the output layer. It starts anew whenever its link breaks. So
 /// the first board hears of any damage, and its reset is enough for all.
 #[hardware]
 pub fn remote(build: Build<'_>, index: usize) {
-    let pins = pins();
+    let pins = Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow);
     let restarts = pins.run(|| Reg::new(bit()));
     let runs = pins.run(|| !pins.in_reset() & !restarts);
     pins.reset_by(runs, Reset::SyncLow).run(|| {
@@ -35,10 +80,10 @@ pub fn remote(build: Build<'_>, index: usize) {
         restarts.set(link.health.is_broken);
 
         let words = link.weights.convert_width(WORD_BITS);
-        words.ready.set(true);
         let length = build.plan.boards[index].words;
-        let load = build.fixed.is_none().then(|| Load::of(words.valid, words.data.data, length));
+        let load = build.fixed.is_none().then(|| Load::of(words, length));
         let receipts = load.map(|_| receipts(words.valid & words.data.last));
+        words.ready.set(true);
 
         let operands = in_lanes(link.values.convert_width(build.bits()), build.bits());
         let work = compute(build, index, load, operands);
@@ -51,73 +96,6 @@ pub fn remote(build: Build<'_>, index: usize) {
 pub fn alone(build: Build<'_>, words: Stream<Signal>) -> Stream<Beat> {
     let (rows, _) = admit(build.plan.shape.inputs(), build.plan.input_width, true.into(), words);
     gather(build, compute(build, 0, None, rows).results, &[])
-}
-
-fn pins() -> Domain {
-    Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow)
-}
-
-#[hardware]
-fn describe_first(build: Build<'_>) {
-    let plan = build.plan;
-    let registers = register_file(mlp::MAP, input("s_axi_control", Axi4Lite::of(12)));
-    output("irq", registers.interrupt);
-    let links = Vec::from_iter((1..plan.boards.len()).map(|partner| Link::open(build, partner)));
-    let any_link =
-        |flag: fn(Health) -> Signal| links.iter().fold(bit(), |any, link| any | flag(link.health));
-    let is_linked = !any_link(|health| !health.is_up);
-
-    let is_idle = Wire::new(bit());
-    let (load, mut images, is_loaded) = weights(build, &registers, is_idle & is_linked, &links);
-    let is_ready = is_loaded & is_linked;
-    let words = input("s_axis", AxiStream::of(build.beat(plan.input_width).data)).stream();
-    let (rows, begins_row) = admit(plan.shape.inputs(), plan.input_width, is_ready, words);
-
-    let work = compute(build, 0, load, rows);
-    let copies = work.operands.map(|operands| broadcast(operands, links.len()));
-    for (link, operands) in links.iter().zip(copies.into_iter().flatten()) {
-        link.send(operands, images.next());
-    }
-    let results = gather(build, work.results, &links);
-    output("m_axis", AxiStream::new(in_lanes(results, 8)));
-
-    let (begun, finished) = (total([begins_row]), total([results.fire() & results.data.last]));
-    let activation = plan.shape.activations()[plan.output_layer()];
-    let at_ends = lanes(results.data)
-        .map(|(value, is_kept)| results.fire() & is_kept & is_saturated(plan, activation, value));
-    // A row that begins now is not yet counted, but then no load is waiting: that closes the input.
-    is_idle.set(begun.eq(finished));
-    registers.set(mlp::READY, is_ready);
-    registers.set(mlp::LINKED, is_linked);
-    registers.set(mlp::IDLE, is_idle);
-    registers.set(mlp::BROKEN, any_link(|health| health.is_broken | health.has_timed_out));
-    registers.set(mlp::ROWS, finished);
-    registers.set(mlp::SATURATED, total(at_ends.chain(work.saturations).map(next_cycle)));
-    registers.set(mlp::LINK_ERRORS, total([any_link(|health| health.has_error)]));
-    show_activity(work.is_working, &links);
-}
-
-/// The first board's own weights, those for each link, and whether all are in. A load waits until it `may`.
-#[hardware]
-fn weights(
-    build: Build<'_>,
-    registers: &RegisterFile,
-    may: Signal,
-    links: &[Link],
-) -> (Option<Load>, std::vec::IntoIter<Stream<Beat>>, Signal) {
-    links.iter().for_each(|link| link.weights.ready.set(true));
-    let start = registers.get(mlp::LOAD);
-    if build.fixed.is_some() {
-        registers.set(mlp::LOADED, false);
-        registers.set(mlp::REFUSED, start);
-        return (None, Vec::new().into_iter(), true.into());
-    }
-    let receipts = links.iter().map(|link| link.weights.valid).collect();
-    let loader = loader(build.plan, start, registers.get(mlp::IMAGE), may, receipts);
-    output("m_axi", loader.bus);
-    registers.set(mlp::LOADED, loader.succeeds);
-    registers.set(mlp::REFUSED, loader.fails);
-    (Some(loader.own), loader.remote.into_iter(), loader.is_loaded)
 }
 
 /// Makes rows of `length` values from words of `width`, and begins one only while it `is_open`.
@@ -213,11 +191,4 @@ fn total(pulses: impl IntoIterator<Item = Signal>) -> Signal {
     let total = Reg::with_reset(unsigned(32));
     total.set(total + count_ones(pulses).widen(32));
     *total
-}
-
-#[track_caller]
-fn next_cycle(value: Signal) -> Signal {
-    let register = Reg::with_reset(value.zeroed());
-    register.set(value);
-    *register
 }

@@ -11,10 +11,10 @@ use cyclane_ip::StreamExt;
 
 use super::Build;
 use super::arithmetic::weighted_sum;
+use super::banks::{self, Load};
 use super::beats::{counter, kept, look_up, number};
 use super::finisher::{Round, finisher};
-use super::table::{self, Load};
-use crate::mlp::plan::{Engine, Task};
+use crate::mlp::plan::{EnginePlan, LayerTask};
 
 #[derive(Bundle, Clone)]
 pub struct Outputs {
@@ -40,12 +40,12 @@ struct Step {
 #[module(name = "mlp_engine")]
 pub fn engine(
     build: Build<'_>,
-    spec: &Engine,
+    spec: &EnginePlan,
     copies_operands: bool,
     load: Option<Load>,
     inputs: Stream<Beat>,
 ) -> Outputs {
-    let Engine { tasks, neurons, terms, .. } = spec;
+    let EnginePlan { tasks, neurons, terms, .. } = spec;
     let (inner, outer) = spec.inner_and_outer();
     let takes_step = Wire::new(bit());
     let step = sequence(tasks, *takes_step);
@@ -75,7 +75,7 @@ pub fn engine(
     takes_step.set(steps.fire());
     let sums = steps.pipeline(|(step, address, places)| {
         let fixed = build.fixed.map(|parameters| parameters.weights(spec));
-        let weights = table::read(spec.weights, load, fixed, address);
+        let weights = banks::read(spec.weights, load, fixed, address);
         let words = rings.iter().zip(places).map(|(ring, place)| ring.words.read(place));
         let word = of_task(step.task.eq(0), words.collect()).reg();
         let bits = build.bits();
@@ -95,7 +95,7 @@ pub fn engine(
     });
 
     let mut saturations = Vec::new();
-    let mut finish = |tasks: &[Task], offsets, rounds: Stream<Round>| {
+    let mut finish = |tasks: &[LayerTask], offsets, rounds: Stream<Round>| {
         let widest = tasks.iter().map(|task| task.neurons.len()).fold(1, usize::max).min(*neurons);
         let rounds = rounds.map(|round| Round { sums: round.sums[..widest].to_vec(), ..round });
         let (values, saturates) = finisher(build, spec, tasks, offsets, load, rounds);
@@ -126,7 +126,7 @@ pub fn engine(
 
 /// Counts through the steps of each round of each task.
 #[hardware]
-fn sequence(tasks: &[Task], advances: Signal) -> Step {
+fn sequence(tasks: &[LayerTask], advances: Signal) -> Step {
     let ends_task = Wire::new(bit());
     let (task, _) = counter(number(tasks.len() - 1), *ends_task);
     let (_step, ends_round) =

@@ -7,9 +7,9 @@ use cyclane_ip::StreamExt;
 
 use super::Build;
 use super::arithmetic::{is_saturated, output_of};
+use super::banks::{self, Load};
 use super::beats::{close_gaps, counter, look_up, number};
-use super::table::{self, Load};
-use crate::mlp::plan::{Engine, Table, Task};
+use crate::mlp::plan::{Bank, EnginePlan, LayerTask};
 
 /// The weighted sums of one round.
 #[derive(Bundle, Clone)]
@@ -25,9 +25,9 @@ pub struct Round {
 #[module(name = "mlp_finisher")]
 pub fn finisher(
     build: Build<'_>,
-    engine: &Engine,
-    tasks: &[Task],
-    offsets: Table,
+    engine: &EnginePlan,
+    tasks: &[LayerTask],
+    offsets: Bank,
     load: Option<Load>,
     rounds: Stream<Round>,
 ) -> (Stream<(Beat, Signal)>, Signal) {
@@ -45,7 +45,7 @@ pub fn finisher(
     let (address, _) = counter(number(offsets.rows - 1), groups.fire());
     let outputs = groups.map(|group| (group, address)).pipeline(|((group, keep), address)| {
         let fixed = build.fixed.map(|parameters| parameters.offsets(engine, tasks, offsets));
-        let row = table::read(offsets, load, fixed, address);
+        let row = banks::read(offsets, load, fixed, address);
         let choice = look_up(group.task, choices);
         let output = |(&sum, offset)| output_of(plan, &activations, sum, offset, choice);
         let values = Vec::from_iter(group.sums.iter().zip(row).map(output));

@@ -30,6 +30,14 @@ pub struct Health {
     pub has_error: Signal,
 }
 
+impl Health {
+    /// Whether the host must step in.
+    #[track_caller]
+    pub fn has_failed(self) -> Signal {
+        self.is_broken | self.has_timed_out
+    }
+}
+
 /// One end of the link to another board.
 pub struct Link {
     /// What arrives, in lanes of bytes.

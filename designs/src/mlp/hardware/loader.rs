@@ -1,100 +1,116 @@
-//! Reads the image, and deals it to the boards.
+//! The job of the first board: it reads the image, and deals it to all boards.
 
 use cyclane_hdl::Beat;
-use cyclane_hdl::axi::{ReadPort, Widths};
+use cyclane_hdl::axi::Widths;
 use cyclane_hdl::prelude::*;
 use cyclane_ip::StreamExt;
 use cyclane_ip::axi::{Bursts, Command, read_master};
+use cyclane_ip::job::JobControl;
 
-use super::beats::{count_ones, counter, look_up, number};
-use super::table::Load;
-use crate::mlp::Plan;
-use crate::mlp::image::{HEADER_WORDS, WORD_BITS};
+use super::banks::Load;
+use super::beats::{counter, look_up, number};
+use super::link::Link;
+use super::map::LoadFault;
+use crate::mlp::plan::{HEADER_WORDS, Plan, WORD_BITS};
 
-#[derive(State, Clone, Copy)]
-enum Phase {
-    Idle,
-    /// Until the lanes have no more use for the old weights.
-    Waiting,
-    Asking,
-    Reading,
-    /// Until each remote board has confirmed its part.
-    Confirming,
-}
-
-#[derive(Bundle, Clone)]
-pub struct Loader {
-    pub bus: ReadPort,
-    /// The first board's part, and those of the others.
-    pub own: Load,
+/// Where the weights go.
+pub struct Weights {
+    /// The first board's part, and a stream for each link. Fixed weights have neither.
+    pub own: Option<Load>,
     pub remote: Vec<Stream<Beat>>,
     /// Whether all boards hold one good image. The memories outlast a reset, and so does this.
-    pub is_loaded: Signal,
-    /// Pulses at the end of a load.
-    pub succeeds: Signal,
-    pub fails: Signal,
+    pub are_valid: Signal,
 }
 
-/// On `start`, and once it `may`, loads the image at `address`. `receipts` has a pulse for each
-/// remote board.
-#[module(name = "mlp_loader")]
-pub fn loader(
-    plan: &Plan,
-    start: Signal,
-    address: Signal,
-    may: Signal,
-    receipts: Vec<Signal>,
-) -> Loader {
-    let phase = Fsm::new(Phase::Idle);
-    let command = Command { address, beats: unsigned(32).literal(plan.words()) };
-    let commands = Stream::new(phase.is(Phase::Asking), command);
-    let (bus, words) = read_master(
-        Bursts::new(Widths { address: address.width(), ..Widths::new(WORD_BITS) }),
-        commands,
-    );
-    let (word, arrives) = (words.data, words.fire());
-
-    let ends_part = Wire::new(bit());
-    let (board, _) = counter(number(plan.boards.len() - 1), arrives & *ends_part);
-    let (index, is_last) =
-        counter(look_up(board, plan.boards.iter().map(|board| board.words - 1)), arrives);
-    ends_part.set(is_last);
-    let beats = words.map(|word| Beat { data: word.data, keep: true.into(), last: is_last });
-    let mut parts = beats.route(plan.boards.len(), |_| board);
-    let first = parts.remove(0);
-    first.ready.set(true);
-
-    let is_bad = Reg::new(bit());
-    let is_signature = board.eq(0) & index.eq(HEADER_WORDS - 1);
-    let is_foreign = is_signature & word.data.ne(plan.signature());
-    when(arrives & (word.resp.msb() | is_foreign), || is_bad.set(true));
-    let awaited = Reg::new(number(receipts.len()).zeroed());
-    if !receipts.is_empty() {
-        awaited.set(awaited - count_ones(receipts.clone()));
+impl Weights {
+    /// Weights that are part of the design, so that each job fails.
+    pub fn fixed(job: &JobControl) -> Self {
+        job.progress_when(false.into());
+        job.finish_when(false.into());
+        job.fail_when(true.into(), number(LoadFault::FixedWeights as usize));
+        Self { own: None, remote: Vec::new(), are_valid: true.into() }
     }
 
-    let is_loaded = Reg::new(bit());
-    let ends = phase.is(Phase::Confirming) & awaited.eq(0);
-    when(phase.is(Phase::Idle) & start, || {
-        phase.go(Phase::Waiting);
-        is_loaded.set(false);
-        is_bad.set(false);
-        awaited.set(receipts.len());
-    });
-    when(phase.is(Phase::Waiting) & may, || phase.go(Phase::Asking));
-    when(commands.fire(), || phase.go(Phase::Reading));
-    when(arrives & word.last, || phase.go(Phase::Confirming));
-    when(ends, || {
-        phase.go(Phase::Idle);
-        is_loaded.set(!is_bad);
-    });
+    /// Each job loads the image at `address` through the pins `m_axi`, as soon as it `may_begin`.
+    /// One that stops before then leaves the old weights valid.
+    #[hardware]
+    pub fn loaded(
+        plan: &Plan,
+        job: &JobControl,
+        address: Signal,
+        may_begin: Signal,
+        links: &[Link],
+    ) -> Self {
+        let is_delivered = Wire::new(bit());
+        let (has_asked, has_read_all) =
+            job.core.run(|| (Reg::with_reset(bit()), Reg::with_reset(bit())));
+        let command = Command { address, beats: unsigned(32).literal(plan.words()) };
+        let asks = job.is_running & !has_asked & may_begin & is_delivered;
+        let commands = Stream::new(asks, command);
+        let widths = Widths { address: address.width(), ..Widths::new(WORD_BITS) };
+        let (bus, words) = job.core.run(|| read_master(Bursts::new(widths), commands));
+        output("m_axi", job.fence(bus));
+        let (word, arrives) = (words.data, words.fire());
+        when(commands.fire(), || has_asked.set(true));
+        when(arrives & word.last, || has_read_all.set(true));
 
-    Loader {
-        bus,
-        own: Load::of(first.valid, word.data, plan.boards[0].words),
-        remote: parts,
-        is_loaded: *is_loaded,
-        succeeds: ends & !is_bad,
-        fails: ends & is_bad,
+        // Each board's part is one packet.
+        let lengths = plan.boards.iter().map(|board| board.words - 1);
+        let ends_part = Wire::new(bit());
+        let (board, _) = job.core.run(|| counter(number(links.len()), arrives & *ends_part));
+        let (index, is_last) = job.core.run(|| counter(look_up(board, lengths), arrives));
+        ends_part.set(is_last);
+        let beats = words.map(|word| Beat { data: word.data, keep: true.into(), last: is_last });
+        let (beats, is_empty) = whole_packets(has_asked & job.is_running, board, beats);
+        let mut remote = beats.map(|(_, beat)| beat).route(plan.boards.len(), |_| beats.data.0);
+        let own = remote.remove(0);
+        own.ready.set(true);
+
+        // A remote board answers each packet with a receipt.
+        let is_awaited = remote.iter().zip(links).map(|(part, link)| {
+            let is_awaited = Reg::with_reset(bit());
+            is_awaited.set(part.fire() & part.data.last | is_awaited & !link.weights.valid);
+            *is_awaited
+        });
+        is_delivered.set(is_awaited.fold(is_empty, |all, is_awaited| all & !is_awaited));
+
+        let is_signature = arrives & board.eq(0) & index.eq(HEADER_WORDS - 1);
+        let is_foreign = is_signature & word.data.ne(plan.signature());
+        job.fail_when(is_foreign, number(LoadFault::ForeignImage as usize));
+        for link in links {
+            job.fail_when(
+                has_asked & link.health.has_failed(),
+                number(LoadFault::BrokenLink as usize),
+            );
+        }
+        job.progress_when(arrives);
+        job.finish_when(has_read_all & is_delivered);
+        let are_valid = Reg::new(bit());
+        are_valid.set(job.succeeds | are_valid & !commands.fire());
+        Self { own: Some(Load::of(own, plan.boards[0].words)), remote, are_valid: *are_valid }
     }
+}
+
+/// A register for `beats` and their `board`. Once the job no longer `is_reading`, it drops all further
+/// beats and ends the open packet with one more, so that the next image finds that board at its start.
+/// Also gives whether it has nothing left to send.
+#[module(name = "mlp_whole_packets")]
+fn whole_packets(
+    is_reading: Signal,
+    board: Signal,
+    beats: Stream<Beat>,
+) -> (Stream<(Signal, Beat)>, Signal) {
+    let [is_full, is_open] = [(); 2].map(|()| Reg::with_reset(bit()));
+    let held = Reg::new((board, beats.data.data).zeroed());
+    let offers =
+        Stream::new(is_full, (held.0, Beat { data: held.1, keep: true.into(), last: !is_open }));
+    let has_room = !is_full | offers.ready;
+    beats.ready.set(has_room | !is_reading);
+    when(has_room, || is_full.set(mux(is_reading, beats.valid, *is_open)));
+    when(has_room & !is_reading, || is_open.set(false));
+    when(has_room & is_reading & beats.valid, || {
+        held.set((board, beats.data.data));
+        is_open.set(!beats.data.last);
+    });
+    (offers, !is_full & !is_open)
 }

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis, concatenate};
 
 /// What a classifier does after its last layer, in this order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Ending {
+pub struct Postprocess {
     /// Whether each row is turned into probabilities.
     pub softmax: bool,
     /// Whether the Softmax gives their logarithms.
@@ -19,7 +19,7 @@ pub struct Ending {
     pub labels: Option<Vec<String>>,
 }
 
-impl Ending {
+impl Postprocess {
     /// The names of its steps.
     pub fn steps(&self) -> Vec<&'static str> {
         let steps = [

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::Cursor;
 use std::path::Path;
 
+use cyclane_accel::data::npy::{self, Dtype};
 use ndarray::{ArrayD, Dimension, IxDyn};
-use safetensors::{Dtype, SafeTensors};
+use safetensors::Dtype::{BF16, F16, F32, F64};
+use safetensors::SafeTensors;
 use zip::ZipArchive;
 
-use crate::mlp::element::Element;
+use crate::mlp::Error;
 use crate::mlp::error::reject;
-use crate::mlp::{Error, MAX_PARAMETERS};
-use cyclane_accel::data::npy;
+use crate::mlp::import::reserve;
 
 /// Named tensors, and no graph.
 #[derive(Default)]
@@ -25,15 +26,9 @@ pub struct StateDict {
 
 impl StateDict {
     /// Makes room for a tensor of `shape`, whose elements have this many `bytes`.
-    fn claim(&mut self, shape: &[usize], bytes: usize) -> Result<(), Error> {
-        self.numbers += shape.iter().product::<usize>();
-        if self.numbers > MAX_PARAMETERS {
-            reject!(
-                "the network is too large for any memory: it has over {MAX_PARAMETERS} numbers"
-            );
-        }
+    fn reserve(&mut self, shape: &[usize], bytes: usize) -> Result<(), Error> {
         self.has_doubles |= shape.len() == 2 && bytes == 8;
-        Ok(())
+        reserve(&mut self.numbers, shape.iter().product())
     }
 }
 
@@ -51,17 +46,17 @@ pub fn safetensors(bytes: &[u8]) -> Result<StateDict, Error> {
     let metadata = header.metadata().clone().unwrap_or_default();
     let mut dict = StateDict { metadata, ..StateDict::default() };
     for (name, tensor) in BTreeMap::from_iter(file.iter().filter(|(name, _)| is_needed(name))) {
-        let element = match tensor.dtype() {
-            Dtype::F16 => Element::F16,
-            Dtype::BF16 => Element::Bf16,
-            Dtype::F32 => Element::F32,
-            Dtype::F64 => Element::F64,
-            other => {
-                reject!("the tensor {name:?} holds {other:?}; save it as floats of 16 to 64 bits")
-            }
+        let dtype = match tensor.dtype() {
+            BF16 => Some(Dtype::BF16),
+            float @ (F16 | F32 | F64) => Dtype::parse(&format!("<f{}", float.bitsize() / 8)),
+            _ => None,
         };
-        dict.claim(tensor.shape(), element.bytes())?;
-        match ArrayD::from_shape_vec(tensor.shape(), element.numbers(tensor.data()).collect()) {
+        let Some(dtype) = dtype else {
+            reject!("the tensor {name:?} holds {:?}; save it as floats", tensor.dtype());
+        };
+        dict.reserve(tensor.shape(), dtype.size())?;
+        let numbers = dtype.decode(tensor.data()).map(|number| number.re).collect();
+        match ArrayD::from_shape_vec(tensor.shape(), numbers) {
             Ok(array) => dict.tensors.insert(name.to_owned(), array),
             Err(_) => reject!("the tensor {name:?} has the shape {:?}", tensor.shape()),
         };
@@ -81,7 +76,7 @@ pub fn npz(bytes: &[u8]) -> Result<StateDict, Error> {
         if is_needed(&name) {
             let array =
                 npy::Reader::<IxDyn, _>::new(member, Path::new(&name)).map_err(unreadable)?;
-            dict.claim(array.dim().slice(), array.element_bytes())?;
+            dict.reserve(array.dim().slice(), array.element_bytes())?;
             dict.tensors.insert(name, array.floats().map_err(unreadable)?);
         }
     }

@@ -12,12 +12,13 @@ use std::path::Path;
 use ndarray::{arr0, aview1};
 use prost::Message;
 
-use super::error::reject;
-use super::{Activation, Error, Model};
+use super::reserve;
+use crate::mlp::error::reject;
+use crate::mlp::{Error, Model};
 use chain::{Chain, Rows};
 use constant::{Constant, Store};
 use evaluate::evaluate;
-use proto::Node;
+use proto::{ModelProto, Node};
 
 /// What a name in the graph stands for.
 #[derive(Clone)]
@@ -33,13 +34,9 @@ enum Value {
 
 pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Model, Error> {
     // The operator sets follow the graph, so a file that is cut between two fields lacks them.
-    let graph = match proto::Model::decode(bytes) {
-        Ok(proto::Model { graph: Some(graph), operator_sets }) if !operator_sets.is_empty() => {
-            graph
-        }
-        _ => {
-            reject!("the file is cut off or damaged, or is no ONNX model; export or copy it again")
-        }
+    let model = ModelProto::decode(bytes).ok().filter(|model| !model.operator_sets.is_empty());
+    let Some(graph) = model.and_then(|model| model.graph) else {
+        reject!("the file is cut off or damaged, or is no ONNX model; export or copy it again");
     };
     // An operator that is not supported explains more than the faults that follow from it.
     if let Some(node) = graph.nodes.iter().find(|node| !is_known(node)) {
@@ -64,9 +61,8 @@ pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Model, Error> {
         let operands = given.map(|name| find(&values, name)).collect::<Result<Vec<_>, _>>()?;
         let result = apply(node, &operands, &mut chain, &mut store)
             .map_err(within(format!("in the {} node {:?}", node.operator, node.name)))?;
-        // Each node's work is counted, so that a small file cannot ask for much memory.
         if let Value::Rows(rows) = &result {
-            store.claim(chain.width(rows).unwrap_or(1))?;
+            reserve(&mut store.numbers, chain.width(rows).unwrap_or(1))?;
         }
         values.extend(node.outputs.first().map(|name| (name.as_str(), result)));
     }
@@ -117,11 +113,8 @@ fn apply(
     if let Some(numbers) =
         constants.collect::<Option<Vec<_>>>().and_then(|all| evaluate(node, &all))
     {
-        store.claim(if matches!(&*node.operator, "Cast" | "Transpose") {
-            0
-        } else {
-            numbers.len()
-        })?;
+        let is_view = matches!(&*node.operator, "Cast" | "Transpose");
+        reserve(&mut store.numbers, if is_view { 0 } else { numbers.len() })?;
         return Ok(C(N(numbers)));
     }
 
@@ -146,9 +139,7 @@ fn apply(
                 _ => reject!("the biases are no constant"),
             }
         }
-        ("Sigmoid", [R(rows)]) => chain.activate(rows, Activation::Sigmoid)?,
-        ("Tanh", [R(rows)]) => chain.activate(rows, Activation::Tanh)?,
-        ("Relu", [R(rows)]) => chain.activate(rows, Activation::Relu)?,
+        (name @ ("Sigmoid" | "Tanh" | "Relu"), [R(rows)]) => chain.activate(rows, name.parse()?)?,
         ("Clip", [R(rows), limits @ ..]) => {
             let mut limits = limits.iter();
             let mut limit = |place: usize, name| {

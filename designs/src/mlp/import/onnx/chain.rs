@@ -7,13 +7,14 @@ use ndarray::{Array1, ArrayViewD, Axis, Ix2, aview1};
 use super::constant::Constant;
 use super::proto::{Port, element};
 use crate::mlp::error::reject;
-use crate::mlp::fold::{Affine, Column, Stack};
-use crate::mlp::{Activation, Ending, Error, MAX_WIDTH, Model};
+use crate::mlp::import::fold::{Affine, Column, Stack};
+use crate::mlp::network::check_width;
+use crate::mlp::{Activation, Error, Model, Postprocess};
 
 /// The data at one point of the graph.
 #[derive(Clone)]
 pub struct Rows {
-    /// The layers, activations and steps of the ending that it has passed.
+    /// The layers, activations and steps of the post-processing that it has passed.
     changes: usize,
     /// What has been done to its columns since. The graph may branch over this.
     pending: Rc<Affine>,
@@ -61,9 +62,9 @@ impl Rows {
 
 pub struct Chain {
     stack: Stack,
-    ending: Ending,
+    postprocess: Postprocess,
     changes: usize,
-    /// The rows that the network gives, once the ending or an output has taken them.
+    /// The rows that the network gives, once the post-processing or an output has taken them.
     end: Option<Rows>,
     /// The rows that the graph declares, or 0 for any number.
     batch: i64,
@@ -88,7 +89,7 @@ impl Chain {
             if let Some(axes) = &axes {
                 let first: usize = total.unwrap_or(0);
                 let end = axes.iter().copied().fold(1, usize::saturating_mul).saturating_add(first);
-                total = Some(Error::within("a layer's inputs or neurons", end, 1..=MAX_WIDTH)?);
+                total = check_width(end).map(|()| Some(end))?;
                 if inputs.len() > 1 {
                     let column = |source| Column { source, factor: 1.0, term: 0.0 };
                     pending = Affine::of(&Vec::from_iter((first..end).map(column)))?;
@@ -103,7 +104,7 @@ impl Chain {
         let names = inputs.iter().filter(|_| inputs.len() > 1 && total == Some(inputs.len()));
         let chain = Self {
             stack: Stack::new(total),
-            ending: Ending::default(),
+            postprocess: Postprocess::default(),
             changes: 0,
             end: None,
             batch,
@@ -212,7 +213,7 @@ impl Chain {
         let mut columns = Vec::new();
         for part in parts {
             columns.extend(self.columns(part, axis)?);
-            Error::within("a layer's inputs or neurons", columns.len(), 1..=MAX_WIDTH)?;
+            check_width(columns.len())?;
         }
         Ok(parts[0].with(Affine::of(&columns)?).laid_out(parts[0].layout.rank, true))
     }
@@ -228,32 +229,34 @@ impl Chain {
 
     pub fn softmax(&mut self, rows: &Rows, axis: i64) -> Result<Rows, Error> {
         self.end_along(rows, axis)?;
-        let Ending { softmax, complement, multilabel, .. } = self.ending;
+        let Postprocess { softmax, complement, multilabel, .. } = self.postprocess;
         check_place(!(softmax || complement || multilabel))?;
-        self.ending.softmax = true;
+        self.postprocess.softmax = true;
         Ok(self.change(rows))
     }
 
     /// The logarithm of a Softmax.
     pub fn logarithm(&mut self, rows: &Rows) -> Result<Rows, Error> {
         self.conclude(rows)?;
-        check_place(self.ending.softmax && !self.ending.logarithm && rows.changes == self.changes)?;
-        self.ending.logarithm = true;
+        check_place(
+            self.postprocess.softmax && !self.postprocess.logarithm && rows.changes == self.changes,
+        )?;
+        self.postprocess.logarithm = true;
         Ok(self.change(rows))
     }
 
     /// A Softmax keeps the order of its inputs, so either side of one will do.
     pub fn argmax(&mut self, rows: &Rows, axis: i64) -> Result<(), Error> {
         self.end_along(rows, axis)?;
-        check_place(!(self.ending.argmax || self.ending.multilabel))?;
-        self.ending.argmax = true;
+        check_place(!(self.postprocess.argmax || self.postprocess.multilabel))?;
+        self.postprocess.argmax = true;
         Ok(())
     }
 
     pub fn threshold(&mut self, rows: &Rows) -> Result<(), Error> {
         self.conclude(rows)?;
-        check_place(!self.ending.has_classes())?;
-        self.ending.multilabel = true;
+        check_place(!self.postprocess.has_classes())?;
+        self.postprocess.multilabel = true;
         Ok(())
     }
 
@@ -263,15 +266,18 @@ impl Chain {
             Constant::Strings(names) => names.clone(),
         };
         let outputs = self.stack.width(&Affine::identity());
-        let classes = if self.ending.complement { Some(2) } else { outputs };
-        if Some(labels.len()) != classes || self.ending.labels.is_some() || !self.ending.argmax {
+        let classes = if self.postprocess.complement { Some(2) } else { outputs };
+        if Some(labels.len()) != classes
+            || self.postprocess.labels.is_some()
+            || !self.postprocess.argmax
+        {
             reject!("there is not one label for each class");
         }
-        self.ending.labels = Some(labels);
+        self.postprocess.labels = Some(labels);
         Ok(())
     }
 
-    /// Ends the network with `rows`. If it has ended, they must be its outputs or the ending's.
+    /// Ends the network with `rows`. If it has ended, they must be its outputs or the post-processing's.
     pub fn conclude(&mut self, rows: &Rows) -> Result<(), Error> {
         if self.stack.is_empty() {
             reject!("the model has no dense layer: no Gemm or MatMul");
@@ -282,24 +288,26 @@ impl Chain {
             None if rows.changes == self.changes => {
                 let (p, one_minus_p) = ((1.0, 0.0), (-1.0, 1.0));
                 let columns = self.stack.columns(&rows.pending)?;
-                self.ending.complement = self.stack.width(&Affine::identity()) == Some(1)
+                self.postprocess.complement = self.stack.width(&Affine::identity()) == Some(1)
                     && columns.iter().map(|own| (own.factor, own.term)).eq([one_minus_p, p]);
-                if !self.ending.complement {
+                if !self.postprocess.complement {
                     self.stack.settle(&rows.pending)?;
                 }
                 self.end = Some(rows.clone());
             }
-            _ => reject!("the value is not that of the last layer, or of a step of the ending"),
+            _ => reject!(
+                "the value is not that of the last layer, or of a step of the post-processing"
+            ),
         }
         Ok(())
     }
 
     pub fn finish(self) -> Result<Model, Error> {
-        let Self { stack, ending, takes_doubles, names, .. } = self;
+        let Self { stack, postprocess, takes_doubles, names, .. } = self;
         if self.end.is_none() {
             reject!("the model has no output");
         }
-        Ok(Model { ending, takes_doubles, names, ..stack.finish()? })
+        Ok(Model { postprocess, takes_doubles, names, ..stack.finish()? })
     }
 
     /// A `constant` that is broadcast against `rows`, as one number for all columns or one for each.
@@ -330,7 +338,7 @@ impl Chain {
         self.stack.columns(&rows.pending)
     }
 
-    /// Ends the network for a step of the ending that works along `axis`.
+    /// Ends the network for a step of the post-processing that works along `axis`.
     fn end_along(&mut self, rows: &Rows, axis: i64) -> Result<(), Error> {
         if !rows.is_last(axis) {
             reject!("the axis {axis} is not that of the last layer's outputs");
@@ -340,7 +348,7 @@ impl Chain {
 
     /// Refuses `rows` that the network cannot go on from.
     fn check_open(&self, rows: &Rows) -> Result<(), Error> {
-        if let Some(step) = self.ending.steps().first() {
+        if let Some(step) = self.postprocess.steps().first() {
             reject!("a layer follows {step}, which is only supported at the end of a model");
         }
         self.check_newest(rows)
@@ -353,7 +361,7 @@ impl Chain {
         Ok(())
     }
 
-    /// What a layer, an activation or a step of the ending makes of `rows`.
+    /// What a layer, an activation or a step of the post-processing makes of `rows`.
     fn change(&mut self, rows: &Rows) -> Rows {
         self.changes += 1;
         Rows { changes: self.changes, ..rows.with(Affine::identity()) }

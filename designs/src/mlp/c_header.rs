@@ -6,44 +6,40 @@ use cyclane_ip::Q;
 use super::hardware::mlp;
 use super::{Deployment, Scale};
 
-const FIXED_CODING: &str = "
-typedef int16_t mlp_value;
+/// The C type of a value, and the statements that make one of `steps`.
+const FIXED_CODING: [&str; 2] = [
+    "int16_t",
+    "values[i] = (mlp_value)fmin(fmax(rint(steps), INT16_MIN), INT16_MAX);
+        saturated += values[i] != rint(steps);",
+];
+const FLOAT_CODING: [&str; 2] =
+    ["float", "values[i] = steps;\n        saturated += !isfinite(steps);"];
+
+/// The functions that turn a model's values into the hardware's, and back.
+fn coding([value_type, convert]: [&str; 2]) -> String {
+    format!(
+        "
+typedef {value_type} mlp_value;
 
 /* Makes the values for s_axis of one of the model's rows. Returns how many were out of range. */
-static inline int mlp_encode(const double *row, mlp_value *values) {
+static inline int mlp_encode(const double *row, mlp_value *values) {{
     int saturated = 0;
-    for (long i = 0; i < MLP_INPUTS; i++) {
-        double steps = rint((float)((row[i] - mlp_input_offsets[i]) / mlp_input_steps[i]));
-        double held = fmin(fmax(steps, INT16_MIN), INT16_MAX);
-        saturated += held != steps;
-        values[i] = (mlp_value)held;
-    }
+    for (long i = 0; i < MLP_INPUTS; i++) {{
+        float steps = (float)((row[i] - mlp_input_offsets[i]) / mlp_input_steps[i]);
+        {convert}
+    }}
     return saturated;
-}
-";
+}}
 
-const FLOAT_CODING: &str = "
-typedef float mlp_value;
-
-/* Makes the values for s_axis of one of the model's rows. Returns how many were out of range. */
-static inline int mlp_encode(const double *row, mlp_value *values) {
-    int saturated = 0;
-    for (long i = 0; i < MLP_INPUTS; i++) {
-        values[i] = (mlp_value)((row[i] - mlp_input_offsets[i]) / mlp_input_steps[i]);
-        saturated += !isfinite(values[i]);
-    }
-    return saturated;
-}
-";
-
-const DECODING: &str = "
 /* Makes the outputs of the model's last layer of one row from m_axis. */
-static inline void mlp_decode(const mlp_value *values, double *outputs) {
-    for (long i = 0; i < MLP_OUTPUTS; i++) {
+static inline void mlp_decode(const mlp_value *values, double *outputs) {{
+    for (long i = 0; i < MLP_OUTPUTS; i++) {{
         outputs[i] = mlp_output_offsets[i] + mlp_output_steps[i] * values[i];
-    }
+    }}
+}}
+"
+    )
 }
-";
 
 /// A C header with the sizes of the streams, the coding of their values, and the registers.
 ///
@@ -53,11 +49,7 @@ pub fn c_header(Deployment { plan, parameters, scaling }: &Deployment) -> String
     let mut constants = vec![
         ("INPUTS", plan.shape.inputs() as i64, "Values in a row of inputs. Fill up its last beat."),
         ("INPUT_WIDTH", plan.input_width as i64, "Values in a beat of s_axis, the first lowest."),
-        (
-            "OUTPUTS",
-            plan.shape.outputs() as i64,
-            "Values in a row of results, which ends in tlast.",
-        ),
+        ("OUTPUTS", plan.shape.outputs() as i64, "Values in a row of results, up to tlast."),
         ("OUTPUT_WIDTH", plan.output_width as i64, "Values in a beat of m_axis."),
         ("VALUE_BITS", plan.settings.format.bits() as i64, "16 for int16_t, and 32 for float."),
     ];
@@ -76,8 +68,7 @@ pub fn c_header(Deployment { plan, parameters, scaling }: &Deployment) -> String
         &String::from_iter(constants.into_iter().map(define)),
         &tables("input", &scaling.inputs, input),
         &tables("output", &scaling.outputs, output),
-        if input.is_some() { FIXED_CODING } else { FLOAT_CODING },
-        DECODING,
+        &coding(if input.is_some() { FIXED_CODING } else { FLOAT_CODING }),
         &format!("\n{}", mlp::MAP.c_header()),
     ]
     .concat();

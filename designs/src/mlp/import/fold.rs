@@ -3,9 +3,10 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, array};
 
-use super::error::reject;
-use super::network::Dense;
-use super::{Activation, Error, MAX_PARAMETERS, MAX_WIDTH, Model};
+use super::reserve;
+use crate::mlp::error::reject;
+use crate::mlp::network::{Dense, check_width};
+use crate::mlp::{Activation, Error, Model, Network};
 
 /// A model that shifts an input by more than this would lose 10 bits of it to an f32 bias.
 const LARGE_SHIFT: f64 = 1024.0;
@@ -77,7 +78,7 @@ impl Affine {
     }
 
     pub fn of(columns: &[Column]) -> Result<Self, Error> {
-        Error::within("a layer's inputs or neurons", columns.len(), 1..=MAX_WIDTH)?;
+        check_width(columns.len())?;
         Ok(Self {
             sources: Some(columns.iter().map(|column| column.source).collect()),
             factors: columns.iter().map(|column| column.factor).collect(),
@@ -121,9 +122,7 @@ impl Stack {
     /// Adds a linear layer, with `weights` of neurons × inputs.
     pub fn multiply(&mut self, pending: &Affine, weights: ArrayView2<f64>) -> Result<(), Error> {
         let (neurons, takes) = weights.dim();
-        for size in [neurons, takes] {
-            Error::within("a layer's inputs or neurons", size, 1..=MAX_WIDTH)?;
-        }
+        check_width(neurons).and(check_width(takes))?;
         if let Some(given) = self.width(pending).filter(|&given| given != takes) {
             return Err(Error::Chain { layer: self.layers.len() + 1, takes, given });
         }
@@ -153,7 +152,8 @@ impl Stack {
     }
 
     pub fn finish(self) -> Result<Model, Error> {
-        let mut model = Model::new(self.layers)?;
+        let network = Network::rounded(&self.layers)?;
+        let mut model = Model { layers: self.layers, ..network.into() };
         self.origin.into_iter().for_each(|(input, value)| model.origin[input] = value);
         Ok(model)
     }
@@ -187,12 +187,7 @@ impl Stack {
     /// Adds a linear layer of zeros, into which `columns` are about to be folded.
     fn push(&mut self, neurons: usize, columns: &[Column]) -> Result<&mut Dense, Error> {
         let inputs = self.width.replace(neurons).expect("the columns were counted");
-        self.weights = self.weights.saturating_add(neurons.saturating_mul(inputs));
-        if self.weights > MAX_PARAMETERS {
-            reject!(
-                "the network is too large for any memory: it has over {MAX_PARAMETERS} weights"
-            );
-        }
+        reserve(&mut self.weights, neurons.saturating_mul(inputs))?;
         if self.layers.is_empty() {
             let far =
                 columns.iter().filter(|own| own.term.abs() > LARGE_SHIFT && own.factor != 0.0);

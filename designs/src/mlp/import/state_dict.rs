@@ -6,11 +6,12 @@ mod order;
 
 use std::collections::BTreeMap;
 
+use cyclane_accel::check_range;
 use ndarray::{Array1, Array2, ArrayD, Ix1, Ix2};
 
-use super::error::reject;
 use super::fold::{Affine, Stack};
-use super::{Activation, Architecture, BatchNorm, Error, MAX_LAYERS, Model};
+use crate::mlp::error::reject;
+use crate::mlp::{Activation, Error, MAX_LAYERS, Model};
 use files::StateDict;
 pub(super) use files::{npz, safetensors};
 
@@ -30,6 +31,27 @@ const ROLES: [&str; 9] = [
 const PYTORCH_EPSILON: f64 = 1e-5;
 const KERAS_EPSILON: f64 = 1e-3;
 
+/// What a state dict, which holds tensors and no graph, leaves open. What is not given here comes
+/// from the file's metadata.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Architecture {
+    /// As for [`Activation::for_layers`].
+    pub activations: Vec<Activation>,
+    /// Where a batch normalisation stands, if its name and its means do not tell.
+    pub batch_norm: Option<BatchNorm>,
+}
+
+/// The place of a batch normalisation in its layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum BatchNorm {
+    /// Between the sums and the activation.
+    #[value(name = "before")]
+    BeforeActivation,
+    /// Between the activation and the next layer.
+    #[value(name = "after")]
+    AfterActivation,
+}
+
 /// The tensors that share a name.
 struct Module {
     name: String,
@@ -47,8 +69,8 @@ pub(super) fn read(dict: StateDict, architecture: &Architecture) -> Result<Model
     let StateDict { tensors, metadata, has_doubles, .. } = dict;
     let modules = modules(tensors)?;
     let layers = modules.iter().filter(|module| module.is_dense()).count();
-    Error::within("layers", layers, 1..=MAX_LAYERS)?;
-    Error::within("batch normalisations", modules.len() - layers, 0..=layers + 1)?;
+    check_range("the number of layers", layers, 1..=MAX_LAYERS)?;
+    check_range("its batch normalisations", modules.len() - layers, 0..=layers + 1)?;
     let modules = order::in_order(modules)?;
 
     let activations = match (&architecture.activations[..], metadata.get("activations")) {

@@ -5,12 +5,13 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
+use cyclane_accel::data::npy::Dtype;
 use ndarray::{ArcArray, ArrayD, IxDyn};
 
 use super::proto::{self, element};
-use crate::mlp::element::Element;
+use crate::mlp::Error;
 use crate::mlp::error::reject;
-use crate::mlp::{Error, MAX_PARAMETERS};
+use crate::mlp::import::reserve;
 
 pub type Numbers = ArcArray<f64, IxDyn>;
 
@@ -20,13 +21,13 @@ pub enum Constant {
     Strings(Vec<String>),
 }
 
-/// Decodes tensors, up to [`MAX_PARAMETERS`] numbers in all.
+/// Decodes tensors, and counts their numbers.
 pub struct Store<'a> {
     /// The model's file, beside which its external data lies.
     model: &'a Path,
     /// The files of external data that were read.
     pub files: BTreeSet<PathBuf>,
-    numbers: usize,
+    pub numbers: usize,
 }
 
 impl<'a> Store<'a> {
@@ -34,49 +35,40 @@ impl<'a> Store<'a> {
         Self { model, files: BTreeSet::new(), numbers: 0 }
     }
 
-    /// Counts `count` more numbers against the limit.
-    pub fn claim(&mut self, count: usize) -> Result<(), Error> {
-        self.numbers = self.numbers.saturating_add(count);
-        if self.numbers > MAX_PARAMETERS {
-            reject!(
-                "the network is too large for any memory: it has over {MAX_PARAMETERS} numbers"
-            );
-        }
-        Ok(())
-    }
-
     pub fn tensor(&mut self, tensor: &proto::Tensor) -> Result<Constant, Error> {
         let proto::Tensor { name, dims, .. } = tensor;
-        let element = match tensor.data_type {
+        let dtype = match tensor.data_type {
             element::STRING => return Ok(strings(&tensor.strings)),
-            element::F16 => Element::F16,
-            element::BF16 => Element::Bf16,
-            element::F32 => Element::F32,
-            element::F64 => Element::F64,
-            element::I32 => Element::I32,
-            element::I64 => Element::I64,
-            element::BOOL => Element::Bool,
-            code => reject!(
-                "the tensor {name:?} has ONNX's element type {code}, which is no float; export \
-                 the model without quantizing it"
-            ),
+            element::BF16 => Some(Dtype::BF16),
+            element::F16 => Dtype::parse("<f2"),
+            element::F32 => Dtype::parse("<f4"),
+            element::F64 => Dtype::parse("<f8"),
+            element::I32 => Dtype::parse("<i4"),
+            element::I64 => Dtype::parse("<i8"),
+            element::BOOL => Dtype::parse("|u1"),
+            _ => None,
+        };
+        let Some(dtype) = dtype else {
+            let code = tensor.data_type;
+            reject!("the tensor {name:?} has ONNX's type {code}; export it without quantizing");
         };
         let Ok(shape) = dims.iter().map(|&size| size.try_into()).collect::<Result<Vec<usize>, _>>()
         else {
             reject!("the tensor {name:?} has the shape {dims:?}");
         };
         let count = shape.iter().fold(1, |count: usize, &size| count.saturating_mul(size));
-        self.claim(count)?;
+        reserve(&mut self.numbers, count)?;
 
-        let numbers: Vec<f64> = match element {
+        let decode = |bytes: &[u8]| dtype.decode(bytes).map(|number| number.re).collect();
+        let numbers: Vec<f64> = match tensor.data_type {
             _ if !tensor.external.is_empty() => {
-                element.numbers(&self.external(tensor, count * element.bytes())?).collect()
+                decode(&self.external(tensor, count * dtype.size())?)
             }
-            _ if !tensor.raw.is_empty() => element.numbers(&tensor.raw).collect(),
-            Element::F32 => tensor.floats.iter().map(|&number| number.into()).collect(),
-            Element::F64 => tensor.doubles.clone(),
-            Element::I64 => tensor.int64s.iter().map(|&number| number as f64).collect(),
-            _ => tensor.int32s.iter().map(|&bits| element.number(bits as u64)).collect(),
+            _ if !tensor.raw.is_empty() => decode(&tensor.raw),
+            element::F32 => tensor.floats.iter().map(|&number| number.into()).collect(),
+            element::F64 => tensor.doubles.clone(),
+            element::I64 => tensor.int64s.iter().map(|&number| number as f64).collect(),
+            _ => tensor.int32s.iter().map(|&bits| dtype.number(bits as u64)).collect(),
         };
         let found = numbers.len();
         match ArrayD::from_shape_vec(shape, numbers) {
