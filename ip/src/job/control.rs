@@ -11,7 +11,7 @@ use super::map::Outcome;
 use super::map::registers as reg;
 use super::rule::Rule;
 use super::state::{Cause, DETAIL_BITS, Events, job_control};
-use crate::axi::RegisterFile;
+use crate::axi::{Axi4, RegisterFile};
 
 /// The hardware behind the [registers of job control](super::registers).
 ///
@@ -148,6 +148,15 @@ impl JobControl {
             self.drain_while(is_busy);
         }
         master
+    }
+
+    /// Ends the job if `bus` is answered with an error, as a [`fence`](Self::fence) does, but holds nothing
+    /// back. It is for masters that need the bus even as they stop, such as processors.
+    #[track_caller]
+    pub fn fail_on_bus_error(&self, bus: &Axi4) {
+        let (r, b) = (bus.read.r, bus.write.b);
+        raise(self.bus_errors[0], r.fire() & r.data.resp.msb(), r.data.resp);
+        raise(self.bus_errors[1], b.fire() & b.data.resp.msb(), b.data.resp);
     }
 }
 
