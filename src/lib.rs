@@ -93,6 +93,10 @@ mod manual {
     struct Fabric;
     #[doc = include_str!("../docs/mlp.md")]
     struct Mlp;
+    #[doc = include_str!("../docs/maxwell.md")]
+    struct Maxwell;
+    #[doc = include_str!("../docs/hetero.md")]
+    struct Hetero;
     #[cfg(feature = "rust-hdl")]
     #[doc = include_str!("../docs/guide-rust-hdl.md")]
     struct RustHdlGuide;

@@ -66,7 +66,7 @@ fn every_design_with_a_host_resumes() {
 #[ignore = "takes some seconds"]
 fn linked_boards_on_two_threads_resume_with_the_bits_in_their_cables() {
     let boards = "--boards 2 --cable 9 --link-lanes 1 --bit-error-rate 1e-4 --threads 2";
-    let hardware = "--volume-unroll 1 --surface-unroll 2 --memory-latency 4";
+    let hardware = "--volume-unroll 1 --surface-unroll 2 --dram-latency 4";
     let problem = "--cube 1 --scale 0.5 --order 1 --final-time 0.002";
     let design = format!("maxwell {problem} {hardware} {boards}");
     check_resuming(&design, "interpreted");

@@ -12,7 +12,7 @@ const SMALL: &[&str] = &[
     TINY,
     "mlp --layers 4-6-3 --lanes 4",
     "matvec --mesh 1 --blocks 1 --levels 2",
-    "maxwell --cube 1 --order 1 --final-time 0.02 --volume-unroll 2 --surface-unroll 4 --face-lanes 1 --memory-latency 1",
+    "maxwell --cube 1 --order 1 --final-time 0.02 --volume-unroll 2 --surface-unroll 4 --face-lanes 1 --dram-latency 1",
     "hetero --units 1 --hosts 0",
     "float --format f16 --cases 300",
 ];

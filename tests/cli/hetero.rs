@@ -73,7 +73,7 @@ fn refuses_bad_flags_and_files() {
     folder.refuses("run hetero --kernel absent.cl", &["cannot read absent.cl"]);
     folder.refuses("run hetero --units 0", &["--units", "1 to 8"]);
     folder.refuses("run hetero --hosts 0 --method both", &["--hosts"]);
-    folder.refuses("run hetero --global 10 --local 4", &["--local", "does not divide"]);
+    folder.refuses("run hetero --global 10 --local 4", &["--local", "a divisor of the range"]);
     folder.refuses("run hetero --global 8388608 --local 2048", &["--local", "1 to 1024"]);
     folder.refuses("run hetero --global 2x2x2", &["one dimension or two"]);
 

@@ -36,7 +36,7 @@ fn a_run_reports_and_writes_its_fields_and_a_slice() {
 #[test]
 fn the_report_counts_the_traffic_that_a_limited_memory_then_bounds() {
     let report = Folder::new().json(&format!(
-        "run {TINY} --steps 1 --engine interpreted --memory-latency 1 --memory-bandwidth 16"
+        "run {TINY} --steps 1 --engine interpreted --dram-latency 1 --memory-bandwidth 16"
     ));
     let number = |key: &str| report[key].as_f64().unwrap();
     // An element's 4 nodes in and out, 4 words of geometry and 12 face nodes; and a word for the stage.
@@ -72,7 +72,7 @@ fn bad_input_is_refused() {
         ("--mesh absent.neu", &["cannot read absent.neu"]),
         ("--order 7", &["--order", "1 to 6"]),
         ("--cube 1000", &["--cube", "16777216"]),
-        ("--cube 130 --order 6", &["--order", "past the limit of 134217728"]),
+        ("--cube 130 --order 6", &["--order", "134217728"]),
         ("--cube 100 --order 1 --steps 2000000000", &["--steps", "1 to 1000000000"]),
         ("--source left:jz=1 --source LEFT:jx=1", &["--source", "replace that of \"left\""]),
         ("--scale 0", &["--scale"]),
@@ -86,6 +86,10 @@ fn bad_input_is_refused() {
         ("--slice z=2", &["--slice", "-1 to 1"]),
         ("--volume-unroll 3", &["--volume-unroll", "1, 2, 4, 5, 10, 20"]),
         ("--cube 1 --boards 7", &["--boards", "6 elements"]),
+        ("--face-lanes 3", &["--face-lanes", "1 to 2"]),
+        ("--dram-latency 0", &["--dram-latency", "from 1 to"]),
+        ("--boards 2 --ppm 600", &["--ppm", "-500 to 500"]),
+        ("--bit-error-rate 0.1", &["--bit-error-rate", "need links"]),
         ("--boards 2 --link-lanes 5", &["--link-lanes", "1 to 4"]),
         ("--boards 4 --topology star", &["--topology", "ring"]),
         ("--boards 4 --topology torus:3x3", &["joins 9 boards"]),

@@ -1,107 +1,23 @@
-//! The heterogeneous multicore.
+//! `hetero` as an [`Accelerator`].
 
+mod flags;
 mod picture;
 mod report;
 mod task;
 mod user;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::ops::ControlFlow;
 
-use crate::hetero::black_scholes::Portfolio;
-use crate::hetero::{
-    self, DEFAULT_PATIENCE, Error, MAX_GROUP, Method, Outcome, Runtime, Settings, Workload,
-};
-use anyhow::{Context, Result, anyhow, ensure};
-use cyclane_accel::prelude::*;
-use cyclane_hdl::registers::RegisterMap;
-
-use self::task::Task;
-use cyclane_accel::Fault;
+use cyclane_accel::job::Failure;
 use cyclane_accel::plot::Figure;
+use cyclane_accel::prelude::*;
+use cyclane_testbench::axi::DramSettings;
 
-#[derive(clap::Args)]
-#[group(skip)]
-#[command(next_help_heading = "Workload")]
-pub struct Flags {
-    /// black-scholes, gaussian, or a file of OpenCL C
-    #[arg(long, value_name = "NAME|FILE.cl", default_value = "black-scholes")]
-    kernel: PathBuf,
-    /// Where the kernel runs
-    #[arg(long, value_enum, default_value = "all", ignore_case = true)]
-    method: MethodFlag,
-    /// For black-scholes a .npy of options × (spot, strike, years), and for gaussian a PNG
-    #[arg(long, value_name = "FILE", conflicts_with = "global")]
-    input: Option<PathBuf>,
-    /// The work-items: options, or pixels as WxH [default: 4096; 256x256; for a file 1024, or its first .npy's length]
-    #[arg(long, value_name = "N|WxH", value_parser = Extent::parse)]
-    global: Option<Extent>,
-    /// The work-items of a work-group [default: up to 8 of a row]
-    #[arg(long, value_name = "N|WxH", value_parser = Extent::parse)]
-    local: Option<Extent>,
-    /// The risk-free rate, for black-scholes [default: 0.02]
-    #[arg(long, value_name = "X")]
-    rate: Option<f32>,
-    /// The volatility, for black-scholes [default: 0.3]
-    #[arg(long, value_name = "X")]
-    volatility: Option<f32>,
-    /// The seed of the data that is not given
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Stop when no work-group has ended in this many cycles of the slowest core
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PATIENCE, value_parser = clap::value_parser!(u64).range(10_000..))]
-    patience: u64,
-    #[command(flatten)]
-    user: user::Flags,
-    /// Compute units, 1 to 8, at 100 MHz
-    #[arg(long, value_name = "N", default_value_t = Settings::default().units, help_heading = "Hardware")]
-    units: usize,
-    /// Host cores, 0 to 8, at 650 MHz
-    #[arg(long, value_name = "N", default_value_t = Settings::default().hosts, help_heading = "Hardware")]
-    hosts: usize,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum MethodFlag {
-    /// The compute units
-    Device,
-    /// The host's cores
-    Host,
-    /// All the cores
-    Both,
-    /// Each of the three, one after another
-    All,
-}
-
-/// A size in one dimension or two.
-#[derive(Clone, Copy)]
-struct Extent {
-    width: usize,
-    height: Option<usize>,
-}
-
-impl Extent {
-    /// The most work-items that the command line makes data for.
-    const MOST: usize = 1 << 23;
-
-    fn parse(text: &str) -> Result<Self> {
-        let sizes = text.split(['x', 'X', '×', ',']).map(|size| size.trim().parse::<usize>());
-        let sizes: Vec<_> =
-            sizes.collect::<Result<_, _>>().ok().context("write it as 1024 or 64x48")?;
-        ensure!(sizes.len() <= 2, "a range has one dimension or two");
-        let extent = Self { width: sizes[0], height: sizes.get(1).copied() };
-        ensure!(
-            (1..=Self::MOST).contains(&extent.items()),
-            "it must hold 1 to {} work-items",
-            Self::MOST
-        );
-        Ok(extent)
-    }
-
-    fn items(self) -> usize {
-        self.width.saturating_mul(self.height.unwrap_or(1))
-    }
-}
+use self::flags::Flags;
+use self::task::Task;
+use crate::hetero::black_scholes::Portfolio;
+use crate::hetero::{self, Error, Execution, KernelFault, Method, Runtime, Settings, Workload};
 
 pub struct Run {
     settings: Settings,
@@ -110,6 +26,7 @@ pub struct Run {
     workload: Workload,
     group: [usize; 2],
     patience: u64,
+    dram: DramSettings,
 }
 
 impl Accelerator for Run {
@@ -118,41 +35,18 @@ impl Accelerator for Run {
     const HAS_PLOT: bool = true;
     type Flags = Flags;
     /// One for each method.
-    type Output = Vec<Outcome>;
+    type Output = Vec<Execution>;
 
     fn new(flags: &Flags) -> Result<Self> {
         let settings = Settings { units: flags.units, hosts: flags.hosts, ..Settings::default() };
-        settings.check().map_err(|error| match error {
-            Error::Setting { setting, value, least, most } => {
-                anyhow!("--{setting} must be from {least} to {most}, not {value}")
-            }
-            other => other.into(),
-        })?;
-        let methods = match flags.method {
-            MethodFlag::Device => vec![Method::Device],
-            MethodFlag::All if flags.hosts == 0 => vec![Method::Device],
-            MethodFlag::Host => vec![Method::Host],
-            MethodFlag::Both => vec![Method::Both],
-            MethodFlag::All => vec![Method::Both, Method::Host, Method::Device],
-        };
-        ensure!(
-            flags.hosts > 0 || methods == [Method::Device],
-            "--method {} needs --hosts 1 or more",
-            methods[0]
-        );
-
-        let items = flags.local.map_or(1, Extent::items);
-        ensure!(
-            items <= MAX_GROUP,
-            "--local: a work-group has 1 to {MAX_GROUP} work-items, not {items}"
-        );
-
-        let (task, mut workload) = Task::of(flags)?;
-        if let Some(Extent { width, height }) = flags.local {
-            workload.range = workload.range.in_groups_of(width, height.unwrap_or(1));
+        settings.check()?;
+        let (methods, (task, mut workload)) = (flags.methods()?, Task::of(flags)?);
+        if let Some([width, height]) = flags.local.map(|group| group.global) {
+            workload.range = workload.range.in_groups_of(width, height);
         }
         let group = workload.range.group(&workload.kernel).context("--local")?;
-        Ok(Run { settings, methods, task, workload, group, patience: flags.patience })
+        let (patience, dram) = (flags.patience, flags.dram.settings());
+        Ok(Self { settings, methods, task, workload, group, patience, dram })
     }
 
     fn with_one_clock(flags: &Flags) -> Result<Self> {
@@ -189,21 +83,21 @@ impl Accelerator for Run {
         vec![("s_axi_control", hetero::registers::MAP)]
     }
 
-    fn simulate(&self, host: Host<'_>) -> Result<Vec<Outcome>> {
-        run(&self.workload, &self.methods, self.patience, host)
+    fn simulate(&self, host: Host<'_>) -> Result<Vec<Execution>> {
+        self.run(&self.workload, &self.methods, host)
     }
 
     /// An option for each unit, as moving real buffers takes thousands of cycles.
     fn exercise(&self, mut host: Host<'_>) -> Result<()> {
-        let mut workload = Portfolio::random(self.settings.units, 0).workload()?;
+        let mut workload = Portfolio::random(self.settings.units, 0).workload();
         workload.range = workload.range.in_groups_of(1, 1);
-        run(&workload, &[Method::Device], DEFAULT_PATIENCE, host.reborrow()).map(drop)
+        self.run(&workload, &[Method::Device], host.reborrow()).map(drop)
     }
 
-    fn judge(&self, outcomes: &Vec<Outcome>, _: u64) -> Verdict {
-        let mut verdict = report::verdict(outcomes, self.task.published_order());
-        for outcome in outcomes {
-            self.task.judge(outcome, &mut verdict);
+    fn judge(&self, executions: &Vec<Execution>, _: u64) -> Verdict {
+        let mut verdict = report::verdict(executions, self.task.published_order());
+        for execution in executions {
+            self.task.judge(execution, &mut verdict);
         }
         verdict
     }
@@ -212,42 +106,46 @@ impl Accelerator for Run {
         if matches!(self.task, Task::Gaussian(_)) { &["png"] } else { &["npy"] }
     }
 
-    fn write(&self, outcomes: &Vec<Outcome>, out: &mut dyn Write) -> Result<()> {
-        self.task.write(&outcomes[0], out)
+    fn write(&self, executions: &Vec<Execution>, out: &mut dyn Write) -> Result<()> {
+        self.task.write(&executions[0], out)
     }
 
-    fn plot(&self, outcomes: &Vec<Outcome>) -> Option<Figure> {
-        Some(report::figure(self.workload.kernel.name(), outcomes))
+    fn plot(&self, executions: &Vec<Execution>) -> Option<Figure> {
+        Some(report::figure(self.workload.kernel.name(), executions))
     }
 }
 
-/// `device` must be the last of the `methods`, as it leaves the host at rest.
-fn run(
-    workload: &Workload,
-    methods: &[Method],
-    patience: u64,
-    host: Host<'_>,
-) -> Result<Vec<Outcome>> {
-    let progress = host.progress.clone();
-    let mut runtime = Runtime::new(hetero::board(host)?).map_err(blame)?;
-    runtime.patience = patience;
-    let run = |(index, &method): (usize, &Method)| {
-        if method == Method::Device {
-            hetero::rest_host(runtime.bus().sim())?;
-        }
-        let watch = |done| progress.set((index as f64 + done) / methods.len() as f64);
-        workload.run(&mut runtime, method, watch).map_err(blame)
-    };
-    methods.iter().enumerate().map(run).collect()
+impl Run {
+    /// `device` must be the last of the `methods`, as it leaves the host at rest.
+    fn run(
+        &self,
+        workload: &Workload,
+        methods: &[Method],
+        host: Host<'_>,
+    ) -> Result<Vec<Execution>> {
+        let progress = host.progress.clone();
+        let mut runtime = Runtime::new(hetero::board_with(host, self.dram)?)?;
+        runtime.patience = self.patience;
+        let run = |(index, &method): (usize, &Method)| {
+            if method == Method::Device {
+                hetero::rest_host(runtime.bus().sim())?;
+            }
+            let (progress, runs) = (progress.clone(), methods.len() as f64);
+            runtime.watch = Box::new(move |done| {
+                progress.set((index as f64 + done) / runs);
+                ControlFlow::Continue(())
+            });
+            workload.run(&mut runtime, method).map_err(advise)
+        };
+        methods.iter().enumerate().map(run).collect()
+    }
 }
 
-/// What a kernel does wrong is bad input, and anything else a fault of the hardware.
-fn blame(error: Error) -> anyhow::Error {
-    match error {
-        Error::Stuck(_) | Error::Bus(_) => Fault(error.to_string()).into(),
-        Error::Kernel { fault: hetero::Fault::NeverEnds(_), .. } => {
-            anyhow!("{error}; if it is only slow, raise --patience")
+fn advise(failure: Failure) -> anyhow::Error {
+    match failure.cause_as() {
+        Some(Error::Kernel { fault: KernelFault::NeverEnds(_), .. }) => {
+            anyhow::anyhow!("{failure}; if it is only slow, raise --patience")
         }
-        _ => error.into(),
+        _ => failure.into(),
     }
 }

@@ -18,7 +18,7 @@ pub enum Scalar {
 }
 
 /// A Rust number that a kernel can take, alone or in a buffer.
-pub trait Element: Copy {
+pub trait Number: Copy {
     /// Its type in OpenCL C.
     const SCALAR: Scalar;
 
@@ -56,7 +56,7 @@ macro_rules! scalars {
             }
         }
 
-        $(impl Element for $type {
+        $(impl Number for $type {
             const SCALAR: Scalar = Scalar::$scalar;
 
             fn to_bytes(values: &[Self]) -> Vec<u8> {
@@ -118,7 +118,7 @@ impl From<Buffer> for Argument {
     }
 }
 
-impl<T: Element> From<T> for Argument {
+impl<T: Number> From<T> for Argument {
     fn from(value: T) -> Self {
         let bytes = T::to_bytes(&[value]).into_iter().rev();
         Self::Scalar(T::SCALAR, bytes.fold(0, |bits, byte| bits << 8 | u64::from(byte)))

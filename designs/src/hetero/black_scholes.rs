@@ -3,7 +3,7 @@
 use cyclane_testbench::seeded;
 use rand::Rng;
 
-use super::{Access, Element, Error, Outcome, Program, Range, Value, Workload};
+use super::{Access, Execution, Input, Number, Program, Range, Workload};
 
 /// The kernel, in OpenCL C.
 pub const SOURCE: &str = include_str!("kernels/black_scholes.cl");
@@ -60,23 +60,19 @@ impl Portfolio {
     }
 
     /// A work-item for each option.
-    ///
-    /// # Errors
-    ///
-    /// None, unless the shipped image is damaged.
-    pub fn workload(&self) -> Result<Workload, Error> {
+    pub fn workload(&self) -> Workload {
         let column = |index: usize| Vec::from_iter(self.options.iter().map(|option| option[index]));
         let mut values =
-            Vec::from([0, 1, 2].map(|index| Value::buffer(Access::ReadOnly, &column(index))));
-        values.extend(vec![Value::buffer(Access::WriteOnly, &vec![0f32; self.options.len()]); 2]);
-        values.extend([self.rate, self.volatility].map(Value::number));
-        let kernel = Program::load(IMAGE)?.kernel("black_scholes")?;
-        Ok(Workload { kernel, values, range: Range::line(self.options.len()) })
+            Vec::from([0, 1, 2].map(|index| Input::buffer(Access::ReadOnly, &column(index))));
+        values.extend(vec![Input::buffer(Access::WriteOnly, &vec![0f32; self.options.len()]); 2]);
+        values.extend([self.rate, self.volatility].map(Input::number));
+        let kernel = Program::shipped(IMAGE);
+        Workload { kernel, values, range: Range::line(self.options.len()) }
     }
 }
 
 /// The price of each option's call and put, from a run of a [`Portfolio::workload`].
-pub fn prices(outcome: &Outcome) -> Vec<[f32; 2]> {
-    let [calls, puts] = [0, 1].map(|index| f32::from_bytes(&outcome.outputs[index]));
+pub fn prices(execution: &Execution) -> Vec<[f32; 2]> {
+    let [calls, puts] = [0, 1].map(|index| f32::from_bytes(&execution.outputs[index]));
     calls.into_iter().zip(puts).map(Into::into).collect()
 }

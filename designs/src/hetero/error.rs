@@ -2,23 +2,23 @@
 
 use std::fmt;
 
-use cyclane_hdl::BusError;
+use cyclane_accel::OutOfRange;
+use cyclane_accel::job::Failure;
 use cyclane_ip::cpu::Cause;
 
-/// Why a program was not built, or a run not finished.
+/// Bad input. A runtime gives it as the cause of a [`Failure::Input`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
-    /// A setting is out of range.
-    #[error("`{setting}` must be from {least} to {most}, not {value}")]
-    #[allow(missing_docs, reason = "the message shows each")]
-    Setting { setting: &'static str, value: usize, least: usize, most: usize },
+    /// A setting, a range or its work-groups are not allowed.
+    #[error("{0}")]
+    Range(#[from] OutOfRange),
     /// The builder refused the hardware.
     #[error(transparent)]
     Hardware(#[from] cyclane_hdl::Error),
     /// The compiler or the linker does not run.
     #[error("cannot run `{program}` ({cause}); install it, or name another in {variable}")]
-    #[allow(missing_docs, reason = "the message shows each")]
     Tool { program: String, variable: &'static str, cause: std::io::Error },
     /// The source has errors, which the compiler's messages name by line.
     #[error("the program does not compile:\n{0}")]
@@ -31,45 +31,39 @@ pub enum Error {
     Image(String),
     /// The program has no kernel of that name.
     #[error("the program has no kernel `{name}`; it has `{}`", known.join("`, `"))]
-    #[allow(missing_docs, reason = "the message shows each")]
     NoKernel { name: String, known: Vec<String> },
     /// The arguments do not suit the kernel.
     #[error("{0}")]
     Arguments(String),
-    /// The range or its work-groups cannot be run.
-    #[error("{0}")]
-    Range(String),
     /// A memory is too small.
     #[error("{memory} has {available} bytes free, and {needed} are needed")]
-    #[allow(missing_docs, reason = "the message shows each")]
     OutOfMemory { memory: &'static str, needed: u64, available: u64 },
     /// The method needs host cores, and the system has none.
-    #[error("the method `{0}` needs a host, and this system has no host cores")]
+    #[error("the method `{}` needs a host, and this system has no host cores", .0.name())]
     NoHost(super::Method),
     /// A work-item did something that ends the run.
     #[error("{place}: {fault}")]
-    #[allow(missing_docs, reason = "their types say it")]
-    Kernel { fault: Fault, place: Box<Place> },
+    Kernel { fault: KernelFault, place: Box<Location> },
     /// A kernel changed the bytes that follow a buffer.
     #[error("the kernel wrote past the end of `{name}`, which has {bytes} bytes, at byte {offset}")]
-    #[allow(missing_docs, reason = "the message shows each")]
     Overrun { name: String, bytes: u32, offset: u32 },
-    /// The hardware did not do as it was told.
-    #[error("{0}")]
-    Stuck(&'static str),
-    /// The way to the hardware failed.
-    #[error(transparent)]
-    Bus(#[from] BusError),
     /// The compiler's files could not be written or read.
     #[error("cannot use a temporary folder: {0}")]
     Files(#[from] std::io::Error),
 }
 
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::input(error)
+    }
+}
+
 /// What a work-item did.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Fault {
+pub enum KernelFault {
     /// Its core trapped.
+    #[error("{}{}", trap(*.cause, *.value), .near.as_ref().map_or(String::new(), |at| format!(" ({at})")))]
     Trap {
         /// Why.
         cause: Cause,
@@ -79,48 +73,34 @@ pub enum Fault {
         near: Option<String>,
     },
     /// No work-group ended within the runtime's [`patience`](super::Runtime::patience), in cycles.
+    #[error("the kernel seems never to end, as no work-group has in {0} cycles")]
     NeverEnds(u64),
     /// It waits at a barrier that others of its group have passed by.
+    #[error("only some work-items of the group reach this barrier")]
     Barrier,
 }
 
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (cause, value, near) = match self {
-            Self::Trap { cause, value, near } => (cause, value, near),
-            Self::NeverEnds(cycles) => {
-                return write!(
-                    f,
-                    "the kernel seems never to end, as no work-group has in {cycles} cycles"
-                );
-            }
-            Self::Barrier => {
-                return f.write_str("only some work-items of the group reach this barrier");
-            }
-        };
-        match cause {
-            Cause::StoreFault => {
-                write!(f, "a write to {value:#010x}, outside the memory that the kernel may write")
-            }
-            Cause::LoadFault => write!(f, "a read of {value:#010x}, outside every memory"),
-            Cause::MisalignedStore => write!(f, "a misaligned write to {value:#010x}"),
-            Cause::MisalignedLoad => write!(f, "a misaligned read of {value:#010x}"),
-            Cause::MisalignedJump | Cause::FetchFault => {
-                write!(f, "a jump to {value:#010x}, which holds no code")
-            }
-            Cause::IllegalInstruction => {
-                write!(f, "a trap, by the illegal instruction {value:#010x}")
-            }
-            other => write!(f, "a trap ({other:?})"),
-        }?;
-        near.iter().try_for_each(|near| write!(f, " ({near})"))
+fn trap(cause: Cause, value: u32) -> String {
+    let value = format!("{value:#010x}");
+    match cause {
+        Cause::StoreFault => {
+            format!("a write to {value}, outside the memory that the kernel may write")
+        }
+        Cause::LoadFault => format!("a read of {value}, outside every memory"),
+        Cause::MisalignedStore => format!("a misaligned write to {value}"),
+        Cause::MisalignedLoad => format!("a misaligned read of {value}"),
+        Cause::MisalignedJump | Cause::FetchFault => {
+            format!("a jump to {value}, which holds no code")
+        }
+        Cause::IllegalInstruction => format!("a trap, by the illegal instruction {value}"),
+        other => format!("a trap ({other:?})"),
     }
 }
 
-/// Where a [`Fault`] happened.
+/// Where a [`KernelFault`] happened.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Place {
+pub struct Location {
     /// The file and the line, as `blur.cl:12`, unless the runtime's own code was running.
     pub line: Option<String>,
     /// The address of the instruction.
@@ -131,7 +111,7 @@ pub struct Place {
     pub core: String,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { line, pc, item: [x, y], core } = self;
         line.iter().try_for_each(|line| write!(f, "{line}, "))?;

@@ -6,7 +6,7 @@ use cyclane_testbench::seeded;
 use ndarray::{Array3, ArrayView3};
 use rand::Rng;
 
-use super::{Access, Element, Error, Program, Range, Value, Workload};
+use super::{Access, Input, Number, Program, Range, Workload};
 
 /// The kernel, in OpenCL C.
 pub const SOURCE: &str = include_str!("kernels/gaussian.cl");
@@ -18,7 +18,7 @@ pub const SOURCE_16: &str = concat!("#define uchar ushort\n", include_str!("kern
 pub const IMAGE_16: &[u8] = include_bytes!("kernels/gaussian_16.elf");
 
 /// What an image may be made of: `u8` or `u16`.
-pub trait Sample: Element + Into<u32> + TryFrom<u32, Error: Debug> {
+pub trait Sample: Number + Into<u32> + TryFrom<u32, Error: Debug> {
     /// The built kernel that filters these.
     const PROGRAM: &[u8];
 }
@@ -56,17 +56,13 @@ pub fn reference<T: Sample>(image: ArrayView3<T>) -> Array3<T> {
 }
 
 /// A work-item for each pixel of each channel. Its one output has the image's shape.
-///
-/// # Errors
-///
-/// None, unless the shipped image is damaged.
-pub fn workload<T: Sample>(image: ArrayView3<T>) -> Result<Workload, Error> {
+pub fn workload<T: Sample>(image: ArrayView3<T>) -> Workload {
     let (channels, height, width) = image.dim();
     let values = vec![
-        Value::buffer(Access::ReadOnly, &Vec::from_iter(image.iter().copied())),
-        Value::Buffer(Access::WriteOnly, vec![0; image.len() * size_of::<T>()]),
-        Value::number(height as i32),
+        Input::buffer(Access::ReadOnly, &Vec::from_iter(image.iter().copied())),
+        Input::Buffer(Access::WriteOnly, vec![0; image.len() * size_of::<T>()]),
+        Input::number(height as i32),
     ];
-    let kernel = Program::load(T::PROGRAM)?.kernel("gaussian")?;
-    Ok(Workload { kernel, values, range: Range::grid(width, channels * height) })
+    let kernel = Program::shipped(T::PROGRAM);
+    Workload { kernel, values, range: Range::grid(width, channels * height) }
 }

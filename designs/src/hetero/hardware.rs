@@ -1,29 +1,24 @@
-//! The two sides of the system, and the board around them.
+//! The two sides of the system.
 
 mod dealer;
 mod mover;
 
 use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::{
-    Axi4, Axi4Lite, PortExt, crossbar, ram_slave, register_file, share, to_lite,
+    Axi4, Axi4Lite, Command, PortExt, crossbar, ram_slave, register_file, share, to_lite,
 };
 use cyclane_ip::cpu::{Control, WIDTHS, cpu, shared_cache};
+use cyclane_ip::job::JobControl;
 use cyclane_ip::synchronize_bits;
-use cyclane_sim::{Clock, Simulator};
-use cyclane_testbench::axi::{Board, DramSettings, Stepper};
 
 use self::dealer::dealer;
 use self::mover::mover;
-use super::map::{DEALER, DEVICE_MHZ, DRAM, GLOBAL, HOST_MHZ};
-use super::{Error, Settings, registers};
-
-const HOST_CLOCK: &str = "host_clk";
-/// The DRAM's latency, in cycles of the device.
-const DRAM_LATENCY: u32 = 8;
+use super::map::{DEALER, DRAM, GLOBAL, GRACE, HOST_CLOCK, rules};
+use super::{Error, Settings, registers as reg};
 
 /// What joins the host to the device, in the device's clock.
 #[derive(Bundle, Clone, Copy)]
-struct Host {
+struct HostPins {
     /// A bit for each core.
     is_asleep: Signal,
     #[bundle(flip)]
@@ -34,14 +29,10 @@ struct Host {
 
 /// The 100 MHz side, as the top module `name`, with the pins that a [`Bus`](cyclane_hdl::Bus) expects.
 /// If the settings have a host, it also has the pins for that: `s_axi_*` and `host_*`.
-///
-/// # Errors
-///
-/// Settings that are out of range.
 pub fn device(name: &str, settings: Settings) -> Result<Netlist, Error> {
     build(name, settings, || {
         let is_asleep = input("host_is_asleep", unsigned(settings.hosts));
-        let host = Host { is_asleep, run: Wire::new(is_asleep), interrupt: Wire::new(bit()) };
+        let host = HostPins { is_asleep, run: Wire::new(is_asleep), interrupt: Wire::new(bit()) };
         output("host_run", host.run);
         output("host_interrupt", host.interrupt);
         (input("s_axi", Axi4::of(WIDTHS)), host)
@@ -49,10 +40,6 @@ pub fn device(name: &str, settings: Settings) -> Result<Netlist, Error> {
 }
 
 /// The [`device`] with its host, which runs on the clock `host_clk`.
-///
-/// # Errors
-///
-/// Settings that are out of range.
 pub fn system(name: &str, settings: Settings) -> Result<Netlist, Error> {
     build(name, settings, || {
         let device = Domain::current();
@@ -65,38 +52,14 @@ pub fn system(name: &str, settings: Settings) -> Result<Netlist, Error> {
                 hetero_host(settings, synchronize_bits(*run, 2), interrupt.synchronize());
             (bus.cross_to(device, 16), is_asleep)
         });
-        (bus, Host { is_asleep: synchronize_bits(is_asleep, 2), run, interrupt })
+        (bus, HostPins { is_asleep: synchronize_bits(is_asleep, 2), run, interrupt })
     })
-}
-
-/// Puts a simulation of a [`system`] or a [`device`] on a board, with its clocks and its DRAM.
-///
-/// # Errors
-///
-/// A simulation of some other design.
-pub fn board<S: Stepper>(mut stepper: S) -> Result<Board<S>, cyclane_testbench::Error> {
-    let sim = stepper.sim();
-    sim.set_clock("aclk", Clock::mhz(DEVICE_MHZ))?;
-    if sim.clock(HOST_CLOCK).is_ok() {
-        sim.set_clock(HOST_CLOCK, Clock::mhz(HOST_MHZ))?;
-    }
-    Board::new(stepper, DramSettings { latency: DRAM_LATENCY, ..DramSettings::default() })
-}
-
-/// Slows the host's clock until the next [`board`]. Runs by
-/// [`Method::Device`](super::Method::Device) give the same reports, and simulate several times faster.
-///
-/// # Errors
-///
-/// None, as a design without that clock is left alone.
-pub fn rest_host(sim: &mut Simulator) -> Result<(), cyclane_sim::Error> {
-    sim.clock(HOST_CLOCK).map_or(Ok(()), |_| sim.set_clock(HOST_CLOCK, Clock::mhz(1.0)))
 }
 
 fn build(
     name: &str,
     settings: Settings,
-    host: impl FnOnce() -> (Axi4, Host),
+    host: impl FnOnce() -> (Axi4, HostPins),
 ) -> Result<Netlist, Error> {
     settings.check()?;
     Ok(Netlist::build(name, || {
@@ -114,12 +77,13 @@ fn build(
 fn hetero_device(
     settings: Settings,
     control: Axi4Lite,
-    host: Option<(Axi4, Host)>,
+    host: Option<(Axi4, HostPins)>,
 ) -> (Axi4, Signal) {
     let Settings { units, hosts, .. } = settings;
-    let file = register_file(registers::MAP, control);
-    let run = file.get(registers::RUN).low(units + hosts);
-    let interrupt = file.get(registers::INTERRUPT);
+    let file = register_file(reg::MAP, control);
+    let job = JobControl::new(&file, &rules(units + hosts));
+    let (chosen, are_asleep) = (file.get(reg::CORES).low(units + hosts), Wire::new(bit()));
+    let (run, interrupt) = start_and_stop(&job, chosen, *are_asleep);
     let (mut masters, mut sleepers) = cores(settings, 0, run.low(units), interrupt, |_| bit());
     if let Some((bus, host)) = host {
         host.run.set(run.high(hosts));
@@ -127,27 +91,38 @@ fn hetero_device(
         masters.push(bus);
         sleepers = cat([host.is_asleep, sleepers]);
     }
-    file.set(registers::ASLEEP, run.any() & (sleepers | !run).all());
+    are_asleep.set((sleepers | !run).all());
 
-    let [starts, from, to, words] =
-        [registers::MOVE, registers::FROM, registers::TO, registers::WORDS]
-            .map(|field| file.get(field));
-    let moved = mover(starts, from, to, words);
-    file.set(registers::MOVED, moved.ends);
-    file.set(registers::MOVE_FAILED, moved.has_failed);
-    masters.push(moved.bus);
+    let from = Command { address: file.get(reg::FROM), beats: file.get(reg::WORDS) };
+    let moved = job.core.run(|| mover(!chosen.any(), from, file.get(reg::TO)));
+    let (mover_bus, moves_word, has_moved) = moved;
+    masters.push(job.fence(mover_bus));
 
     let slaves = crossbar(masters, &[DEALER, GLOBAL, DRAM]);
-    let finished = dealer(to_lite(slaves[0]), file.get(registers::GROUPS), run.any());
-    file.set(registers::FINISHED, finished);
+    let finished = dealer(to_lite(slaves[0]), file.get(reg::GROUPS), run.any());
     ram_slave(GLOBAL.size as usize, slaves[1]);
+    // The cores report through the DRAM even as a job drains, so no fence stands before it.
+    job.fail_on_bus_error(&slaves[2]);
+    job.progress_when(finished | moves_word);
+    job.finish_when(run.any() & are_asleep | has_moved);
 
-    let cycles = Reg::with_reset(unsigned(registers::CYCLES.width));
-    cycles.set(cycles + 1);
-    file.set(registers::CYCLES, cycles);
-    file.set(registers::UNITS, units);
-    file.set(registers::HOSTS, hosts);
+    file.set(reg::UNITS, units);
+    file.set(reg::HOSTS, hosts);
     (slaves[2], file.interrupt)
+}
+
+/// Returns the cores' `run` bits and their interrupt. Those that are `chosen` run for the whole of a job.
+/// One that stops before they `are_asleep` interrupts them, and drains until they have reported.
+#[hardware]
+fn start_and_stop(job: &JobControl, chosen: Signal, are_asleep: Signal) -> (Signal, Signal) {
+    let (run, interrupt) = (Reg::with_reset(chosen.zeroed()), Reg::with_reset(bit()));
+    let waited = Reg::with_reset(unsigned(width_for(GRACE)));
+    let is_stopping = !job.is_running & !are_asleep & waited.lt(GRACE);
+    when(job.is_running, || run.set(chosen)).else_when(!is_stopping, || run.set(0));
+    interrupt.set(is_stopping);
+    waited.set(mux(is_stopping, waited + 1, 0));
+    job.drain_while(is_stopping);
+    (*run, *interrupt)
 }
 
 /// The host's cores behind their second level, which is emptied when the first of them starts.

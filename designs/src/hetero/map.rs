@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use cyclane_ip::axi::Region;
+use cyclane_ip::job::Rule;
 
-pub(super) const DEVICE_MHZ: f64 = 100.0;
-pub(super) const HOST_MHZ: f64 = 650.0;
+pub(super) const HOST_CLOCK: &str = "host_clk";
+/// Interrupted cores have this many cycles of the device to report, and are then stopped.
+pub(super) const GRACE: usize = 1 << 17;
 
 /// Each core's own memory.
 pub(super) const LOCAL: Region = Region { base: 0x1000_0000, size: 32 << 10 };
@@ -26,38 +28,29 @@ pub(super) const MAX_ARGUMENTS: usize = 32;
 /// The bytes that a work-item leaves on its stack at a barrier: the registers that a call preserves.
 pub(super) const SWITCH_FRAME: u32 = 112;
 
-cyclane_hdl::register_map! {
-    /// The heterogeneous multicore. The compute units are the first cores, and the host's follow them.
+cyclane_ip::job_register_map! {
+    /// The heterogeneous multicore. A job is a kernel's run or a move, and `PROGRESS` counts its work-groups or its words. Settings must hold still during it.
     pub mod hetero {
-        /// A bit for each core, which runs the program from its start when the bit rises.
-        RUN = setting(0x00, 16);
-        /// The external interrupt of every core.
-        INTERRUPT = setting(0x04, 1);
-        /// Every core that runs is in `wfi`.
-        ASLEEP = event(0x08);
-        /// A move has ended.
-        MOVED = event(0x08).bit(1);
-        /// The cycles since the reset.
-        CYCLES = status(0x10, 48);
-        /// The compute units.
-        UNITS = status(0x18, 4);
-        /// The host's cores.
-        HOSTS = status(0x18, 4).bit(8);
-
-        /// The work-groups that the dealer has to give, from when the first core starts.
+        /// The work-groups that the dealer has to give.
         GROUPS = setting(0x20, 32);
-        /// The work-groups that have ended since then.
-        FINISHED = status(0x24, 32);
-
-        /// Starts a move, unless one is running.
-        MOVE = command(0x30);
-        /// The bus has refused a word of the latest move.
-        MOVE_FAILED = status(0x34, 1);
         /// The address to move from, a multiple of 8.
         FROM = setting(0x38, 32);
         /// The address to move to, a multiple of 8.
         TO = setting(0x3c, 32);
         /// The words of 8 bytes to move.
         WORDS = setting(0x40, 29);
+        /// A bit for each core that runs the program: the compute units, and then the host's. With none, the job is a move.
+        CORES = setting(0xa0, 16);
+
+        /// The compute units.
+        UNITS = status(0xc0, 4);
+        /// The host's cores.
+        HOSTS = status(0xc0, 4).bit(8);
     }
+}
+
+/// The settings with which a system of so many `cores` accepts a job.
+pub(super) fn rules(cores: usize) -> Vec<Rule> {
+    use hetero::{CORES, FROM, TO};
+    vec![Rule::Aligned(FROM, 8), Rule::Aligned(TO, 8), Rule::Within(CORES, 0..=(1 << cores) - 1)]
 }

@@ -3,12 +3,15 @@
 mod compile;
 mod image;
 mod ir;
+mod signature;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::image::Image;
-use super::{Error, Scalar};
+use self::signature::Signature;
+pub use self::signature::{Parameter, ParameterKind};
+use super::Error;
 
 /// OpenCL C, built for the cores.
 #[derive(Clone, Debug)]
@@ -34,12 +37,14 @@ impl Program {
     }
 
     /// The program whose [`image`](Self::image) is `bytes`. This needs no compiler.
-    ///
-    /// # Errors
-    ///
-    /// Other bytes.
     pub fn load(bytes: &[u8]) -> Result<Self, Error> {
-        Image::parse(bytes).map(|image| Self(Arc::new(image), Vec::new())).map_err(Error::Image)
+        let image = Image::parse(bytes).map_err(|error| Error::Image(error.to_string()))?;
+        Ok(Self(Arc::new(image), Vec::new()))
+    }
+
+    /// The one kernel of an image that ships.
+    pub(super) fn shipped(image: &[u8]) -> Kernel {
+        Kernel { image: Self::load(image).expect("a shipped image is sound").0, index: 0 }
     }
 
     /// An ELF file of the kernels and the runtime that runs them.
@@ -53,10 +58,6 @@ impl Program {
     }
 
     /// The kernel called `name`.
-    ///
-    /// # Errors
-    ///
-    /// There is none.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         self.kernels().find(|kernel| kernel.name() == name).ok_or_else(|| Error::NoKernel {
             name: name.to_owned(),
@@ -91,47 +92,4 @@ impl Kernel {
     pub(super) fn entry(&self) -> u32 {
         self.image.kernels[self.index].1
     }
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Signature {
-    pub name: String,
-    pub parameters: Vec<Parameter>,
-    pub has_barrier: bool,
-    pub required_group: Option<[usize; 2]>,
-}
-
-/// A parameter of a [`Kernel`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Parameter {
-    /// Its name.
-    pub name: String,
-    /// What it takes.
-    pub kind: Kind,
-    /// Its type, or that of the numbers that it points to. A pointer to a `struct` has none.
-    pub scalar: Option<Scalar>,
-    /// The room that one thing which it points to takes, in those numbers: 4 for `float3` and `float4`.
-    pub lanes: usize,
-}
-
-/// What a [`Parameter`] takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// A number.
-    Scalar,
-    /// A buffer, as `constant`.
-    Constant,
-    /// A buffer, as `global const`.
-    GlobalConst,
-    /// A buffer, as `global`.
-    Global,
-    /// A size, as `local`.
-    Local,
-}
-
-impl Kind {
-    /// In the order of their numbers in an image.
-    const ALL: [Self; 5] =
-        [Self::Scalar, Self::Constant, Self::GlobalConst, Self::Global, Self::Local];
 }

@@ -1,6 +1,8 @@
 //! The work-items of a run.
 
-use super::{Error, Kernel};
+use cyclane_accel::{OutOfRange, check_range};
+
+use super::Kernel;
 
 /// The most work-items in a range.
 const MAX_ITEMS: usize = 1 << 30;
@@ -45,27 +47,18 @@ impl Range {
     /// # Errors
     ///
     /// A range or a group that is empty or too large, or a group that does not divide the range.
-    pub fn group(self, kernel: &Kernel) -> Result<[usize; 2], Error> {
+    pub fn group(self, kernel: &Kernel) -> Result<[usize; 2], OutOfRange> {
         let [width, height] = self.global;
-        if !(1..=MAX_ITEMS).contains(&self.items()) {
-            let fault = format!("a range has 1 to {MAX_ITEMS} work-items, not {width} × {height}");
-            return Err(Error::Range(fault));
-        }
+        check_range("the count of work-items", self.items(), 1..=MAX_ITEMS)?;
         let chosen = (1..=CHOSEN_WIDTH).rfind(|&piece| width.is_multiple_of(piece)).unwrap_or(1);
         let required = kernel.signature().required_group;
         let group @ [across, down] = self.local.or(required).unwrap_or([chosen, 1]);
-        let fault = match required {
-            Some([x, y]) if [x, y] != group => {
-                format!("is not the {x} × {y} that the kernel requires")
-            }
-            _ if !(1..=MAX_GROUP).contains(&across.saturating_mul(down)) => {
-                format!("must have 1 to {MAX_GROUP} work-items")
-            }
-            _ if width % across != 0 || height % down != 0 => {
-                format!("does not divide the range of {width} × {height}")
-            }
-            _ => return Ok(group),
+        check_range("the size of a work-group", across.saturating_mul(down), 1..=MAX_GROUP)?;
+        let allowed = match required {
+            Some([x, y]) if [x, y] != group => format!("the {x} × {y} that the kernel requires"),
+            _ if width % across == 0 && height % down == 0 => return Ok(group),
+            _ => format!("a divisor of the range of {width} × {height}"),
         };
-        Err(Error::Range(format!("a work-group of {across} × {down} {fault}")))
+        Err(OutOfRange::new("a work-group", format!("{across} × {down}"), allowed))
     }
 }

@@ -1,8 +1,8 @@
 //! What can be chosen about the system.
 
+use cyclane_accel::{OutOfRange, check_range};
 use cyclane_ip::cpu::{self, Cache};
 
-use super::Error;
 use super::map::{DEALER, DRAM, GLOBAL, LOCAL, PROGRAM};
 
 /// The most cores on each side.
@@ -30,29 +30,16 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let cpu::Settings { instruction_cache, data_cache, .. } = cpu::Settings::default();
-        let second_level = Cache::new(512 << 10, 8);
-        Self {
-            units: 2,
-            hosts: 2,
-            instruction_cache,
-            data_cache,
-            second_level,
-            has_one_clock: false,
-        }
+        let (units, hosts, second_level) = (2, 2, Cache::new(512 << 10, 8));
+        Self { units, hosts, instruction_cache, data_cache, second_level, has_one_clock: false }
     }
 }
 
 impl Settings {
-    /// # Errors
-    ///
-    /// A count of cores that is out of range.
-    pub fn check(self) -> Result<(), Error> {
-        for (setting, value, least) in [("units", self.units, 1), ("hosts", self.hosts, 0)] {
-            if !(least..=MAX_CORES).contains(&value) {
-                return Err(Error::Setting { setting, value, least, most: MAX_CORES });
-            }
-        }
-        Ok(())
+    /// Refuses a count of cores that is out of range.
+    pub fn check(self) -> Result<(), OutOfRange> {
+        check_range("units", self.units, 1..=MAX_CORES)?;
+        check_range("hosts", self.hosts, 0..=MAX_CORES)
     }
 
     pub(super) fn core(self) -> cpu::Settings {

@@ -1,26 +1,22 @@
-//! The Maxwell solver.
+//! `maxwell` as an [`Accelerator`]: a run, its report and its plot.
 
 mod flags;
 mod values;
 
 use std::io::Write;
+use std::ops::ControlFlow;
 
-use crate::maxwell::{
-    self, Conditions, Driver, Exchange, Failure, Fields, Kernels, Plane, Problem, Rig, Schedule,
-    Settings, Split, cavity,
-};
-use anyhow::{Context, Result};
-use cyclane_accel::prelude::*;
-use cyclane_hdl::registers::RegisterMap;
-use serde_json::json;
-
-pub use self::flags::Flags;
-use cyclane_accel::Fault;
 use cyclane_accel::plot::{Content, Figure, Panel};
+use cyclane_accel::prelude::*;
 use cyclane_accel::report::count;
 
-const FIELD_NAMES: [&str; 6] = ["Hx", "Hy", "Hz", "Ex", "Ey", "Ez"];
-const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
+use self::flags::Flags;
+use self::values::{AXIS_NAMES, FIELD_NAMES};
+use crate::maxwell::{
+    self, Conditions, Driver, Exchange, Fields, Kernels, Plane, Problem, Schedule, Settings, Split,
+    cavity,
+};
+
 const PIXELS: usize = 160;
 
 pub struct Run {
@@ -54,15 +50,34 @@ impl Accelerator for Run {
     type Output = Output;
 
     fn new(flags: &Flags) -> Result<Self> {
-        flags.run(flags.ppm)
+        // A large mesh takes long to make, so all that can be refused without it comes first.
+        let settings = flags.settings()?;
+        Schedule::check(flags.final_time, flags.steps)?;
+        let problem = flags.problem(settings.element)?;
+        let origin = flags.mesh.as_ref().map(|path| path.display().to_string());
+        Ok(Self {
+            origin: origin.unwrap_or("the built-in cube".to_owned()),
+            starts_from_mode: flags.starts_from_mode(),
+            plane: flags.plane(problem.mesh())?,
+            fields_drawn: flags.field.clone(),
+            split: Split::new(problem.mesh(), settings.exchange.boards()).context("--boards")?,
+            schedule: flags.schedule(&problem)?,
+            conditions: flags.conditions(),
+            problem,
+            settings,
+        })
     }
 
     fn with_one_clock(flags: &Flags) -> Result<Self> {
-        flags.run(None)
+        let mut run = Self::new(flags)?;
+        if let Exchange::Links { shares_clock, .. } = &mut run.settings.exchange {
+            *shares_clock = true;
+        }
+        Ok(run)
     }
 
     fn describe(&self) -> String {
-        let (Self { origin, schedule, .. }, order) = (self, self.settings.order);
+        let (Self { origin, schedule, .. }, order) = (self, self.settings.element.order());
         let elements = count(self.problem.mesh().elements().len() as f64);
         let (steps, time) = (count(schedule.steps as f64), schedule.final_time() as f32);
         let plural = if schedule.steps == 1 { "" } else { "s" };
@@ -84,29 +99,25 @@ impl Accelerator for Run {
     }
 
     fn shares(&self, top: &str, threads: usize) -> Result<Vec<Netlist>> {
-        maxwell::shares(top, &self.settings, threads).context("--threads")
+        Ok(maxwell::shares(top, &self.settings, threads)?)
     }
 
     fn simulate(&self, mut host: Host<'_>) -> Result<Output> {
         let (exchange, progress) = (&self.settings.exchange, host.progress.clone());
         let threads = std::mem::take(&mut host.threads);
-        let mut rig = Rig::with_threads(host, threads, exchange, self.conditions)?
-            .watched(|done| progress.set(done));
-        let outcome =
-            Driver::new(&mut rig, exchange, &self.problem, &self.split).and_then(|mut driver| {
-                driver.set_fields(&self.start())?;
-                Ok((driver.run(self.schedule)?, driver.fields()?))
-            });
-        match outcome {
-            Ok((cycles, fields)) => {
-                let traffic = |board| rig.board().fpga(board).dram().traffic();
-                let boards = (0..exchange.boards()).map(traffic);
-                let bytes = boards.map(|moved| moved.read_bytes + moved.write_bytes).sum();
-                Ok(Output { fields, cycles, bytes, bit_errors: rig.bit_errors() })
-            }
-            Err(Failure::Input(error)) => Err(error.into()),
-            Err(failure) => Err(Fault(failure.to_string()).into()),
-        }
+        let mut board = maxwell::boards(host, threads, exchange, self.conditions)?;
+        let mut driver = Driver::new(&mut board, exchange, &self.problem, &self.split)?;
+        driver.watch = Box::new(move |done| {
+            progress.set(done);
+            ControlFlow::Continue(())
+        });
+        driver.set_fields(&self.start())?;
+        let (cycles, fields) = (driver.run(self.schedule)?, driver.fields()?);
+        drop(driver);
+        let traffic = (0..exchange.boards()).map(|at| board.fpga(at).dram().traffic());
+        let bytes = traffic.map(|moved| moved.read_bytes + moved.write_bytes).sum();
+        let bit_errors = board.lines().map(|line| line.bit_errors()).sum();
+        Ok(Output { fields, cycles, bytes, bit_errors })
     }
 
     fn judge(&self, output: &Output, _: u64) -> Verdict {
@@ -123,65 +134,58 @@ impl Accelerator for Run {
         let faintest = f64::from(f32::MIN_POSITIVE / f32::EPSILON);
         let left = f64::min(1.0, peak(&expected) / first_peak.max(faintest));
         let error = maxwell::relative_error(&output.fields, &expected) * left;
-        let tolerance = 1e-5 + 1e-7 * schedule.steps as f64 * (settings.order as f64);
+        let tolerance = 1e-5 + 1e-7 * schedule.steps as f64 * (settings.element.order() as f64);
         let has_solution = self.starts_from_mode && schedule.kernels == Kernels::Both;
         let exact = cavity::errors(problem, &output.fields, time).filter(|_| has_solution);
 
         let (elements, boards) = (problem.mesh().elements().len(), settings.exchange.boards());
         let per_step = output.cycles as f64 / schedule.steps as f64;
         let per_element = per_step / 5.0 / elements as f64;
-        let units = settings.operations_per_cycle().expect("the hardware was built");
+        let units = settings.operations_per_cycle();
         let occupancy = |kernel: usize, without: Kernels| {
             let offered = (units[kernel] * boards) as f64 * per_element;
             (schedule.kernels != without)
                 .then(|| problem.element().operations()[kernel] as f64 / offered)
         };
         let occupancies = [occupancy(0, Kernels::Surface), occupancy(1, Kernels::Volume)];
+        let bytes = output.bytes as f64 / (5.0 * schedule.steps as f64 * elements as f64);
 
-        let mut rows = vec![(
-            "a step",
-            format!("{} cycles, {per_element:.2} for each element and stage", count(per_step)),
-        )];
+        let mut rows = Vec::new();
+        let mut row = |label, text| rows.push((label, text));
+        let step = count(per_step);
+        row("a step", format!("{step} cycles, {per_element:.2} for each element and stage"));
         for (kernel, name) in ["volume", "surface"].into_iter().enumerate() {
             let share = occupancies[kernel].map(|share| format!("{:.1}% occupancy", 100.0 * share));
             let units = count(units[kernel] as f64);
-            rows.push((
-                name,
-                format!("{units} operations a cycle, {}", share.unwrap_or("off".into())),
-            ));
+            row(name, format!("{units} operations a cycle, {}", share.unwrap_or("off".into())));
         }
-        let bytes = output.bytes as f64 / (5.0 * schedule.steps as f64 * elements as f64);
-        rows.push(("memory", self.memory(bytes, bytes / per_element / boards as f64)));
+        row("memory", self.memory(bytes, bytes / per_element / boards as f64));
         if boards > 1 {
             let most = |counts: Vec<usize>| count(counts.into_iter().fold(0, usize::max) as f64);
             let (elements, faces) = (most(split.elements()), most(split.halo_faces()));
-            rows.push((
-                "boards",
-                format!("{boards}, with up to {elements} elements and {faces} halo faces each"),
-            ));
-            rows.push(("exchange", self.exchange(output)));
+            let each = format!("{elements} elements and {faces} halo faces each");
+            row("boards", format!("{boards}, with up to {each}"));
+            row("exchange", self.exchange(output));
         }
-        if let mended @ 1.. = problem.mesh().mended() {
-            rows.push((
-                "mended",
-                format!("{} of the elements, which were inverted", count(mended as f64)),
-            ));
-        }
-        if let parted @ 1.. = problem.mesh().parted() {
-            let faces = count(parted as f64);
-            rows.push((
+        let repairs = [
+            ("mended", problem.mesh().mended(), "the elements, which were inverted"),
+            (
                 "walls",
-                format!("{faces} of the faces between elements, as the mesh marks"),
-            ));
+                problem.mesh().inner_walls(),
+                "the faces between elements, as the mesh marks",
+            ),
+        ];
+        for (label, number, whole) in repairs.into_iter().filter(|&(_, number, _)| number > 0) {
+            row(label, format!("{} of {whole}", count(number as f64)));
         }
-        rows.push(("energy", format!("from {:.6e} to {:.6e}", energies[0], energies[1])));
-        rows.extend(exact.map(|cavity::Errors { l2, max, .. }| {
-            ("Ez error", format!("{l2:.4e} in L2 and {max:.4e} at most, from the exact solution"))
-        }));
-        rows.push((
-            "rounding",
-            format!("{error:.1e} of the largest value, from the reference in f64"),
-        ));
+        row("energy", format!("from {:.6e} to {:.6e}", energies[0], energies[1]));
+        if let Some(cavity::ErrorNorms { l2, max, .. }) = exact {
+            row(
+                "Ez error",
+                format!("{l2:.4e} in L2 and {max:.4e} at most, from the exact solution"),
+            );
+        }
+        row("rounding", format!("{error:.1e} of the largest value, from the reference in f64"));
 
         let json = json!({
             "l2_error_ez": exact.map(|errors| errors.l2),
@@ -195,7 +199,7 @@ impl Accelerator for Run {
             "bytes_per_element_stage": bytes,
             "elements": elements,
             "mended_elements": problem.mesh().mended(),
-            "order": settings.order,
+            "order": settings.element.order(),
             "steps": schedule.steps,
             "time_step": schedule.step,
             "final_time": time,
@@ -225,17 +229,12 @@ impl Accelerator for Run {
             let values =
                 self.plane.sample(&self.problem, |node| output.fields[node][field], PIXELS);
             let [x_label, y_label] = axes.map(|axis| AXIS_NAMES[axis].to_owned());
-            Panel {
-                x_label,
-                y_label,
-                content: Content::HeatMap { x, y, values, label: FIELD_NAMES[field].into() },
-            }
+            let content = Content::HeatMap { x, y, values, label: FIELD_NAMES[field].into() };
+            Panel { x_label, y_label, content }
         };
         let (axis, position) = (AXIS_NAMES[self.plane.axis], self.plane.position as f32);
-        let title = format!(
-            "The plane {axis} = {position:?}, at t = {:?}",
-            self.schedule.final_time() as f32
-        );
+        let time = self.schedule.final_time() as f32;
+        let title = format!("The plane {axis} = {position:?}, at t = {time:?}");
         Some(Figure { title, panels: self.fields_drawn.iter().map(panel).collect() })
     }
 }

@@ -10,7 +10,7 @@ use super::{Fields, Material, Problem};
 /// How far Ez is from the exact solution.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Errors {
+pub struct ErrorNorms {
     /// The largest at any node.
     pub max: f64,
     /// The L2 norm of the polynomial through the errors at the nodes.
@@ -38,26 +38,20 @@ pub fn amplitude(material: Material, time: f64) -> f64 {
 ///
 /// There are none unless the exact solution holds: one material fills the mesh, there are no sources,
 /// and each wall is level or lies at a whole x or y.
-pub fn errors(problem: &Problem, fields: &[Fields], time: f64) -> Option<Errors> {
+pub fn errors(problem: &Problem, fields: &[Fields], time: f64) -> Option<ErrorNorms> {
     let (mesh, material) = (problem.mesh(), problem.material(0));
-    let suits = |element: usize| {
-        let (corners, neighbours) = (mesh.corners(element), mesh.neighbours(element));
-        let is_mirror = |face: usize| {
-            let corners = View::own(face).corners().map(|corner| corners[corner]);
-            let planes = [corners[0][0].round(), corners[0][1].round(), corners[0][2]];
-            (0..3)
-                .any(|axis| corners.iter().all(|corner| (corner[axis] - planes[axis]).abs() < 1e-7))
-        };
-        problem.material(element) == material
-            && problem.source(element).is_none()
-            && (0..4).all(|face| neighbours[face].is_some() || is_mirror(face))
+    let is_plain = |at: usize| problem.material(at) == material && problem.source(at).is_none();
+    let is_mirror = |(element, face)| {
+        let corners = View::own(face).corners().map(|corner| mesh.corners(element)[corner]);
+        let planes = [corners[0].x.round(), corners[0].y.round(), corners[0].z];
+        (0..3).any(|axis| corners.iter().all(|corner| (corner[axis] - planes[axis]).abs() < 1e-7))
     };
-    (0..mesh.elements().len()).all(suits).then(|| {
+    ((0..mesh.elements().len()).all(is_plain) && mesh.walls().all(is_mirror)).then(|| {
         let amplitude = amplitude(material, time);
         let errors =
             problem.points().zip(fields).map(|(at, fields)| fields[5] - amplitude * mode(at));
         let errors = Vec::from_iter(errors);
-        Errors {
+        ErrorNorms {
             max: errors.iter().fold(0.0, |most, error| error.abs().max(most)),
             l2: problem.integrate_square(|node| errors[node], |_| 1.0).sqrt(),
         }

@@ -1,32 +1,36 @@
 //! The host. It reaches the boards through [`Bus`] alone.
 
-use cyclane_hdl::registers::{Field, Registers};
+mod image;
+
+use std::ops::ControlFlow;
+
+use cyclane_accel::job::{Failure, JobDriver, Watchdog};
+use cyclane_hdl::registers::Field;
 use cyclane_hdl::{Bus, BusError};
-use cyclane_ip::fabric::PORT_BITS;
+use cyclane_ip::fabric::{End, PORT_BITS};
+use cyclane_ip::job::Outcome;
 
-use super::image::{self, Packer, Places, STEPS_IN_A_JOB};
+use self::image::{MemoryMap, Packer, STEPS_IN_A_JOB};
 use super::layout::WORD_BYTES;
+use super::map::{maxwell as reg, rules};
 use super::schedule::STAGES;
-use super::{
-    Error, Exchange, Failure, Fields, Kernels, Problem, Schedule, Split, registers as reg,
-};
+use super::{Error, Exchange, Fields, Kernels, LinkDown, Problem, Schedule, Split};
 
-/// The cycles that are waited at a time.
-const SLICE: u64 = 1 << 14;
 /// The cycles in which some board must update a node, beside those that the halo may take.
-const PATIENCE: u64 = 1 << 18;
+const PATIENCE: u64 = 1 << 20;
 const PATIENCE_FOR_A_FACE: u64 = 1 << 10;
-/// The cycles that links may take to come up, and those between two looks at them.
+/// The cycles that links may take to come up, and those between two polls of them.
 const BRING_UP: u64 = 1 << 18;
-const LOOK: u64 = 1 << 6;
+const LINK_POLL: u64 = 1 << 6;
+/// The assumed cost of an exchange through the hosts, at 200 MHz: the published 1 µs in each stage, and
+/// the bytes in a cycle of eight lanes of PCIe 3.
+const HOST_LATENCY: u64 = 200;
+const HOST_BANDWIDTH: u64 = 39;
 
 /// The way from the host to each of several boards.
 pub trait Cluster {
     /// The way to one. Time passes on all while it is used.
     fn bus(&mut self, board: usize) -> impl Bus;
-
-    /// Hears now and then what share of a run is done, from 0 to 1.
-    fn report(&mut self, _done: f64) {}
 }
 
 impl<B: Bus> Cluster for Vec<B> {
@@ -35,34 +39,18 @@ impl<B: Bus> Cluster for Vec<B> {
     }
 }
 
-/// What an exchange through the hosts costs, in cycles. A copy over a simulated [`Bus`] takes none, so
-/// the driver lets this much time pass.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct HostDelay {
-    /// Once in each stage.
-    pub latency: u64,
-    /// The bytes in a cycle, out of each board and then into each board.
-    pub bandwidth: f64,
-}
-
-/// The published 1 µs, and eight lanes of PCIe 3, at an assumed 200 MHz.
-impl Default for HostDelay {
-    fn default() -> Self {
-        Self { latency: 200, bandwidth: 39.0 }
-    }
-}
-
 /// Solves a problem on one board or several.
-#[derive(Debug)]
 pub struct Driver<'a, C> {
     /// The boards.
     pub cluster: C,
-    /// It counts only if the hosts exchange the faces.
-    pub host_delay: HostDelay,
+    /// The cycles between two polls of running boards.
+    pub poll_interval: u64,
+    /// At each poll it is told the share of the run that is done, from 0 to 1, and may abort the run.
+    pub watch: Box<dyn FnMut(f64) -> ControlFlow<()> + 'a>,
     problem: &'a Problem,
     split: &'a Split,
     exchange: &'a Exchange,
-    places: Vec<Places>,
+    maps: Vec<MemoryMap>,
 }
 
 impl<'a, C: Cluster> Driver<'a, C> {
@@ -77,23 +65,21 @@ impl<'a, C: Cluster> Driver<'a, C> {
         if split.parts.len() != boards || split.elements().iter().sum::<usize>() != elements {
             return Err(Error::Split { elements, boards }.into());
         }
-        let places =
-            split.parts.iter().map(|part| Places::new(part, problem.element().nodes())).collect();
+        let maps = split.parts.iter().map(|part| MemoryMap::new(part, problem.element().nodes()));
+        let (maps, watch) = (maps.collect(), Box::new(|_| ControlFlow::Continue(())));
         let mut driver =
-            Self { cluster, host_delay: HostDelay::default(), problem, split, exchange, places };
-        let routes = exchange.topology().map_or(vec![vec![]; boards], |topology| topology.routes());
-        for (board, routes) in routes.iter().enumerate() {
+            Self { cluster, poll_interval: 1 << 14, watch, problem, split, exchange, maps };
+        for board in 0..boards {
             driver.identify(board)?;
             driver.load_mesh(board)?;
-            driver.configure(board, routes)?;
         }
-        for _ in 0..BRING_UP / LOOK {
-            match driver.check_links() {
-                Err(Failure::Link { .. }) => driver.cluster.bus(0).wait_for_interrupt(LOOK)?,
-                outcome => return outcome.map(|()| driver),
-            };
+        for _ in 0..BRING_UP / LINK_POLL {
+            if driver.link_down()?.is_none() {
+                break;
+            }
+            driver.cluster.bus(0).wait_for_interrupt(LINK_POLL)?;
         }
-        driver.check_links().map(|()| driver)
+        driver.link_down()?.map_or(Ok(driver), Err)
     }
 
     /// Copies `fields` to the boards.
@@ -103,7 +89,7 @@ impl<'a, C: Cluster> Driver<'a, C> {
             return Err(Error::Fields { given: fields.len(), nodes }.into());
         }
         for (board, part) in self.split.parts.iter().enumerate() {
-            self.store(board, self.places[board].slots[0], &part.elements, |packer, &element| {
+            self.store(board, self.maps[board].slots[0], &part.elements, |packer, &element| {
                 fields[element * count..][..count].iter().for_each(|node| packer.node(node));
             })?;
         }
@@ -113,12 +99,11 @@ impl<'a, C: Cluster> Driver<'a, C> {
     /// Copies the fields from the boards.
     pub fn fields(&mut self) -> Result<Vec<Fields>, Failure> {
         let count = self.problem.element().nodes();
-        let (mut fields, mut bytes) =
-            (vec![[0.0; 6]; self.problem.nodes()], vec![0; count * WORD_BYTES]);
+        let mut fields = vec![[0.0; 6]; self.problem.nodes()];
+        let mut bytes = vec![0; count * WORD_BYTES];
         for (board, part) in self.split.parts.iter().enumerate() {
             for (slot, &element) in part.elements.iter().enumerate() {
-                let address = self.slot(board, 0, slot);
-                self.cluster.bus(board).read_memory(address, &mut bytes)?;
+                self.cluster.bus(board).read_memory(self.maps[board].slot(0, slot), &mut bytes)?;
                 let nodes = fields[element * count..].iter_mut().zip(bytes.chunks(WORD_BYTES));
                 nodes.for_each(|(node, word)| *node = image::fields(word));
             }
@@ -126,156 +111,160 @@ impl<'a, C: Cluster> Driver<'a, C> {
         Ok(fields)
     }
 
-    fn check_memories(&mut self) -> Result<(), Failure> {
-        let failed = self.read_all(reg::MEMORY_ERROR)?.iter().position(|&is_set| is_set != 0);
-        failed.map_or(Ok(()), |board| Err(Failure::Memory(board)))
-    }
-
     /// Takes the fields through `schedule`. Returns the cycles, as the slowest board counted them.
     ///
-    /// The fields go on from the last run, but the sources' time starts at 0 again.
+    /// The fields go on from the last run, but the sources' time starts at 0 again. If one board fails,
+    /// all are aborted, and the next run needs [new fields](Self::set_fields).
     pub fn run(&mut self, schedule: Schedule) -> Result<u64, Failure> {
-        let (waveforms, boards, mut cycles) = (self.problem.waveforms(), self.places.len(), 0);
+        let (waveforms, mut cycles) = (self.problem.waveforms(), 0);
+        let nodes_in_a_step = (STAGES.len() * self.problem.nodes()) as f64;
         for first in (0..schedule.steps).step_by(STEPS_IN_A_JOB as usize) {
             let steps = Vec::from_iter(first..schedule.steps.min(first + STEPS_IN_A_JOB));
             let stages = steps.len() * STAGES.len();
-            for board in 0..boards {
-                self.store(board, self.places[board].stages, &steps, |packer, &step| {
+            for board in self.boards() {
+                self.configure(board, stages, schedule.kernels)?;
+                self.store(board, self.maps[board].stages, &steps, |packer, &step| {
                     packer.step(step as f64 * schedule.step, schedule.step, &waveforms);
                 })?;
-                self.prepare(board, stages, schedule.kernels)?;
             }
-            // A board may send as soon as it starts, so none does before all are prepared.
-            (0..boards).try_for_each(|board| self.registers(board).trigger(reg::START))?;
-
-            let nodes_in_a_step = (STAGES.len() * self.problem.nodes()) as f64;
-            let share = |nodes: u64| {
-                (first as f64 + nodes as f64 / nodes_in_a_step) / schedule.steps as f64
-            };
-            if let Exchange::Hosts { .. } = self.exchange {
-                for stage in 0..stages {
-                    self.await_all(reg::PACKED, share)?;
-                    self.carry_faces(stage % 2)?;
-                    self.cluster.report(share((stage * self.problem.nodes()) as u64));
-                }
+            let share =
+                |nodes| (first as f64 + nodes as f64 / nodes_in_a_step) / schedule.steps as f64;
+            match self.run_job(stages, share) {
+                Ok(()) => cycles += self.read_all(reg::CYCLES)?.into_iter().fold(0, u64::max),
+                Err(failure @ Failure::Bus(_)) => return Err(failure),
+                Err(failure) => return self.abort().and(Err(failure)),
             }
-            self.await_all(reg::ENDED, share)?;
-            cycles += self.read_all(reg::CYCLES)?.into_iter().fold(0, u64::max);
-            self.check_memories()?;
-            self.places.iter_mut().for_each(|places| places.slots.rotate_left(stages % 2));
+            self.maps.iter_mut().for_each(|map| map.slots.rotate_left(stages % 2));
         }
         Ok(cycles)
     }
 
+    /// The job control of one board. After a failure, its outcome tells whether that board had it.
+    pub fn job(&mut self, board: usize) -> JobDriver<impl Bus> {
+        JobDriver::new(reg::MAP, self.cluster.bus(board), &rules())
+    }
+
     fn identify(&mut self, board: usize) -> Result<(), Failure> {
-        let ports = self.exchange.topology().map_or(0, |topology| topology.ports());
-        let (order, boards) = (self.problem.element().order(), self.exchange.boards());
-        let mut registers = self.registers(board);
-        for (field, needed) in [(reg::ORDER, order), (reg::PORTS, ports), (reg::BOARDS, boards)] {
-            let found = registers.read(field)?;
-            if found != needed as u64 {
-                return Err(Failure::OtherDevice {
-                    board,
-                    register: field.to_string(),
-                    found,
-                    needed,
-                });
+        let needs = [
+            (reg::ORDER, self.problem.element().order() as u64),
+            (reg::PORTS, self.exchange.ports() as u64),
+            (reg::BOARDS, self.exchange.boards() as u64),
+        ];
+        for (field, needed) in needs {
+            let found = self.job(board).registers.read(field)?;
+            if found != needed {
+                let text =
+                    format!("board {board} has {field} = {found}, and this run needs {needed}");
+                return Err(Failure::OtherDevice(text));
             }
         }
-        if registers.is_set(reg::RUNNING)? { Err(Failure::Busy(board)) } else { Ok(()) }
+        // It refuses a board that is busy.
+        self.job(board).configure([])
     }
 
     fn load_mesh(&mut self, board: usize) -> Result<(), Failure> {
-        let (problem, part, places) = (self.problem, &self.split.parts[board], self.places[board]);
-        let waveforms = problem.waveforms();
-        self.store(board, places.cells, &part.elements, |packer, &element| {
-            packer.cell(problem, element, &waveforms)
-        })?;
+        let (problem, part, map) = (self.problem, &self.split.parts[board], self.maps[board]);
+        let (waveforms, faces) = (problem.waveforms(), part.elements.iter().zip(&part.links));
+        self.store(board, map.cells, &part.elements, |to, &at| to.cell(problem, at, &waveforms))?;
+        self.store(board, map.faces, faces, |to, (&at, &links)| to.faces(problem, at, links))?;
+        let has_outbox = matches!(self.exchange, Exchange::Hosts { .. });
         self.store(
             board,
-            places.faces,
-            part.elements.iter().zip(&part.links),
-            |packer, (&element, &links)| {
-                packer.faces(problem, element, links);
-            },
-        )?;
-        let outbox = matches!(self.exchange, Exchange::Hosts { .. }).then_some(part.outbox());
-        self.store(
-            board,
-            places.exports,
-            part.exports.iter().enumerate(),
-            |packer, (index, export)| {
-                packer.export(
-                    export.face,
-                    export.board,
-                    outbox.map_or(export.slot, |first| first + index),
-                );
+            map.exports,
+            part.exports.iter().zip(part.outbox()..),
+            |to, (face, own)| {
+                to.halo_entry(face, if has_outbox { own } else { face.slot });
             },
         )
     }
 
-    fn configure(&mut self, board: usize, routes: &[usize]) -> Result<(), BusError> {
-        let (part, places) = (&self.split.parts[board], self.places[board]);
-        let pack =
-            |ports: &[usize]| ports.iter().rfold(0, |bits, &port| bits << PORT_BITS | port as u64);
-        let routes = routes
-            .chunks(32 / PORT_BITS)
-            .enumerate()
-            .map(|(at, ports)| (reg::ROUTES.at(at), pack(ports)));
+    fn configure(&mut self, board: usize, stages: usize, kernels: Kernels) -> Result<(), Failure> {
+        let (part, map) = (&self.split.parts[board], self.maps[board]);
         let settings = [
             (reg::BOARD, board as u64),
             (reg::ELEMENTS, part.elements.len() as u64),
             (reg::INNER_ELEMENTS, part.inner as u64),
             (reg::HALO_FACES, part.exports.len() as u64),
-            (reg::CELLS, places.cells),
-            (reg::FACES, places.faces),
-            (reg::EXPORTS, places.exports),
-            (reg::STAGE_TABLE, places.stages),
-        ];
-        let mut registers = self.registers(board);
-        settings
-            .into_iter()
-            .chain(routes)
-            .try_for_each(|(field, value)| registers.write(field, value))?;
-        [reg::ENDED, reg::PACKED].into_iter().try_for_each(|event| registers.clear(event))
-    }
-
-    fn prepare(&mut self, board: usize, stages: usize, kernels: Kernels) -> Result<(), Failure> {
-        let (slots, mut registers) = (self.places[board].slots, self.registers(board));
-        if registers.is_set(reg::RUNNING)? {
-            return Err(Failure::Busy(board));
-        } else if !registers.is_set(reg::ELEMENTS)? {
-            return Err(Failure::Reset(board));
-        }
-        let settings = [
+            (reg::CELLS, map.cells),
+            (reg::FACES, map.faces),
+            (reg::EXPORTS, map.exports),
+            (reg::STAGE_TABLE, map.stages),
             (reg::STAGES, stages as u64),
-            (reg::SLOTS.at(0), slots[0]),
-            (reg::SLOTS.at(1), slots[1]),
+            (reg::SLOTS.at(0), map.slots[0]),
+            (reg::SLOTS.at(1), map.slots[1]),
             (reg::VOLUME_ON, (kernels != Kernels::Surface).into()),
             (reg::SURFACE_ON, (kernels != Kernels::Volume).into()),
         ];
-        Ok(settings.into_iter().try_for_each(|(field, value)| registers.write(field, value))?)
+        let ports = self.exchange.topology().map_or(vec![], |all| all.routes().swap_remove(board));
+        let routes = ports.chunks(32 / PORT_BITS).enumerate().map(|(at, ports)| {
+            (
+                reg::ROUTES.at(at),
+                ports.iter().rfold(0, |bits, &port| bits << PORT_BITS | port as u64),
+            )
+        });
+        let mut job = self.job(board);
+        job.configure(settings.into_iter().chain(routes))?;
+        Ok([reg::ENDED, reg::PACKED]
+            .into_iter()
+            .try_for_each(|event| job.registers.clear(event))?)
     }
 
-    /// Waits until each board has had `event`. `share` tells from the nodes of a job how far the run is.
+    /// Starts all boards, and waits until they are done. `share` tells from the job's updated nodes how
+    /// far the run is.
+    fn run_job(&mut self, stages: usize, share: impl Fn(u64) -> f64) -> Result<(), Failure> {
+        if !self.read_all(reg::JOBS)?.is_sorted_by(|a, b| a == b) {
+            let text = "its linked boards have run different numbers of jobs; reset them all";
+            return Err(Failure::OtherDevice(text.to_owned()));
+        }
+        self.trigger_all(reg::START)?;
+        if let Exchange::Hosts { .. } = self.exchange {
+            for stage in 0..stages {
+                self.await_all(reg::PACKED, &share)?;
+                self.carry_faces(stage % 2)?;
+                self.tell(share((stage * self.problem.nodes()) as u64))?;
+            }
+        }
+        self.await_all(reg::ENDED, &share)
+    }
+
+    /// Waits until each board has had `event`, or any has failed.
     fn await_all(&mut self, event: Field, share: impl Fn(u64) -> f64) -> Result<(), Failure> {
-        let faces: usize = self.split.halo_faces().iter().sum();
-        let (patience, mut nodes, mut idle) = (PATIENCE + PATIENCE_FOR_A_FACE * faces as u64, 0, 0);
-        for board in 0..self.places.len() {
-            while self.registers(board).wait(&[event], SLICE)?.is_none() {
-                if let Some(board) =
-                    self.read_all(reg::ELEMENTS)?.iter().position(|&count| count == 0)
-                {
-                    return Err(Failure::Reset(board));
+        let faces = self.split.halo_faces().iter().sum::<usize>() as u64;
+        let mut watchdog = Watchdog::new(PATIENCE + PATIENCE_FOR_A_FACE * faces);
+        let interval = self.poll_interval.max(1);
+        for board in self.boards() {
+            while self.job(board).registers.wait(&[event, reg::ENDED], interval)? != Some(event) {
+                self.boards().try_for_each(|board| self.check_outcome(board))?;
+                let nodes = self.read_all(reg::PROGRESS)?.iter().sum();
+                if let Err(hung) = watchdog.feed(nodes, interval) {
+                    return Err(self.link_down()?.unwrap_or(hung));
                 }
-                let before =
-                    std::mem::replace(&mut nodes, self.read_all(reg::PROGRESS)?.iter().sum());
-                idle = if nodes == before { idle + SLICE } else { 0 };
-                if idle > patience {
-                    self.check_memories()?;
-                    return self.check_links().and(Err(Failure::Hung(idle)));
-                }
-                self.cluster.report(share(nodes));
+                self.tell(share(nodes))?;
+            }
+            self.check_outcome(board)?;
+        }
+        Ok(())
+    }
+
+    /// Unlike a poll, this leaves `ENDED` set on a board that is done.
+    fn check_outcome(&mut self, board: usize) -> Result<(), Failure> {
+        let mut job = self.job(board);
+        match job.outcome()? {
+            Outcome::Running | Outcome::Done => Ok(()),
+            _ => job.poll().map(drop),
+        }
+    }
+
+    fn tell(&mut self, share: f64) -> Result<(), Failure> {
+        (self.watch)(share).continue_value().ok_or(Failure::Aborted)
+    }
+
+    /// Stops every board, and waits until each has left its bus.
+    fn abort(&mut self) -> Result<(), Failure> {
+        self.boards().try_for_each(|board| self.job(board).abort())?;
+        for board in self.boards() {
+            if self.job(board).outcome()? == Outcome::Running {
+                self.job(board).registers.wait(&[reg::ENDED], PATIENCE)?;
             }
         }
         Ok(())
@@ -286,24 +275,24 @@ impl<'a, C: Cluster> Driver<'a, C> {
         let mut face = vec![0; self.problem.element().face_nodes() * WORD_BYTES];
         for (board, part) in self.split.parts.iter().enumerate() {
             for (export, slot) in part.exports.iter().zip(part.outbox()..) {
-                let (from, to) =
-                    (self.slot(board, array, slot), self.slot(export.board, array, export.slot));
-                self.cluster.bus(board).read_memory(from, &mut face)?;
-                self.cluster.bus(export.board).write_memory(to, &face)?;
+                let target = self.maps[export.board].slot(array, export.slot);
+                self.cluster
+                    .bus(board)
+                    .read_memory(self.maps[board].slot(array, slot), &mut face)?;
+                self.cluster.bus(export.board).write_memory(target, &face)?;
             }
         }
+        // A copy over a simulated bus takes no time, so the time passes here. No interrupt cuts it short.
         let bytes = 2 * face.len() * self.split.halo_faces().into_iter().fold(0, usize::max);
-        let HostDelay { latency, bandwidth } = self.host_delay;
-        // No board can raise its interrupt before it has been told.
-        self.cluster.bus(0).wait_for_interrupt(latency + (bytes as f64 / bandwidth) as u64)?;
-        (0..self.places.len()).try_for_each(|board| self.registers(board).trigger(reg::DELIVERED))
+        self.cluster.bus(0).wait_for_interrupt(HOST_LATENCY + bytes as u64 / HOST_BANDWIDTH)?;
+        self.trigger_all(reg::DELIVERED)
     }
 
-    fn check_links(&mut self) -> Result<(), Failure> {
-        let Some(topology) = self.exchange.topology() else { return Ok(()) };
+    fn link_down(&mut self) -> Result<Option<Failure>, BusError> {
+        let Some(topology) = self.exchange.topology() else { return Ok(None) };
         let up = self.read_all(reg::LINKS_UP)?;
         let down = topology.links().iter().flatten().find(|end| up[end.board] >> end.port & 1 == 0);
-        down.map_or(Ok(()), |end| Err(Failure::Link { board: end.board, port: end.port }))
+        Ok(down.map(|&End { board, port }| Failure::fault(LinkDown { board, port })))
     }
 
     /// Writes what `pack` makes of each of `items`, one after another from `address` on.
@@ -325,16 +314,15 @@ impl<'a, C: Cluster> Driver<'a, C> {
         Ok(())
     }
 
-    fn slot(&self, board: usize, array: usize, slot: usize) -> u64 {
-        self.places[board].slots[array]
-            + (slot * self.problem.element().nodes() * WORD_BYTES) as u64
+    fn boards(&self) -> std::ops::Range<usize> {
+        0..self.maps.len()
     }
 
     fn read_all(&mut self, field: Field) -> Result<Vec<u64>, BusError> {
-        (0..self.places.len()).map(|board| self.registers(board).read(field)).collect()
+        self.boards().map(|board| self.job(board).registers.read(field)).collect()
     }
 
-    fn registers(&mut self, board: usize) -> Registers<impl Bus> {
-        Registers::new(reg::MAP, self.cluster.bus(board))
+    fn trigger_all(&mut self, command: Field) -> Result<(), BusError> {
+        self.boards().try_for_each(|board| self.job(board).registers.trigger(command))
     }
 }

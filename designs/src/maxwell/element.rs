@@ -7,7 +7,9 @@ mod nodes;
 
 use std::array::from_fn;
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
+use cyclane_accel::check_range;
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 
 use super::Error;
@@ -19,13 +21,13 @@ pub const ORDERS: RangeInclusive<usize> = 1..=6;
 /// even lattice.
 type Powers = [usize; 4];
 
-/// One face, seen from one side: the vertices at its first, second and third corner. It fixes the order
-/// of the face's nodes, so two elements agree on that if they name the same corners.
+/// An oriented face: the vertices at its first, second and third corner. It fixes the order of the face's
+/// nodes, so two elements agree on that if they name the same corners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct View(u8);
 
 impl View {
-    /// All codes are below this. Those that name a vertex twice stand for no view.
+    /// All codes are below this. Those that name a vertex twice are unused.
     pub const CODES: usize = 64;
 
     pub fn of(corners: [usize; 3]) -> Self {
@@ -47,8 +49,8 @@ impl View {
 }
 
 /// The reference element of one order, with the nodes of Hesthaven and Warburton (2008) in their order.
-#[derive(Clone, Debug)]
-pub struct Element {
+#[derive(Debug, PartialEq)]
+pub struct ReferenceElement {
     order: usize,
     lattice: Vec<Powers>,
     pub(super) points: Vec<[f64; 4]>,
@@ -64,12 +66,15 @@ pub struct Element {
     views: Vec<Vec<usize>>,
 }
 
-impl Element {
-    /// The element whose polynomials have the degree `order`.
-    pub fn new(order: usize) -> Result<Self, Error> {
-        if !ORDERS.contains(&order) {
-            return Err(Error::Order(order));
-        }
+impl ReferenceElement {
+    /// The element whose polynomials have the degree `order`. Each is computed once.
+    pub fn of_order(order: usize) -> Result<&'static Self, Error> {
+        static ALL: [OnceLock<ReferenceElement>; *ORDERS.end()] = [const { OnceLock::new() }; _];
+        check_range("order", order, ORDERS)?;
+        Ok(ALL[order - 1].get_or_init(|| Self::new(order)))
+    }
+
+    fn new(order: usize) -> Self {
         let lattice = lattice(order);
         let (count, points) = (lattice.len(), nodes::warp_and_blend(order, &lattice));
         let square = |entry: &dyn Fn(usize, usize) -> f64| {
@@ -92,7 +97,7 @@ impl Element {
             let face = column / per_face;
             spread[face][(node, views[View::own(face).code()][column % per_face])]
         });
-        Ok(Self { order, lattice, points, expansion, mass, derivatives, lift, views })
+        Self { order, lattice, points, expansion, mass, derivatives, lift, views }
     }
 
     /// The degree of its polynomials.
@@ -110,17 +115,23 @@ impl Element {
         self.lift.ncols() / 4
     }
 
+    /// The operations of the volume kernel and of the surface kernel for one element, as published.
+    pub fn operations(&self) -> [usize; 2] {
+        let (nodes, face_nodes) = (self.nodes(), 4 * self.face_nodes());
+        [36 * nodes * nodes + 72 * nodes, (61 + 12 * nodes) * face_nodes]
+    }
+
     /// The nodes on a face, in the order of `view`.
     pub(super) fn seen(&self, view: View) -> &[usize] {
         &self.views[view.code()]
     }
 
-    /// The nodes for each code of a view. A code that stands for none has none.
+    /// The nodes for each code of a view. An unused code has none.
     pub(super) fn views(&self) -> &[Vec<usize>] {
         &self.views
     }
 
-    /// What each node's value counts at `point`.
+    /// The interpolation weight of each node at `point`.
     pub(super) fn weights(&self, point: [f64; 4]) -> Array1<f64> {
         let modes = self.lattice.iter().map(|&powers| bernstein(powers, point));
         Array1::from_iter(modes).dot(&self.expansion)

@@ -1,19 +1,15 @@
 //! What can go wrong.
 
-use cyclane_hdl::BusError;
+use std::ops::RangeInclusive;
 
-use super::layout::WAVEFORMS;
-use super::{MAX_ELEMENTS, MAX_NODES};
+use cyclane_accel::OutOfRange;
+use cyclane_accel::job::Failure;
 
-/// Bad input. [`Failure`] is for hardware that fails.
+/// Bad input. A driver gives it as the cause of a [`Failure::Input`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
-    /// There are no nodes for this order.
-    #[error("the order is 1 to 6, not {0}")]
-    Order(usize),
-
     /// A Gmsh file has only points, lines and surfaces.
     #[error(
         "the file has no tetrahedra; mesh in 3D (gmsh -3), and if there are physical groups, put \
@@ -22,8 +18,8 @@ pub enum Error {
     NoVolume,
 
     /// A number is out of its range.
-    #[error("{what} must be {rule}, not {}", format!("{value:?}").trim_end_matches(".0"))]
-    Range { what: &'static str, rule: String, value: f64 },
+    #[error("{0}")]
+    Range(#[from] OutOfRange),
 
     /// The file is neither Gambit's nor Gmsh's.
     #[error(
@@ -47,14 +43,6 @@ pub enum Error {
     #[error("element {element} is {kind}; mesh with first-order tetrahedra alone")]
     Kind { element: usize, kind: String },
 
-    /// The mesh is empty, or too large.
-    #[error("a mesh has 1 to {MAX_ELEMENTS} tetrahedra, and this one has {0}")]
-    Elements(usize),
-
-    /// The mesh is too large for its order.
-    #[error("the mesh has {0} nodes at this order, past the limit of {MAX_NODES}")]
-    Nodes(usize),
-
     /// An element has a bad vertex.
     #[error(
         "element {0} has a vertex that is missing, or whose coordinates are not all below 1e30"
@@ -71,7 +59,7 @@ pub enum Error {
          mesh again",
         .0.subject("overlaps itself", "overlap"), .0.place(), .0.elements
     )]
-    Overlap(Site),
+    Overlap(Clash),
 
     /// Elements touch without sharing a face, where no wall is marked.
     #[error(
@@ -80,7 +68,7 @@ pub enum Error {
          surface named \"wall\"",
         .0.subject("touches itself", "touch"), .0.place(), .0.elements
     )]
-    Unjoined(Site),
+    Unjoined(Clash),
 
     /// A conductor is not made of the elements' faces.
     #[error(
@@ -108,10 +96,6 @@ pub enum Error {
     /// The mesh has no such region.
     #[error("the mesh has no region {wanted:?}; it has {known}")]
     Region { wanted: String, known: String },
-
-    /// The hardware holds only so many amplitudes for a stage.
-    #[error("the sources have more than {WAVEFORMS} different waveforms")]
-    Waveforms,
 
     /// The fields would grow without bound.
     #[error(
@@ -141,16 +125,23 @@ pub enum Error {
     Build(#[from] cyclane_hdl::Error),
 }
 
-impl Error {
-    pub(super) fn range(what: &'static str, rule: impl Into<String>, value: f64) -> Self {
-        Self::Range { what, rule: rule.into(), value }
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::input(error)
     }
+}
+
+/// As [`check_range`](cyclane_accel::check_range), with exponents in the message.
+pub(super) fn check_real(name: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), Error> {
+    let allowed = format!("from {:?} to {:?}", range.start(), range.end());
+    let refusal = || OutOfRange::new(name, format!("{value:?}"), allowed).into();
+    range.contains(&value).then_some(()).ok_or_else(refusal)
 }
 
 /// Two elements that do not fit together.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Site {
+pub struct Clash {
     /// Their labels.
     pub elements: [usize; 2],
     /// The number and the name of each one's region.
@@ -159,7 +150,7 @@ pub struct Site {
     pub near: [f64; 3],
 }
 
-impl Site {
+impl Clash {
     /// The regions, and the verb for `one` or for `two`.
     fn subject(&self, one: &str, two: &str) -> String {
         match &self.regions {
@@ -175,42 +166,13 @@ impl Site {
     }
 }
 
-/// Why a [`Driver`](super::Driver) has no result.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message explains its fields")]
-pub enum Failure {
-    /// The problem cannot be put on the boards.
-    #[error(transparent)]
-    Input(#[from] Error),
-
-    /// The host could not reach a board.
-    #[error(transparent)]
-    Bus(#[from] BusError),
-
-    /// A board was built for something else.
-    #[error("board {board} was built with {register} = {found}, and this run needs {needed}")]
-    OtherDevice { board: usize, register: String, found: u64, needed: usize },
-
-    /// A job is under way, or was left half done.
-    #[error("board {0} is running a job; wait for it, or reset all the boards")]
-    Busy(usize),
-
-    /// A link is down.
-    #[error(
-        "the link on port {port} of board {board} is down; check its cable, and reset all the boards"
-    )]
-    Link { board: usize, port: usize },
-
-    /// A board's memory refused an access.
-    #[error("the memory of board {0} answered with an error; it may be too small for the mesh")]
-    Memory(usize),
-
-    /// A board has forgotten its job.
-    #[error("board {0} was reset during the run; reset all the boards, and start again")]
-    Reset(usize),
-
-    /// The boards run, but get nowhere.
-    #[error("no board has updated a node in {0} cycles; a memory or a link may have stopped")]
-    Hung(u64),
+/// The cause of a [`Failure::Fault`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the link on port {port} of board {board} is down; check its cable, and reset all the boards"
+)]
+#[allow(missing_docs, reason = "the message explains its fields")]
+pub struct LinkDown {
+    pub board: usize,
+    pub port: usize,
 }

@@ -13,6 +13,7 @@
 mod control;
 mod gather;
 mod halo;
+mod links;
 mod product;
 mod streams;
 mod surface;
@@ -21,90 +22,81 @@ mod volume;
 
 use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::{
-    Axi4, Axi4Lite, Bursts, Command, ReadPort, RegisterFile, Widths, WritePort, WriteWord,
-    join_halves, read_master, register_file, share_reads, write_master,
+    Axi4, Command, ReadPort, RegisterFile, WriteWord, join_halves, read_master, share_reads,
+    write_master,
 };
-use cyclane_ip::{Float, Format, StreamExt, float};
+use cyclane_ip::job::{self, JobControl};
+use cyclane_ip::{Float, StreamExt, float};
 
-use self::control::{Control, control};
-use self::streams::{optional, records, word_of};
-use super::layout::{Cell, Face, Node, WORD_BYTES};
-use super::{Element, Error, Settings, registers as reg};
-
-/// H and E.
-type Fields = [[Float; 3]; 2];
-
-const FORMAT: Format = Format::F32;
-const BURSTS: Bursts = Bursts::new(Widths { data: 8 * WORD_BYTES, address: 64, id: 1 });
-
-/// What is being built.
-#[derive(Clone, Copy)]
-struct Build<'a> {
-    settings: &'a Settings,
-    element: &'a Element,
-}
-
-impl Build<'_> {
-    /// The nodes by which one path from the reader to the update may lead another.
-    fn slack(self) -> usize {
-        (surface::BANKS + 2) * self.element.nodes() + 192
-    }
-}
+use self::control::{Sequencer, control};
+use self::streams::{BURSTS, optional, records, word_of};
+use super::layout::{Cell, Face, Node};
+use super::map::rules;
+use super::{Error, Settings, registers as reg};
 
 /// One board, which can take any place among those of the settings.
 pub fn board_netlist(top: &str, settings: &Settings) -> Result<Netlist, Error> {
-    let build = Build { settings, element: &settings.check()? };
+    settings.check()?;
     let floats = float::Settings { flush_to_zero: settings.flush_to_zero, ..Default::default() };
-    let clock = || Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow);
-    Ok(Netlist::build(top, || clock().run(|| floats.run(|| board(build))))?)
+    Ok(job::top(top, reg::MAP, |file| floats.run(|| board(settings, file)))?)
 }
 
 #[hardware]
-fn board(build: Build<'_>) {
-    let file = register_file(reg::MAP, input("s_axi_control", Axi4Lite::of(12)));
-    let control = control(&file);
-    let [to_halo, to_kernels] = control.launches.fork();
-    let halo = halo::exchange(build, &file, &control, to_halo);
-    let ports = kernels(build, &file, &control, halo.has_arrived, to_kernels);
-    control.may_end.set(halo.is_finished);
+fn board(settings: &Settings, file: &RegisterFile) {
+    let job = JobControl::new(file, &rules());
+    job.require(reg::INNER_ELEMENTS, file.get(reg::INNER_ELEMENTS).le(file.get(reg::ELEMENTS)));
 
-    let tables = share_reads([control.port].into_iter().chain(ports.tables).chain(halo.reads));
-    let read_fails = |port: &ReadPort| port.r.fire() & port.r.data.resp.msb();
-    let write_fails = |port: &WritePort| port.b.fire() & port.b.data.resp.msb();
-    let reads = [&ports.nodes.read, &tables].into_iter().chain(&ports.gathers).map(read_fails);
-    let writes = [&ports.nodes.write].into_iter().chain(&halo.writes).map(write_fails);
-    control.meets_error.set(cat(reads.chain(writes)).any());
+    // Only the links outlast a job.
+    let board = Domain::current();
+    job.core.run(|| {
+        let control = control(file);
+        let [to_halo, to_kernels] = control.launches.fork();
+        let halo = halo::exchange(settings, file, &control, to_halo, |fabric, packets| {
+            board.run(|| links::through_links(fabric, file, &job, packets))
+        });
+        let ports = kernels(settings, file, &control, halo.has_arrived, to_kernels);
+        control.may_end.set(ports.is_written & halo.is_finished);
+        job.progress_when(ports.updates_node);
+        job.finish_when(control.is_finished);
 
-    output("m_axi_0", ports.nodes);
-    match halo.writes {
-        Some(writes) => output("m_axi_1", join_halves(writes, tables)),
-        None => output("m_axi_1", tables),
-    }
-    for (lane, port) in ports.gathers.into_iter().enumerate() {
-        output(&format!("m_axi_{}", lane + 2), port);
-    }
-    output("irq", file.interrupt);
-    file.set(reg::ORDER, build.settings.order);
-    file.set(reg::PORTS, build.settings.exchange.fabric().map_or(0, |fabric| fabric.ports));
-    file.set(reg::BOARDS, build.settings.exchange.boards());
+        let tables = share_reads([control.port].into_iter().chain(ports.tables).chain(halo.reads));
+        board.run(|| {
+            output("m_axi_0", job.fence(ports.nodes));
+            match halo.writes {
+                Some(writes) => output("m_axi_1", job.fence(join_halves(writes, tables))),
+                None => output("m_axi_1", job.fence(tables)),
+            }
+            for (lane, port) in ports.gathers.into_iter().enumerate() {
+                output(&format!("m_axi_{}", lane + 2), job.fence(port));
+            }
+        });
+    });
+    file.set(reg::ORDER, settings.element.order());
+    file.set(reg::PORTS, settings.exchange.ports());
+    file.set(reg::BOARDS, settings.exchange.boards());
 }
 
-struct Ports {
+struct KernelPorts {
     nodes: Axi4,
     tables: [ReadPort; 2],
     gathers: Vec<ReadPort>,
+    updates_node: Signal,
+    /// Whether all the nodes of the stage are in memory.
+    is_written: Signal,
 }
 
 /// Runs the three kernels over all elements, once for each of `launches`.
 #[hardware]
 fn kernels(
-    build: Build<'_>,
+    settings: &Settings,
     file: &RegisterFile,
-    control: &Control,
+    control: &Sequencer,
     has_halo: Signal,
     launches: Stream<()>,
-) -> Ports {
-    let (nodes, lanes) = (build.element.nodes(), build.settings.face_lanes);
+) -> KernelPorts {
+    let (nodes, lanes) = (settings.element.nodes(), settings.face_lanes);
+    // The nodes by which one path from the reader to the update may lead another.
+    let slack = (surface::BANKS + 2) * nodes + 192;
     let [volume_on, surface_on] = [reg::VOLUME_ON, reg::SURFACE_ON].map(|field| file.get(field));
     let elements = file.get(reg::ELEMENTS).widen(32);
     let [launch_reads, launch_cells, launch_faces, launch_writes] = launches.fork();
@@ -120,7 +112,7 @@ fn kernels(
         read_master(BURSTS, run(launch_cells, file.get(reg::CELLS), elements * 2));
     let [cells, media] = records::<Cell<Float>>(words, 1).map(|all| all[0]).fork();
     let (cells, amplitudes) = (cells.filter(|_| volume_on).fifo(16), control.stage.amplitudes);
-    let volume = volume::volume(build, amplitudes, cells, fields(for_volume, volume_on));
+    let volume = volume::volume(settings, amplitudes, cells, fields(for_volume, volume_on));
 
     let face_words = mux(surface_on, elements * 2, 0);
     let (face_port, words) =
@@ -131,20 +123,23 @@ fn kernels(
     let is_inner = taken.lt(file.get(reg::INNER_ELEMENTS).widen(32) * 4);
     let faces = faces.gate(is_inner | has_halo);
     when(control.ends_stage, || taken.set(0)).else_when(faces.fire(), || taken.set(taken + lanes));
-    let (gathers, surface) =
-        surface::surface(build, control.source, faces.register(), fields(for_surface, surface_on));
+    let (gathers, surface) = surface::surface(
+        settings,
+        control.source,
+        faces.register(),
+        fields(for_surface, surface_on),
+    );
 
-    let terms = optional(volume_on, volume.fifo(build.slack()))
-        .zip(optional(surface_on, surface.fifo(2 * nodes)));
+    let terms =
+        optional(volume_on, volume.fifo(slack)).zip(optional(surface_on, surface.fifo(2 * nodes)));
     let compliances = media.map(|cell| cell.compliance).fifo(128);
     let updated =
-        update::update(build, control.stage, compliances, for_update.fifo(build.slack()), terms);
-    control.updates_node.set(updated.fire());
+        update::update(settings.element, control.stage, compliances, for_update.fifo(slack), terms);
 
     let words = updated.map(|node| WriteWord::whole(word_of(node)));
     let (write, written) =
         write_master(BURSTS, run(launch_writes, control.target, elements * nodes), words);
-    control.is_written.set(written.valid);
     written.ready.set(control.ends_stage);
-    Ports { nodes: Axi4 { write, read }, tables: [cell_port, face_port], gathers }
+    let (nodes, tables) = (Axi4 { write, read }, [cell_port, face_port]);
+    KernelPorts { nodes, tables, gathers, updates_node: updated.fire(), is_written: written.valid }
 }

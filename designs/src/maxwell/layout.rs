@@ -9,13 +9,15 @@ use super::element::View;
 pub const WORD_BYTES: usize = 64;
 /// The items in a word.
 pub const WORD_ITEMS: usize = WORD_BYTES / 4;
+/// The bytes of a beat between boards: a node's fields, or a header.
+pub const BEAT_BYTES: usize = 24;
 /// The most waveforms in a problem.
 pub const WAVEFORMS: usize = WORD_ITEMS - 3;
 
 /// The bits of a slot's number. Above them a link has a view, and then whether it is a wall.
 pub const SLOT_BITS: usize = 25;
 pub const VIEW_BITS: usize = 6;
-/// The code of no view, which stands for the first nodes of a slot in their order.
+/// An unused code of a view, which here stands for the first nodes of a slot in their order.
 pub const IN_ORDER: usize = 0;
 
 /// Where the nodes behind a face are.
@@ -112,7 +114,7 @@ records! {
 
     /// An element's shape and contents.
     Cell[2 * WORD_ITEMS] {
-        /// The gradients of the weights of vertices 1 to 3.
+        /// The gradients of barycentric coordinates 1 to 3.
         gradients: [[T; 3]; 3],
         /// 1 / μ and 1 / ε.
         compliance: [T; 2],
@@ -127,9 +129,9 @@ records! {
     /// A face. An element has four, one after another.
     Face[WORD_ITEMS / 2] {
         normal: [T; 3],
-        /// What a field's own jump counts in its flux.
+        /// The weight of a field's own jump in its flux.
         penalty: [T; 2],
-        /// What the other field's jump does.
+        /// The weight of the other field's jump.
         coupling: [T; 2],
         link: T,
     }
@@ -143,8 +145,8 @@ records! {
         amplitudes: [T; WAVEFORMS],
     }
 
-    /// A face to send.
-    Export[WORD_ITEMS] {
+    /// An entry of the list of faces to send.
+    HaloEntry[WORD_ITEMS] {
         link: T,
         /// The board to send it to, and the slot there.
         board: T,

@@ -1,26 +1,17 @@
 //! The registers.
 
-cyclane_hdl::register_map! {
-    /// One board of the Maxwell solver. Settings must hold still while any board runs a job.
+use cyclane_ip::job::Rule;
+
+use super::MAX_ELEMENTS;
+use super::layout::WORD_BYTES;
+
+cyclane_ip::job_register_map! {
+    /// One board of the Maxwell solver. Settings must hold still while any board runs a job. `PROGRESS` counts updated nodes.
     pub mod maxwell {
-        /// Starts a job, unless one is running.
-        START = command(0x00);
         /// Tells a board without links that the host has brought this stage's faces.
-        DELIVERED = command(0x00).bit(1);
-        /// A job has started, and has not ended.
-        RUNNING = status(0x04, 1);
-        /// The memory has answered the latest job with an error, so its results are wrong.
-        MEMORY_ERROR = status(0x04, 1).bit(1);
-        /// A bit for each port: its link works.
-        LINKS_UP = status(0x04, 16).bit(16);
-        /// A job has ended, and its results are in the memory.
-        ENDED = event(0x08);
+        DELIVERED = command(0x00).bit(2);
         /// A board without links has put this stage's faces into their slots, for the host to collect.
         PACKED = event(0x08).bit(1);
-        /// The cycles of the latest job.
-        CYCLES = status(0x10, 48);
-        /// The nodes that it has updated, in all stages.
-        PROGRESS = status(0x18, 48);
 
         /// The stages in a job.
         STAGES = setting(0x20, 24);
@@ -55,5 +46,18 @@ cyclane_hdl::register_map! {
         PORTS = status(0xc0, 8).bit(8);
         /// The most boards that it can work among.
         BOARDS = status(0xc0, 8).bit(16);
+        /// A bit for each port: its link works.
+        LINKS_UP = status(0xc4, 16);
+        /// The jobs that a board with links has ended since its reset. Linked boards must agree on it.
+        JOBS = status(0xc4, 16).bit(16);
     }
+}
+
+/// The settings with which a board accepts a job.
+pub(super) fn rules() -> Vec<Rule> {
+    use maxwell::*;
+    let counts = [(STAGES, STAGES.largest()), (ELEMENTS, MAX_ELEMENTS as u64)];
+    let addresses = [SLOTS.at(0), SLOTS.at(1), CELLS, FACES, EXPORTS, STAGE_TABLE];
+    let counts = counts.into_iter().map(|(field, most)| Rule::Within(field, 1..=most));
+    counts.chain(addresses.map(|field| Rule::Aligned(field, WORD_BYTES as u64))).collect()
 }

@@ -10,18 +10,22 @@ mod text;
 mod walls;
 
 use std::array::from_fn;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use cyclane_accel::check_range;
+use cyclane_import::text::decode;
 use glam::DVec3;
 
 pub(super) use self::cube::kuhn;
-use self::walls::{Mark, Marks};
+use self::walls::{Mark, Marks, sorted};
 use super::element::View;
-use super::error::Site;
-use super::{Element, Error, ORDERS};
+use super::error::{Clash, check_real};
+use super::{Error, ReferenceElement};
 
 /// The most elements in a mesh.
 pub const MAX_ELEMENTS: usize = 1 << 24;
+/// The most nodes in a problem.
+pub const MAX_NODES: usize = 1 << 27;
 /// An element is flat if six times its volume is less than this, over the cube of its longest edge.
 const FLATNESS: f64 = 1e-9;
 
@@ -45,7 +49,7 @@ pub struct Mesh {
     neighbours: Vec<[Option<Neighbour>; 4]>,
     regions: BTreeMap<u32, String>,
     mended: usize,
-    parted: usize,
+    inner_walls: usize,
 }
 
 /// The other side of a face. In `view`, its nodes lie on those of this side's own view.
@@ -58,7 +62,7 @@ pub(super) struct Neighbour {
 /// The shape of an element.
 pub(super) struct Geometry {
     pub volume: f64,
-    /// The gradient of each vertex's weight.
+    /// The gradient of each barycentric coordinate.
     pub gradients: [DVec3; 4],
 }
 
@@ -94,26 +98,18 @@ impl Mesh {
         names: &BTreeMap<u32, String>,
         walls: &[[usize; 3]],
     ) -> Result<Self, Error> {
-        if let Some(&vertex) = walls.as_flattened().iter().find(|&&vertex| vertex >= vertices.len())
-        {
-            let rule = format!("below {}", vertices.len());
-            return Err(Error::range("a wall's vertex", rule, vertex as f64));
-        }
         let mut marks = Marks::default();
-        walls.iter().for_each(|&wall| marks.add(wall, Mark::Conductor));
-        Self::checked(vertices, elements, names, &marks)
+        for &wall in walls {
+            check_range("a wall's vertex", sorted(wall)[2], 0..=vertices.len().saturating_sub(1))?;
+            marks.add(wall, Mark::Conductor);
+        }
+        Self::joined(vertices, elements, names, &marks)?.checked(&marks)
     }
 
-    fn checked(
-        vertices: Vec<[f64; 3]>,
-        elements: Vec<Tetrahedron>,
-        names: &BTreeMap<u32, String>,
-        marks: &Marks,
-    ) -> Result<Self, Error> {
-        let mesh = Self::joined(vertices, elements, names, marks)?;
-        mesh.check_contacts(marks)?;
-        mesh.check_boundaries(marks)?;
-        Ok(mesh)
+    fn checked(self, marks: &Marks) -> Result<Self, Error> {
+        self.check_contacts(marks)?;
+        self.check_boundaries(marks)?;
+        Ok(self)
     }
 
     fn joined(
@@ -122,17 +118,12 @@ impl Mesh {
         names: &BTreeMap<u32, String>,
         marks: &Marks,
     ) -> Result<Self, Error> {
-        if !(1..=MAX_ELEMENTS).contains(&elements.len()) {
-            return Err(Error::Elements(elements.len()));
-        }
-        let mut regions = BTreeMap::new();
-        for &Tetrahedron { region, .. } in &elements {
-            regions
-                .entry(region)
-                .or_insert_with(|| names.get(&region).cloned().unwrap_or_default());
-        }
+        check_size(elements.len(), ReferenceElement::of_order(1)?)?;
+        let numbers = BTreeSet::from_iter(elements.iter().map(|element| element.region));
+        let named = |region| (region, names.get(&region).cloned().unwrap_or_default());
+        let regions = numbers.into_iter().map(named).collect();
         let mut mesh =
-            Self { vertices, elements, neighbours: Vec::new(), regions, mended: 0, parted: 0 };
+            Self { vertices, elements, neighbours: Vec::new(), regions, mended: 0, inner_walls: 0 };
         (0..mesh.elements.len()).try_for_each(|element| mesh.orient(element))?;
         mesh.neighbours = mesh.connect(marks)?;
         Ok(mesh)
@@ -140,12 +131,13 @@ impl Mesh {
 
     /// Reads a Gambit neutral file, or a Gmsh file of version 2 or 4.1 in ASCII, whichever `file` is.
     pub fn parse(file: &[u8]) -> Result<Self, Error> {
-        Self::parse_for(file, &Element::new(*ORDERS.start())?)
+        Self::parse_for(file, ReferenceElement::of_order(1)?)
     }
 
     /// As [`parse`](Self::parse), but first refuses a mesh that is too large for the order of `element`.
-    pub fn parse_for(file: &[u8], element: &Element) -> Result<Self, Error> {
-        let (text, ..) = encoding_rs::UTF_8.decode(file);
+    pub fn parse_for(file: &[u8], element: &ReferenceElement) -> Result<Self, Error> {
+        // Titles and names are often in Latin-1. A malformed byte is refused in any number.
+        let text = decode(file).unwrap_or_else(|error| error.into_lossy().into());
         let starts = |mark: &str| text::Lines::new(&text).take(100).any(|line| line.starts(mark));
         if starts("$MeshFormat") {
             gmsh::parse(&text, element)
@@ -158,9 +150,7 @@ impl Mesh {
 
     /// The mesh with every coordinate multiplied by `factor`.
     pub fn scaled(mut self, factor: f64) -> Result<Self, Error> {
-        if !(1e-12..=1e12).contains(&factor) {
-            return Err(Error::range("the scale", "from 1e-12 to 1e12", factor));
-        }
+        check_real("scale", factor, 1e-12..=1e12)?;
         self.vertices.iter_mut().flatten().for_each(|coordinate| *coordinate *= factor);
         Ok(self)
     }
@@ -186,8 +176,8 @@ impl Mesh {
     }
 
     /// How many faces two elements share, and yet are walls, because they are marked so.
-    pub fn parted(&self) -> usize {
-        self.parted
+    pub fn inner_walls(&self) -> usize {
+        self.inner_walls
     }
 
     /// The least and the greatest coordinate along each axis.
@@ -229,6 +219,12 @@ impl Mesh {
         self.neighbours[element]
     }
 
+    /// The element and the face of each wall.
+    pub(super) fn walls(&self) -> impl Iterator<Item = (usize, usize)> {
+        let sides = self.neighbours.as_flattened().iter().enumerate();
+        sides.filter(|(_, neighbour)| neighbour.is_none()).map(|(side, _)| (side / 4, side % 4))
+    }
+
     fn orient(&mut self, element: usize) -> Result<(), Error> {
         let Tetrahedron { label, vertices, .. } = self.elements[element];
         let is_sound = |&vertex: &usize| {
@@ -256,10 +252,10 @@ impl Mesh {
     }
 
     /// Where two elements are at fault.
-    fn site(&self, mut pair: [usize; 2]) -> Site {
+    fn clash(&self, mut pair: [usize; 2]) -> Clash {
         pair.sort_unstable();
         let [a, b] = pair.map(|element| self.geometry(element).volume);
-        Site {
+        Clash {
             elements: pair.map(|element| self.elements[element].label),
             regions: pair.map(|element| self.region_name(self.elements[element].region)),
             near: self.point(pair[usize::from(b < a)], [0.25; 4]),
@@ -267,11 +263,7 @@ impl Mesh {
     }
 
     fn connect(&mut self, marks: &Marks) -> Result<Vec<[Option<Neighbour>; 4]>, Error> {
-        let key = |side: usize| {
-            let mut key = self.face(side / 4, side % 4);
-            key.sort_unstable();
-            (key, side)
-        };
+        let key = |side: usize| (sorted(self.face(side / 4, side % 4)), side);
         let mut sides = Vec::from_iter((0..4 * self.elements.len()).map(key));
         sides.sort_unstable();
 
@@ -281,12 +273,12 @@ impl Mesh {
             let inward = |side: usize| self.geometry(side / 4).gradients[side % 4];
             let are_on_one_side = |a, b| inward(a).dot(inward(b)) > 0.0;
             if are_on_one_side(a, b) {
-                return Err(Error::Overlap(self.site([a / 4, b / 4])));
+                return Err(Error::Overlap(self.clash([a / 4, b / 4])));
             } else if let Some(&(_, third)) = more.first() {
                 let rival = if are_on_one_side(a, third) { a } else { b };
-                return Err(Error::Overlap(self.site([rival / 4, third / 4])));
+                return Err(Error::Overlap(self.clash([rival / 4, third / 4])));
             } else if marks.of(face) == Mark::Conductor {
-                self.parted += 1;
+                self.inner_walls += 1;
                 continue;
             }
             for (own, other) in [(a, b / 4), (b, a / 4)] {
@@ -298,4 +290,10 @@ impl Mesh {
         }
         Ok(neighbours)
     }
+}
+
+/// Refuses a mesh of so many `elements` if it is empty, or too large at the order of `element`.
+pub(super) fn check_size(elements: usize, element: &ReferenceElement) -> Result<(), Error> {
+    check_range("the count of tetrahedra", elements, 1..=MAX_ELEMENTS)?;
+    Ok(check_range("the count of nodes at this order", elements * element.nodes(), 1..=MAX_NODES)?)
 }

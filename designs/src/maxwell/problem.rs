@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
+use cyclane_accel::check_range;
 use ndarray::ArrayView1;
 
+use super::error::check_real;
 use super::layout::WAVEFORMS;
-use super::{Element, Error, MAX_ELEMENTS, Mesh};
-
-/// The most nodes in a problem.
-pub const MAX_NODES: usize = 1 << 27;
+use super::mesh::check_size;
+use super::{Error, Mesh, ReferenceElement};
 
 /// Hx, Hy, Hz, Ex, Ey and Ez at one node. Lists of them go element by element.
 pub type Fields = [f64; 6];
@@ -85,7 +85,7 @@ impl Waveform {
 #[derive(Clone, Debug)]
 pub struct Problem {
     mesh: Mesh,
-    element: Element,
+    element: &'static ReferenceElement,
     materials: BTreeMap<u32, Material>,
     sources: BTreeMap<u32, Source>,
 }
@@ -93,18 +93,18 @@ pub struct Problem {
 impl Problem {
     /// With polynomials of the degree `order` in each element.
     pub fn new(mesh: Mesh, order: usize) -> Result<Self, Error> {
-        let element = Element::new(order)?;
-        element.check_count(mesh.elements().len())?;
+        let element = ReferenceElement::of_order(order)?;
+        check_size(mesh.elements().len(), element)?;
         Ok(Self { mesh, element, materials: BTreeMap::new(), sources: BTreeMap::new() })
     }
 
     /// Fills `region`, which is a name, a number, or `all`.
     pub fn fill(&mut self, region: &str, material: Material) -> Result<(), Error> {
         let Material { permittivity, permeability, conductivity, magnetic_conductivity } = material;
-        within("a permittivity", permittivity, 1e-15, 1e15)?;
-        within("a permeability", permeability, 1e-15, 1e15)?;
-        within("a conductivity", conductivity, 0.0, 1e15)?;
-        within("a magnetic conductivity", magnetic_conductivity, 0.0, 1e15)?;
+        check_real("a permittivity", permittivity, 1e-15..=1e15)?;
+        check_real("a permeability", permeability, 1e-15..=1e15)?;
+        check_real("a conductivity", conductivity, 0.0..=1e15)?;
+        check_real("a magnetic conductivity", magnetic_conductivity, 0.0..=1e15)?;
         let regions = self.find(region)?;
         self.materials.extend(regions.into_iter().map(|region| (region, material)));
         Ok(())
@@ -113,21 +113,18 @@ impl Problem {
     /// Gives `region` this source, in place of any that it had.
     pub fn drive(&mut self, region: &str, source: Source) -> Result<(), Error> {
         for density in source.electric.into_iter().chain(source.magnetic) {
-            within("a current density", density, -1e15, 1e15)?;
+            check_real("a current density", density, -1e15..=1e15)?;
         }
         let Waveform { frequency, delay, width } = source.waveform;
-        within("a frequency", frequency, 0.0, 1e18)?;
-        within("a delay", delay, -1e15, 1e15)?;
-        within("a pulse's width", width, 1e-18, f64::INFINITY)?;
+        check_real("a frequency", frequency, 0.0..=1e18)?;
+        check_real("a delay", delay, -1e15..=1e15)?;
+        check_real("a pulse's width", width, 1e-18..=f64::INFINITY)?;
 
         let before = self.sources.clone();
         let regions = self.find(region)?;
         self.sources.extend(regions.into_iter().map(|region| (region, source)));
-        if self.waveforms().len() > WAVEFORMS {
-            self.sources = before;
-            return Err(Error::Waveforms);
-        }
-        Ok(())
+        let fits = check_range("the count of waveforms", self.waveforms().len(), 0..=WAVEFORMS);
+        Ok(fits.inspect_err(|_| self.sources = before)?)
     }
 
     /// The mesh.
@@ -136,8 +133,8 @@ impl Problem {
     }
 
     /// The reference element.
-    pub fn element(&self) -> &Element {
-        &self.element
+    pub fn element(&self) -> &'static ReferenceElement {
+        self.element
     }
 
     /// The nodes of all elements.
@@ -222,24 +219,5 @@ impl Problem {
             let known = Vec::from_iter(names).join(", ");
             Error::Region { wanted: wanted.to_owned(), known }
         })
-    }
-}
-
-impl Element {
-    /// Refuses a mesh of so many `elements` of this order if it is empty or too large.
-    pub(super) fn check_count(&self, elements: usize) -> Result<(), Error> {
-        if !(1..=MAX_ELEMENTS).contains(&elements) {
-            return Err(Error::Elements(elements));
-        }
-        let nodes = elements * self.nodes();
-        if nodes > MAX_NODES { Err(Error::Nodes(nodes)) } else { Ok(()) }
-    }
-}
-
-fn within(what: &'static str, value: f64, least: f64, most: f64) -> Result<(), Error> {
-    if (least..=most).contains(&value) {
-        Ok(())
-    } else {
-        Err(Error::range(what, format!("from {least:?} to {most:?}"), value))
     }
 }

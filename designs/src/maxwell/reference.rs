@@ -7,7 +7,6 @@ use glam::DVec3;
 use ndarray::Array2;
 
 use super::element::View;
-use super::mesh::Geometry;
 use super::schedule::STAGES;
 use super::{Fields, Kernels, Problem, Schedule};
 
@@ -74,21 +73,14 @@ impl<'a> Solver<'a> {
         let (problem, count) = (self.problem, self.problem.element().nodes());
         assert_eq!(fields.len(), problem.nodes(), "there are fields for each node");
         for (element, residual) in self.residual.chunks_mut(count).enumerate() {
-            let (geometry, material) =
-                (problem.mesh().geometry(element), problem.material(element));
+            let material = problem.material(element);
             let mut terms = match self.kernels {
                 Kernels::Volume => vec![[0.0; 6]; count],
-                _ => apply(&problem.element().lift, &fluxes(problem, element, &geometry, fields)),
+                _ => apply(&problem.element().lift, &fluxes(problem, element, fields)),
             };
             if self.kernels != Kernels::Surface {
-                add_volume(
-                    problem,
-                    element,
-                    &geometry,
-                    &fields[element * count..][..count],
-                    time,
-                    &mut terms,
-                );
+                let own = &fields[element * count..][..count];
+                add_volume(problem, element, own, time, &mut terms);
             }
             let inertia = [material.permeability, material.permittivity];
             for (residual, terms) in residual.iter_mut().zip(terms) {
@@ -101,12 +93,11 @@ impl<'a> Solver<'a> {
 fn add_volume(
     problem: &Problem,
     element: usize,
-    geometry: &Geometry,
     own: &[Fields],
     time: Option<f64>,
     terms: &mut [Fields],
 ) {
-    let material = problem.material(element);
+    let (geometry, material) = (problem.mesh().geometry(element), problem.material(element));
     let (source, amplitude) = match problem.source(element).zip(time) {
         Some((source, time)) => (source, source.waveform.at(time)),
         None => Default::default(),
@@ -126,13 +117,8 @@ fn add_volume(
 }
 
 /// At each node of each face.
-fn fluxes(
-    problem: &Problem,
-    element: usize,
-    geometry: &Geometry,
-    fields: &[Fields],
-) -> Vec<Fields> {
-    let shape = problem.element();
+fn fluxes(problem: &Problem, element: usize, fields: &[Fields]) -> Vec<Fields> {
+    let (shape, geometry) = (problem.element(), problem.mesh().geometry(element));
     let side = |element: usize, view| {
         shape.seen(view).iter().map(move |node| split(fields[element * shape.nodes() + node]))
     };

@@ -1,9 +1,10 @@
 //! What can be chosen about the hardware.
 
+use cyclane_accel::{OutOfRange, check_range};
 use cyclane_ip::aurora::{Aurora, Reliable};
 use cyclane_ip::fabric::{Fabric, Topology};
 
-use super::{Element, Error};
+use super::ReferenceElement;
 
 /// The most boards.
 pub const MAX_BOARDS: usize = 64;
@@ -11,8 +12,8 @@ pub const MAX_BOARDS: usize = 64;
 /// The shape of the accelerator.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
-    /// The order of the elements, from 1 to 6.
-    pub order: usize,
+    /// The reference element, whose matrices are built in.
+    pub element: &'static ReferenceElement,
     /// The columns of the derivative matrices in a cycle. It divides the nodes of an element.
     pub volume_unroll: usize,
     /// The columns of the lift matrix in a cycle. It divides the nodes of four faces, and is a multiple
@@ -72,6 +73,11 @@ impl Exchange {
         if let Self::Links { topology, .. } = self { Some(topology) } else { None }
     }
 
+    /// The ports for links that each board has.
+    pub(super) fn ports(&self) -> usize {
+        self.topology().map_or(0, Topology::ports)
+    }
+
     pub(super) fn fabric(&self) -> Option<Fabric> {
         let &Self::Links { ref topology, lanes, cable, .. } = self else { return None };
         let layer = Reliable::default();
@@ -84,10 +90,10 @@ impl Exchange {
 impl Settings {
     /// One board, with kernels that keep pace with each other as nearly as they can. Up to order 4 each
     /// takes a node in a cycle, and above that, one in two.
-    pub fn new(element: &Element) -> Self {
+    pub fn new(element: &'static ReferenceElement) -> Self {
         let passes = if element.order() > 4 { 2 } else { 1 };
         Self {
-            order: element.order(),
+            element,
             volume_unroll: element.nodes() / passes,
             surface_unroll: 4 * element.face_nodes() / passes,
             face_lanes: 2,
@@ -97,55 +103,34 @@ impl Settings {
     }
 
     /// The adders and multipliers of the volume kernel and of the surface kernel.
-    pub fn operations_per_cycle(&self) -> Result<[usize; 2], Error> {
-        let element = self.check()?;
+    pub fn operations_per_cycle(&self) -> [usize; 2] {
         // Only a product that takes several passes needs an adder to join them.
         let product = |unroll: usize, columns| 6 * (2 * unroll - usize::from(unroll == columns));
-        Ok([
-            3 * product(self.volume_unroll, element.nodes()) + 90,
-            product(self.surface_unroll, 4 * element.face_nodes()) + 64 * self.face_lanes,
-        ])
+        [
+            3 * product(self.volume_unroll, self.element.nodes()) + 90,
+            product(self.surface_unroll, 4 * self.element.face_nodes()) + 64 * self.face_lanes,
+        ]
     }
 
-    /// Returns the reference element if all is in range.
-    pub fn check(&self) -> Result<Element, Error> {
-        let element = Element::new(self.order)?;
-        self.check_with(&element).map(|()| element)
-    }
-
-    /// As [`check`](Self::check), with the reference element of its order, which is slow to make.
-    pub fn check_with(&self, element: &Element) -> Result<(), Error> {
-        let among = |what, value: usize, choices: Vec<usize>| {
-            let list = Vec::from_iter(choices.iter().map(ToString::to_string)).join(", ");
-            let refusal = || Error::range(what, format!("one of {list}"), value as f64);
-            choices.contains(&value).then_some(()).ok_or_else(refusal)
+    /// Refuses settings that are out of range.
+    pub fn check(&self) -> Result<(), OutOfRange> {
+        let divides = |setting, value: usize, whole: usize, step: usize| {
+            let choices = (step..=whole).step_by(step).filter(|&part| whole.is_multiple_of(part));
+            let list = Vec::from_iter(choices.clone().map(|part| part.to_string())).join(", ");
+            let found = choices.into_iter().find(|&part| part == value);
+            found.ok_or_else(|| OutOfRange::new(setting, value, format!("one of {list}")))
         };
-        let within = |what, value: usize, least: usize, most: usize| {
-            let refusal = || Error::range(what, format!("{least} to {most}"), value as f64);
-            (least..=most).contains(&value).then_some(()).ok_or_else(refusal)
-        };
-        let divisors = |whole: usize, step: usize| {
-            (step..=whole).step_by(step).filter(|part| whole.is_multiple_of(*part)).collect()
-        };
-        within("the face lanes", self.face_lanes, 1, 2)?;
-        among("the volume's unrolling", self.volume_unroll, divisors(element.nodes(), 1))?;
-        let columns = divisors(4 * element.face_nodes(), self.face_lanes);
-        among("the surface's unrolling", self.surface_unroll, columns)?;
+        check_range("face_lanes", self.face_lanes, 1..=2)?;
+        divides("volume_unroll", self.volume_unroll, self.element.nodes(), 1)?;
+        let columns = 4 * self.element.face_nodes();
+        divides("surface_unroll", self.surface_unroll, columns, self.face_lanes)?;
         if self.exchange != Exchange::None {
-            within("the boards", self.exchange.boards(), 2, MAX_BOARDS)?;
+            check_range("boards", self.exchange.boards(), 2..=MAX_BOARDS)?;
         }
         if let Exchange::Links { lanes, cable, .. } = self.exchange {
-            within("the lanes of a link", lanes, *Aurora::LANES.start(), *Aurora::LANES.end())?;
-            within("the cycles of a cable", cable, 1, Aurora::LONGEST_CABLE)?;
+            check_range("link_lanes", lanes, Aurora::LANES)?;
+            check_range("cable", cable, 1..=Aurora::LONGEST_CABLE)?;
         }
         Ok(())
-    }
-}
-
-impl Element {
-    /// The operations of the volume kernel and of the surface kernel for one element, as published.
-    pub fn operations(&self) -> [usize; 2] {
-        let (nodes, face_nodes) = (self.nodes(), 4 * self.face_nodes());
-        [36 * nodes * nodes + 72 * nodes, (61 + 12 * nodes) * face_nodes]
     }
 }

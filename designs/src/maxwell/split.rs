@@ -1,4 +1,4 @@
-//! Which board has which elements, and which faces pass between boards.
+//! Domain decomposition: which board has which elements, and which faces pass between boards.
 
 use rayon::slice::ParallelSliceMut;
 
@@ -12,11 +12,11 @@ use super::{Error, Mesh};
 /// then, for a host to collect, one for each face that it sends.
 #[derive(Clone, Debug)]
 pub struct Split {
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<Subdomain>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Part {
+pub(super) struct Subdomain {
     /// The mesh's element in each slot.
     pub elements: Vec<usize>,
     /// How many of them, from the first, have no neighbour on another board.
@@ -24,10 +24,10 @@ pub(super) struct Part {
     /// What lies behind each of their faces.
     pub links: Vec<[Link; 4]>,
     /// The faces that it sends. It receives as many.
-    pub exports: Vec<Export>,
+    pub exports: Vec<HaloFace>,
 }
 
-impl Part {
+impl Subdomain {
     /// The slot of the first face that it sends through the host.
     pub fn outbox(&self) -> usize {
         self.elements.len() + self.exports.len()
@@ -36,8 +36,8 @@ impl Part {
 
 /// A face, as another board wants to see it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Export {
-    pub face: Link,
+pub(super) struct HaloFace {
+    pub link: Link,
     pub board: usize,
     pub slot: usize,
 }
@@ -50,7 +50,7 @@ impl Split {
             let mut neighbours = mesh.neighbours(element).into_iter().flatten();
             neighbours.all(|other| owners[other.element as usize] == owners[element])
         };
-        let (mut parts, mut slots) = (vec![Part::default(); boards], vec![0; owners.len()]);
+        let (mut parts, mut slots) = (vec![Subdomain::default(); boards], vec![0; owners.len()]);
         let (inner, outer): (Vec<_>, Vec<_>) = (0..owners.len()).partition(|&at| is_inner(at));
         inner.iter().for_each(|&element| parts[owners[element]].inner += 1);
         for element in inner.into_iter().chain(outer) {
@@ -68,12 +68,12 @@ impl Split {
                     };
                     let (owner, slot) =
                         (owners[other.element as usize], slots[other.element as usize]);
-                    let face = Link::to(slot, other.view);
+                    let link = Link::to(slot, other.view);
                     if owner == board {
-                        return face;
+                        return link;
                     }
                     let slot = free.next().expect("the range has no end");
-                    parts[owner].exports.push(Export { face, board, slot });
+                    parts[owner].exports.push(HaloFace { link, board, slot });
                     Link::received(slot)
                 });
                 parts[board].links.push(links);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cyclane_accel::check_range;
 use cyclane_hdl::{Netlist, Part};
 
 use super::{Error, Exchange, Settings, board_netlist};
@@ -14,22 +15,19 @@ pub fn netlist(top: &str, settings: &Settings) -> Result<Netlist, Error> {
     Ok(shares(top, settings, 1)?.remove(0))
 }
 
-/// The [`netlist`] in a piece for each of `threads`, for [`Rig::with_threads`](super::Rig::with_threads).
+/// The [`netlist`] in a piece for each of `threads`, for [`boards`](super::boards).
 pub fn shares(top: &str, settings: &Settings, threads: usize) -> Result<Vec<Netlist>, Error> {
     let exchange = &settings.exchange;
     settings.check()?;
-    if !(1..=exchange.boards()).contains(&threads) {
-        let range = format!("1 to the number of boards, {}", exchange.boards());
-        return Err(Error::range("the threads", range, threads as f64));
-    }
+    check_range("threads", threads, 1..=exchange.boards())?;
     if *exchange == Exchange::None {
         return Ok(vec![board_netlist(top, settings)?]);
     }
-    let system = |share: Share<'_>| {
+    let system = |share: BoardGroup<'_>| {
         let part = |board: usize| {
             let name = format!("board{board}");
             let top = format!("{}_{name}_top", top.strip_suffix("_top").unwrap_or(top));
-            let links = exchange.topology().into_iter().flat_map(|topology| 0..topology.ports());
+            let links = 0..exchange.ports();
             let recovered =
                 links.map(|port| (format!("link{port}_rx_clk"), share.recovered(board, port).0));
             let mut borrowed_clocks = vec![("aclk".to_owned(), share.clock(board))];
@@ -37,21 +35,19 @@ pub fn shares(top: &str, settings: &Settings, threads: usize) -> Result<Vec<Netl
             borrowed_clocks.retain(|(own, source)| *source != format!("{name}_{own}"));
             Ok(Part { name, netlist: board_netlist(&top, settings)?, borrowed_clocks })
         };
-        Ok(Netlist::system(
-            top,
-            share.boards.clone().map(part).collect::<Result<Vec<_>, Error>>()?,
-        )?)
+        let parts = share.boards.clone().map(part).collect::<Result<Vec<_>, Error>>()?;
+        Ok(Netlist::system(top, parts)?)
     };
-    Share::all(exchange, threads).map(system).collect()
+    BoardGroup::all(exchange, threads).map(system).collect()
 }
 
 /// The boards of one thread, and the names of the clocks in their netlist.
-pub(super) struct Share<'a> {
+pub(super) struct BoardGroup<'a> {
     exchange: &'a Exchange,
     pub boards: Range<usize>,
 }
 
-impl<'a> Share<'a> {
+impl<'a> BoardGroup<'a> {
     pub fn all(exchange: &'a Exchange, threads: usize) -> impl Iterator<Item = Self> {
         let start = move |thread: usize| thread * exchange.boards() / threads;
         (0..threads).map(move |thread| Self { exchange, boards: start(thread)..start(thread + 1) })

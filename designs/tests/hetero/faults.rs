@@ -71,7 +71,10 @@ fn a_fault_names_its_line_and_the_next_run_works() {
             |name| runtime.run(&kernel(name), &[x.into(), y.into()], Range::line(32), method);
         for (name, words) in cases {
             let error = run(name).unwrap_err().to_string();
-            assert!(words.iter().all(|words| error.contains(words)), "{name} on {method}: {error}");
+            assert!(
+                words.iter().all(|words| error.contains(words)),
+                "{name} on {method:?}: {error}"
+            );
         }
         run("fine").unwrap();
         assert_eq!(runtime.read::<i32>(y).unwrap(), [7; 32]);

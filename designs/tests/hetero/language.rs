@@ -53,7 +53,7 @@ fn work_items_barriers_and_types_behave_as_in_opencl() {
         let expected = (0..24)
             .map(|at| (at % 6, at / 6))
             .flat_map(|(x, y)| [x % 2, y % 2, x / 2, y / 2, 3, 2, 2, 1]);
-        assert_eq!(runtime.read::<u32>(out).unwrap(), Vec::from_iter(expected), "{method}");
+        assert_eq!(runtime.read::<u32>(out).unwrap(), Vec::from_iter(expected), "{method:?}");
     }
 
     // The stacks of the larger groups do not fit in local memory.
@@ -69,7 +69,7 @@ fn work_items_barriers_and_types_behave_as_in_opencl() {
             .chunks(group)
             .zip(0u8..)
             .map(|(part, index)| part.iter().sum::<f32>() + f32::from(index));
-        assert_eq!(runtime.read::<f32>(sums).unwrap(), Vec::from_iter(expected), "{method}");
+        assert_eq!(runtime.read::<f32>(sums).unwrap(), Vec::from_iter(expected), "{method:?}");
     }
 
     let out = runtime.buffer(Access::ReadWrite, &[0i64; 5]).unwrap();

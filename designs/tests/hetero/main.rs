@@ -2,6 +2,7 @@
 
 mod builtins;
 mod faults;
+mod jobs;
 mod language;
 mod outside;
 mod shipped;

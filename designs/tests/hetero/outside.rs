@@ -35,9 +35,9 @@ fn pocl(image: &Array3<u8>) -> Vec<u8> {
 }
 
 fn match_pocl(image: &Array3<u8>) {
-    let workload = gaussian::workload(image.view()).unwrap();
-    let outcome = workload.run(&mut published(), Method::Both, |_| ()).unwrap();
-    assert!(outcome.outputs[0] == pocl(image));
+    let workload = gaussian::workload(image.view());
+    let execution = workload.run(&mut published(), Method::Both).unwrap();
+    assert!(execution.outputs[0] == pocl(image));
 }
 
 #[test]
@@ -62,13 +62,9 @@ fn lockstep(partner: Partner, settings: Settings, options: usize) {
     let mut board = hetero::board((&mut sim, |sim: &mut Simulator| other.step(sim))).unwrap();
     board.dram().set_stalls(0.2);
     let portfolio = Portfolio::random(options, 2);
-    let outcome = portfolio.workload().unwrap().run(
-        &mut Runtime::new(board).unwrap(),
-        Method::Device,
-        |_| (),
-    );
-    let outcome = outcome.unwrap_or_else(|error| panic!("{error}"));
-    assert!(portfolio.error(&black_scholes::prices(&outcome)) < 1e-3);
+    let execution = portfolio.workload().run(&mut Runtime::new(board).unwrap(), Method::Device);
+    let execution = execution.unwrap_or_else(|error| panic!("{error}"));
+    assert!(portfolio.error(&black_scholes::prices(&execution)) < 1e-3);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use cyclane_designs::hetero::black_scholes::{self, Portfolio};
 use cyclane_designs::hetero::{
-    self, Access, Error, Method, Outcome, Program, Range, Runtime, Settings, Workload, gaussian,
+    self, Access, Error, Execution, Method, Program, Range, Runtime, Settings, Workload, gaussian,
     registers,
 };
 use cyclane_hdl::registers::Registers;
@@ -13,17 +13,17 @@ use ndarray::Array3;
 use crate::{METHODS, SMALL, published, runtime};
 
 /// Runs each method, and checks that they agree and that each work-item is run once.
-fn compare(runtime: &mut Runtime<Board>, workload: &Workload) -> [Outcome; 3] {
-    let outcomes = METHODS.map(|method| workload.run(runtime, method, |_| ()).unwrap());
-    for Outcome { outputs, report, .. } in &outcomes {
-        assert!(*outputs == outcomes[0].outputs, "{} differs", report.method);
+fn compare(runtime: &mut Runtime<Board>, workload: &Workload) -> [Execution; 3] {
+    let executions = METHODS.map(|method| workload.run(runtime, method).unwrap());
+    for Execution { outputs, profile, .. } in &executions {
+        assert!(*outputs == executions[0].outputs, "{:?} differs", profile.method);
         assert_eq!(
-            report.cores.iter().map(|core| core.items as usize).sum::<usize>(),
+            profile.cores.iter().map(|core| core.items as usize).sum::<usize>(),
             workload.range.items()
         );
-        assert_eq!(report.moving() == 0.0, report.method == Method::Host);
+        assert_eq!(profile.moving() == 0.0, profile.method == Method::Host);
     }
-    outcomes
+    executions
 }
 
 #[test]
@@ -38,24 +38,25 @@ fn the_reference_gives_hulls_prices() {
 fn an_option_is_priced() {
     let portfolio = Portfolio::random(1, 1);
     let mut runtime = runtime(Settings { hosts: 0, ..SMALL }, Engine::Interpreted);
-    let outcome = portfolio.workload().unwrap().run(&mut runtime, Method::Device, |_| ()).unwrap();
-    assert!(portfolio.error(&black_scholes::prices(&outcome)) < 1e-3);
+    let execution = portfolio.workload().run(&mut runtime, Method::Device).unwrap();
+    assert!(portfolio.error(&black_scholes::prices(&execution)) < 1e-3);
 }
 
 #[test]
 fn cores_that_write_neighbouring_bytes_lose_none_even_after_a_reset() {
     let image =
         Array3::from_shape_fn((2, 2, 2), |(channel, y, x)| (200 * channel + 25 * y + 9 * x) as u8);
-    let mut workload = gaussian::workload(image.view()).unwrap();
+    let mut workload = gaussian::workload(image.view());
     workload.range = workload.range.in_groups_of(1, 1);
     let mut runtime = runtime(SMALL, Engine::Interpreted);
     // The reset comes while the cores fetch their first lines.
-    Registers::new(registers::MAP, runtime.bus()).write(registers::RUN, 3).unwrap();
+    let mut file = Registers::new(registers::MAP, runtime.bus());
+    file.write(registers::CORES, 3).and_then(|()| file.trigger(registers::START)).unwrap();
     runtime.bus().run(55).unwrap();
     runtime.bus().reset().unwrap();
-    let Outcome { outputs, report, .. } = workload.run(&mut runtime, Method::Both, |_| ()).unwrap();
+    let Execution { outputs, profile, .. } = workload.run(&mut runtime, Method::Both).unwrap();
     assert_eq!(outputs[0], gaussian::reference(image.view()).as_slice().unwrap());
-    assert!(report.cores.iter().all(|core| core.items > 0));
+    assert!(profile.cores.iter().all(|core| core.items > 0));
 }
 
 #[test]
@@ -72,19 +73,21 @@ fn unsuitable_runs_are_refused_before_they_start() {
             Method::Device,
             "`height` of `gaussian` takes `int`, not `float`",
         ),
-        (&good, Range::line(0), Method::Device, "a range has 1 to"),
-        (&good, grid.in_groups_of(2, 1), Method::Device, "does not divide"),
-        (&good, grid.in_groups_of(0, 1), Method::Device, "must have 1 to"),
+        (&good, Range::line(0), Method::Device, "work-items must be from 1 to"),
+        (
+            &good,
+            grid.in_groups_of(2, 1),
+            Method::Device,
+            "a divisor of the range of 3 × 2, not 2 × 1",
+        ),
+        (&good, grid.in_groups_of(0, 1), Method::Device, "work-group must be from 1 to"),
         (&good, grid, Method::Both, "no host cores"),
     ];
     for (arguments, range, method, words) in cases {
         let error = runtime.run(&kernel, arguments, range, method).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
     }
-    assert!(matches!(
-        hetero::system("top", Settings { units: 9, ..SMALL }),
-        Err(Error::Setting { .. })
-    ));
+    assert!(matches!(hetero::system("top", Settings { units: 9, ..SMALL }), Err(Error::Range(_))));
     for length in (0..gaussian::IMAGE.len()).step_by(97) {
         assert!(matches!(Program::load(&gaussian::IMAGE[..length]), Err(Error::Image(_))));
     }
@@ -110,25 +113,25 @@ fn the_images_are_current() {
     }
 }
 
-fn check_pace(outcomes: &[Outcome; 3]) {
-    for core in outcomes.iter().flat_map(|outcome| &outcome.report.cores) {
+fn check_pace(executions: &[Execution; 3]) {
+    for core in executions.iter().flat_map(|execution| &execution.profile.cores) {
         assert!(core.cycles_per_instruction() <= 2.5, "{core:?}");
     }
 }
 
 fn price(options: usize) {
     let portfolio = Portfolio::random(options, 0);
-    let outcomes = compare(&mut published(), &portfolio.workload().unwrap());
-    assert!(portfolio.error(&black_scholes::prices(&outcomes[0])) < 1e-3);
-    assert!(outcomes.is_sorted_by(|a, b| a.report.seconds() < b.report.seconds()));
-    check_pace(&outcomes);
+    let executions = compare(&mut published(), &portfolio.workload());
+    assert!(portfolio.error(&black_scholes::prices(&executions[0])) < 1e-3);
+    assert!(executions.is_sorted_by(|a, b| a.profile.seconds() < b.profile.seconds()));
+    check_pace(&executions);
 }
 
 fn filter(width: usize, height: usize) {
     let image = gaussian::picture(width, height, 0);
-    let outcomes = compare(&mut published(), &gaussian::workload(image.view()).unwrap());
-    assert!(outcomes[0].outputs[0] == gaussian::reference(image.view()).as_slice().unwrap());
-    check_pace(&outcomes);
+    let executions = compare(&mut published(), &gaussian::workload(image.view()));
+    assert!(executions[0].outputs[0] == gaussian::reference(image.view()).as_slice().unwrap());
+    check_pace(&executions);
 }
 
 #[test]
@@ -153,13 +156,13 @@ fn long_run_of_the_default_workloads() {
 #[test]
 #[ignore = "builds the whole system with rustc"]
 fn a_resting_host_changes_no_report() {
-    let workload = gaussian::workload(gaussian::picture(8, 8, 0).view()).unwrap();
-    let outcomes = [false, true].map(|rests| {
+    let workload = gaussian::workload(gaussian::picture(8, 8, 0).view());
+    let executions = [false, true].map(|rests| {
         let mut runtime = published();
         if rests {
             hetero::rest_host(runtime.bus().sim()).unwrap();
         }
-        workload.run(&mut runtime, Method::Device, |_| ()).unwrap()
+        workload.run(&mut runtime, Method::Device).unwrap()
     });
-    assert_eq!(outcomes[0], outcomes[1]);
+    assert_eq!(executions[0], executions[1]);
 }

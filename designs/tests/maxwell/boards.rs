@@ -1,8 +1,9 @@
 //! Several boards give the bits of one.
 
-use cyclane_designs::maxwell::{self, Conditions, Exchange, Failure, Mesh, Rig, Settings, Split};
+use cyclane_designs::maxwell::{self, Conditions, Exchange, LinkDown, Mesh, Settings, Split};
 use cyclane_ip::fabric::Topology;
 use cyclane_sim::{Engine, Simulator};
+use cyclane_testbench::axi::{Board, Stepper};
 
 use crate::{Case, bits, rough, simulator};
 
@@ -24,6 +25,10 @@ fn agree(
         let (fields, _) = case.run(&settings, engine, conditions);
         assert!(bits(&fields) == bits(&expected), "{:?}", settings.exchange);
     }
+}
+
+fn bit_errors(board: &mut Board<impl Stepper>) -> u64 {
+    board.lines().map(|line| line.bit_errors()).sum()
 }
 
 fn short(topology: Topology, lanes: usize, shares_clock: bool) -> Exchange {
@@ -48,9 +53,9 @@ fn boards_forward_for_each_other_through_bit_errors_on_their_own_clocks() {
     let exchange = short(CHAIN.parse().unwrap(), 3, false);
     let mut sim =
         simulator(&Settings { exchange: exchange.clone(), ..usual.clone() }, Engine::Interpreted);
-    let mut rig = Rig::new(&mut sim, &exchange, conditions).unwrap();
-    let (fields, _) = case.run_on(&mut rig, &exchange).unwrap();
-    assert!(rig.bit_errors() > 0);
+    let mut board = crate::boards(&mut sim, &exchange, conditions);
+    let (fields, _) = case.run_on(&mut board, &exchange).unwrap();
+    assert!(bit_errors(&mut board) > 0);
     assert!(bits(&fields) == bits(&case.run(&usual, Engine::Interpreted, rough()).0));
 }
 
@@ -91,13 +96,10 @@ fn long_run_with_a_dead_cable() {
     let case = Case::busy(1, 1, 1);
     let settings = case.small(short(Topology::ring(2).unwrap(), 1, true));
     let mut sim = simulator(&settings, Engine::Compiled);
-    let mut rig =
-        Rig::new(&mut sim, &settings.exchange, Conditions { bit_error_rate: 0.5, ..rough() })
-            .unwrap();
-    assert!(matches!(
-        case.run_on(&mut rig, &settings.exchange),
-        Err(Failure::Link { board: 0, port: 0 })
-    ));
+    let mut board =
+        crate::boards(&mut sim, &settings.exchange, Conditions { bit_error_rate: 0.5, ..rough() });
+    let failure = case.run_on(&mut board, &settings.exchange).unwrap_err();
+    assert_eq!(failure.cause_as(), Some(&LinkDown { board: 0, port: 0 }));
 }
 
 #[test]
@@ -131,10 +133,10 @@ fn threads_give_the_bits_and_cycles_of_one() {
         let mut sims =
             shares.iter().map(|share| Simulator::new(share, Engine::Interpreted).unwrap());
         let first = sims.next().unwrap();
-        let mut rig =
-            Rig::with_threads(first, sims.collect(), &settings.exchange, conditions).unwrap();
-        let (fields, cycles) = case.run_on(&mut rig, &settings.exchange).unwrap();
-        (bits(&fields), cycles, rig.board().cycles(), rig.bit_errors())
+        let mut board =
+            maxwell::boards(first, sims.collect(), &settings.exchange, conditions).unwrap();
+        let (fields, cycles) = case.run_on(&mut board, &settings.exchange).unwrap();
+        (bits(&fields), cycles, board.cycles(), bit_errors(&mut board))
     };
     let one = run(1);
     assert!(one.3 > 0 && run(2) == one);

@@ -266,7 +266,7 @@ fn a_conductor_between_joined_elements_lets_nothing_through() {
     {
         for file in boxes.files(name, &faces) {
             let problem = Problem::new(Mesh::parse(file.as_bytes()).unwrap(), 1).unwrap();
-            assert_eq!(problem.mesh().parted(), if is_wall { 8 } else { 0 });
+            assert_eq!(problem.mesh().inner_walls(), if is_wall { 8 } else { 0 });
             // The cube's cells alternate between its left half and its right.
             let is_left = |node: usize| (node / 24).is_multiple_of(2);
             let start =

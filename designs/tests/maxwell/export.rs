@@ -1,6 +1,6 @@
 //! The exported boards, in other people's tools.
 
-use cyclane_designs::maxwell::{self, Exchange, Rig, Settings};
+use cyclane_designs::maxwell::{self, Exchange, Settings};
 use cyclane_ip::fabric::Topology;
 use cyclane_sim::{Engine, Simulator};
 use cyclane_testbench::{Lockstep, Partner, lint};
@@ -12,9 +12,12 @@ fn lockstep(partner: Partner, case: &Case, settings: &Settings) {
     let mut sim = simulator(settings, Engine::Interpreted);
     let mut other = Lockstep::start(sim.netlist(), partner).unwrap();
     let stepper = (&mut sim, |sim: &mut Simulator| other.step(sim));
-    let mut rig = Rig::new(stepper, &settings.exchange, rough()).unwrap();
+    let mut board = crate::boards(stepper, &settings.exchange, rough());
     case.check(
-        &case.run_on(&mut rig, &settings.exchange).unwrap_or_else(|failure| panic!("{failure}")).0,
+        &case
+            .run_on(&mut board, &settings.exchange)
+            .unwrap_or_else(|failure| panic!("{failure}"))
+            .0,
     );
 }
 

@@ -1,14 +1,10 @@
 //! One board, against the reference.
 
 use cyclane_designs::maxwell::{
-    self, Conditions, Driver, Exchange, Failure, Kernels, Rig, Schedule, Settings, Split,
-    registers as reg,
+    self, Conditions, Driver, Exchange, Kernels, Schedule, Settings, Split,
 };
 use cyclane_hdl::Netlist;
-use cyclane_hdl::axi::Resp;
-use cyclane_hdl::registers::Registers;
 use cyclane_sim::Engine;
-use cyclane_testbench::axi::Direction;
 
 use crate::{Case, rough, simulator};
 
@@ -24,33 +20,20 @@ fn several_passes_and_each_kernel_alone_match_the_reference() {
     let mut case = Case::busy(1, 2, 1);
     let settings = Settings { volume_unroll: 2, surface_unroll: 6, ..case.small(Exchange::None) };
     let mut sim = simulator(&settings, Engine::Interpreted);
-    let mut rig = Rig::new(&mut sim, &Exchange::None, rough()).unwrap();
+    let mut board = crate::boards(&mut sim, &Exchange::None, rough());
     for kernels in [Kernels::Volume, Kernels::Surface] {
         case.schedule = Schedule { kernels, ..case.schedule };
-        case.check(&case.run_on(&mut rig, &Exchange::None).unwrap().0);
+        case.check(&case.run_on(&mut board, &Exchange::None).unwrap().0);
     }
 }
 
 #[test]
-fn a_memory_error_and_a_reset_leave_the_next_job_unharmed() {
-    let (case, none) = (Case::busy(1, 1, 1), &Exchange::None);
-    let mut sim = simulator(
-        &Settings { volume_unroll: 2, surface_unroll: 6, ..case.small(Exchange::None) },
-        Engine::Interpreted,
-    );
-    let mut rig = Rig::new(&mut sim, none, rough()).unwrap();
-    rig.board().dram().inject(Direction::Write, 64..128, Resp::SlvErr);
-    assert!(matches!(case.run_on(&mut rig, none), Err(Failure::Memory(0))));
-    rig.board().dram().heal();
-
-    Registers::new(reg::MAP, rig.board()).trigger(reg::START).unwrap();
-    rig.board().run(150).unwrap();
-    assert!(matches!(case.run_on(&mut rig, none), Err(Failure::Busy(0))));
-    rig.board().reset().unwrap();
-    case.check(&case.run_on(&mut rig, none).unwrap().0);
-
-    let other = Case::busy(1, 2, 1).run_on(&mut rig, none).unwrap_err().to_string();
-    assert_eq!(other, "board 0 was built with ORDER = 1, and this run needs 2");
+fn a_board_of_another_order_is_refused() {
+    let settings = Case::busy(1, 1, 1).small(Exchange::None);
+    let mut board =
+        crate::boards(simulator(&settings, Engine::Interpreted), &Exchange::None, rough());
+    let other = Case::busy(1, 2, 1).run_on(&mut board, &Exchange::None).unwrap_err().to_string();
+    assert!(other.ends_with("board 0 has ORDER = 1, and this run needs 2"), "{other}");
 }
 
 #[test]
@@ -61,10 +44,10 @@ fn a_run_goes_on_from_the_last() {
     let settings = case.settings();
     let mut sim = simulator(&settings, Engine::Interpreted);
     let dram = cyclane_testbench::axi::DramSettings { latency: 1, ..Default::default() };
-    let mut rig =
-        Rig::new(&mut sim, &settings.exchange, Conditions { dram, ..Default::default() }).unwrap();
+    let mut board =
+        crate::boards(&mut sim, &settings.exchange, Conditions { dram, ..Default::default() });
     let split = Split::new(case.problem.mesh(), 1).unwrap();
-    let mut driver = Driver::new(&mut rig, &settings.exchange, &case.problem, &split).unwrap();
+    let mut driver = Driver::new(&mut board, &settings.exchange, &case.problem, &split).unwrap();
     driver.set_fields(&case.start).unwrap();
     for steps in [1, 1] {
         driver.run(Schedule { steps, ..case.schedule }).unwrap();
@@ -94,7 +77,7 @@ fn units(netlist: &Netlist, module: usize) -> usize {
 #[test]
 fn the_operations_in_a_cycle_are_the_units_of_the_netlist() {
     let usual = Case::busy(1, 3, 1).settings();
-    assert_eq!(usual.operations_per_cycle().unwrap(), [792, 602]);
+    assert_eq!(usual.operations_per_cycle(), [792, 602]);
     for settings in
         [Settings { volume_unroll: 2, surface_unroll: 5, face_lanes: 1, ..usual.clone() }, usual]
     {
@@ -102,7 +85,7 @@ fn the_operations_in_a_cycle_are_the_units_of_the_netlist() {
         let place = |name| netlist.modules().iter().position(|module| module.name == name).unwrap();
         let counted =
             ["maxwell_volume", "maxwell_surface"].map(|name| units(&netlist, place(name)));
-        assert_eq!(counted, settings.operations_per_cycle().unwrap());
+        assert_eq!(counted, settings.operations_per_cycle());
     }
 }
 

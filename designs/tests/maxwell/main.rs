@@ -4,16 +4,19 @@ mod boards;
 mod contacts;
 mod export;
 mod hardware;
+mod image;
+mod jobs;
 mod meshes;
 mod physics;
 mod published;
 
+use cyclane_accel::job::Failure;
 use cyclane_designs::maxwell::{
-    self, Conditions, Driver, Exchange, Fields, Material, Mesh, Problem, Rig, Schedule, Settings,
+    self, Conditions, Driver, Exchange, Fields, Material, Mesh, Problem, Schedule, Settings,
     Source, Split, Waveform,
 };
 use cyclane_sim::{Engine, Simulator};
-use cyclane_testbench::axi::Stepper;
+use cyclane_testbench::axi::{Board, Stepper};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -65,20 +68,17 @@ impl Case {
         conditions: Conditions,
     ) -> (Vec<Fields>, u64) {
         let mut sim = simulator(settings, engine);
-        self.run_on(
-            &mut Rig::new(&mut sim, &settings.exchange, conditions).unwrap(),
-            &settings.exchange,
-        )
-        .unwrap_or_else(|failure| panic!("{failure}"))
+        self.run_on(&mut boards(&mut sim, &settings.exchange, conditions), &settings.exchange)
+            .unwrap_or_else(|failure| panic!("{failure}"))
     }
 
     fn run_on(
         &self,
-        rig: &mut Rig<'_, impl Stepper>,
+        board: &mut Board<impl Stepper>,
         exchange: &Exchange,
-    ) -> Result<(Vec<Fields>, u64), maxwell::Failure> {
+    ) -> Result<(Vec<Fields>, u64), Failure> {
         let split = Split::new(self.problem.mesh(), exchange.boards())?;
-        let mut driver = Driver::new(rig, exchange, &self.problem, &split)?;
+        let mut driver = Driver::new(board, exchange, &self.problem, &split)?;
         driver.set_fields(&self.start)?;
         let cycles = driver.run(self.schedule)?;
         Ok((driver.fields()?, cycles))
@@ -94,6 +94,10 @@ impl Case {
 
 fn simulator(settings: &Settings, engine: Engine) -> Simulator {
     Simulator::new(&maxwell::netlist("maxwell_top", settings).unwrap(), engine).unwrap()
+}
+
+fn boards<S: Stepper>(stepper: S, exchange: &Exchange, conditions: Conditions) -> Board<S> {
+    maxwell::boards(stepper, Vec::new(), exchange, conditions).unwrap()
 }
 
 fn noise(problem: &Problem) -> Vec<Fields> {

@@ -1,6 +1,8 @@
 //! Mesh files.
 
-use cyclane_designs::maxwell::{self, Element, Material, Mesh, Problem, Tetrahedron, cavity};
+use cyclane_designs::maxwell::{
+    self, Material, Mesh, Problem, ReferenceElement, Tetrahedron, cavity,
+};
 
 /// Two tetrahedra on one face, in the regions 7, `air`, and 9, `hard glass`. The second is inverted.
 const GAMBIT: &str = include_str!("meshes/pair.neu");
@@ -80,15 +82,18 @@ fn parametric_nodes_are_read() {
 fn a_size_past_a_limit_is_refused_by_its_count_alone() {
     refuses(&GMSH_2.replace("$Nodes\n5", "$Nodes\n99999999999"), "99999999999, past the limit");
     refuses(&GMSH_2.replace("$Elements\n3", "$Elements\n99999999999"), "past the limit");
-    refuses(&GAMBIT.replace("5         2", "5  20000000"), "this one has 20000000");
+    refuses(&GAMBIT.replace("5         2", "5  20000000"), "16777216, not 20000000");
 
-    let (element, nodes) = (Element::new(6).unwrap(), "168000000 nodes at this order");
+    let (element, nodes) = (
+        ReferenceElement::of_order(6).unwrap(),
+        "at this order must be from 1 to 134217728, not 168000000",
+    );
     let blocks = GMSH_4.replace("3 3 1 12", "3 2000001 1 12").replace("3 2 4 1", "3 2 4 1999999");
     for text in [blocks, GAMBIT.replace("5         2", "5   2000000")] {
-        let message = Mesh::parse_for(text.as_bytes(), &element).unwrap_err().to_string();
+        let message = Mesh::parse_for(text.as_bytes(), element).unwrap_err().to_string();
         assert!(message.contains(nodes), "{message}");
     }
-    assert!(matches!(Mesh::cube_for(130, &element), Err(maxwell::Error::Nodes(1_107_288_000))));
+    assert!(matches!(Mesh::cube_for(130, element), Err(maxwell::Error::Range(_))));
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn long_run_of_reference_data_for_occupancy() {
                 case.run(&settings, Engine::Compiled, Conditions::default()).1 as f64
                     / (5.0 * 1585.0)
             });
-        let units = settings.operations_per_cycle().unwrap().map(|units| units as f64);
+        let units = settings.operations_per_cycle().map(|units| units as f64);
         let occupancies = [15_840.0 / (units[0] * volume), 12_040.0 / (units[1] * surface)];
         println!("{units:?}: {occupancies:?} alone, and {joined} cycles joined");
         assert!(units[0] >= 792.0 && units[1] >= 301.0 && joined <= 50.0);

@@ -19,6 +19,8 @@ pub(super) const OTHER_HOST: CheckpointError =
 
 /// The registers below this address are those of job control, whose places and codes have changed.
 const FIRST_SETTING: u64 = 0x20;
+/// The first release had no settings from this address on.
+const FIRST_NEW_SETTING: u64 = 0xa0;
 
 pub(super) struct Rerun {
     pub checkpoint: Checkpoint,
@@ -90,7 +92,9 @@ impl Rerun {
             saved.is_none_or(|saved| saved == answer).then_some(()).ok_or(OTHER_HARDWARE)?;
         } else if is(Request::WriteRegister) {
             set_up.is_identifying = false;
-            (address < FIRST_SETTING || saved.is_some() || !set_up.is_whole)
+            (!(FIRST_SETTING..FIRST_NEW_SETTING).contains(&address)
+                || saved.is_some()
+                || !set_up.is_whole)
                 .then_some(())
                 .ok_or(OTHER_HOST)?;
         } else if is(Request::WriteMemory) {

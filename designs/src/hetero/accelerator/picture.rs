@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::Path;
 
-use crate::hetero::{Element, Workload, gaussian};
 use anyhow::{Context, Result, ensure};
 use ndarray::Array3;
 use png::{BitDepth, ColorType, Decoder, Encoder, Transformations};
 
-use super::Extent;
+use super::flags::MOST_ITEMS;
+use crate::hetero::{Number, Workload, gaussian};
 
 pub struct Picture {
     pub samples: Array3<u16>,
@@ -31,11 +31,7 @@ impl Picture {
         let mut reader = decoder.read_info().context("it is no PNG image")?;
         let (width, height) = reader.info().size();
         let pixels = u64::from(width) * u64::from(height);
-        ensure!(
-            pixels <= Extent::MOST as u64,
-            "it has over {} pixels; scale it down",
-            Extent::MOST
-        );
+        ensure!(pixels <= MOST_ITEMS as u64, "it has over {MOST_ITEMS} pixels; scale it down");
         let (colour, depth) = reader.output_color_type();
         let shape = (height as usize, width as usize, colour.samples());
         let is_deep = depth == BitDepth::Sixteen;
@@ -51,12 +47,12 @@ impl Picture {
     }
 
     /// The Gaussian filter at its depth.
-    pub fn workload(&self) -> Result<Workload> {
-        Ok(if self.is_deep {
-            gaussian::workload(self.samples.view())?
+    pub fn workload(&self) -> Workload {
+        if self.is_deep {
+            gaussian::workload(self.samples.view())
         } else {
-            gaussian::workload(self.samples.mapv(|sample| sample as u8).view())?
-        })
+            gaussian::workload(self.samples.mapv(|sample| sample as u8).view())
+        }
     }
 
     /// The picture in `output`, the buffer that its [`workload`](Self::workload) has written.

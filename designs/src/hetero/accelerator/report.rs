@@ -1,38 +1,30 @@
 //! The times and the counts of each method, as text, JSON and a plot.
 
-use crate::hetero::{CoreReport, Method, Outcome, Report, Side};
+use cyclane_accel::Verdict;
+use cyclane_accel::plot::{Content, Figure, Panel, Span};
+use cyclane_accel::report::count;
 use serde_json::{Value, json};
 
-use cyclane_accel::plot::{Content, Figure, Panel, Span};
-use cyclane_accel::prelude::*;
-use cyclane_accel::report::count;
+use crate::hetero::{CoreProfile, Execution, Profile, Side};
 
 const CLOCKS: &str =
     "assumed: 100 MHz for the units, and 650 MHz for the same core in place of a hard one";
 
 /// The methods must agree. Nothing else is checked here.
-pub fn verdict(outcomes: &[Outcome], published_order: Option<&str>) -> Verdict {
+pub fn verdict(executions: &[Execution], published_order: Option<&str>) -> Verdict {
     let mut rows = vec![("clocks", CLOCKS.to_owned())];
-    for Outcome { report, .. } in outcomes {
+    for Execution { profile, .. } in executions {
         let [all, computing, moving] =
-            [report.seconds(), report.computing, report.moving()].map(|time| 1e3 * time);
-        let label = match report.method {
-            Method::Device => "device",
-            Method::Host => "host",
-            Method::Both => "both",
-        };
-        rows.push((
-            label,
-            format!("{all:.3} ms: {computing:.3} computing, {moving:.3} moving data"),
-        ));
-        rows.extend(report.cores.iter().map(|core| ("", core_row(core))));
+            [profile.seconds(), profile.computing, profile.moving()].map(|time| 1e3 * time);
+        let times = format!("{all:.3} ms: {computing:.3} computing, {moving:.3} moving data");
+        rows.push((profile.method.name(), times));
+        rows.extend(profile.cores.iter().map(|core| ("", core_row(core))));
     }
-    let agree = outcomes.iter().all(|outcome| outcome.outputs == outcomes[0].outputs);
-    if outcomes.len() > 1 {
-        let mut reports = Vec::from_iter(outcomes.iter().map(|outcome| &outcome.report));
-        reports.sort_by(|a, b| a.seconds().total_cmp(&b.seconds()));
-        let order =
-            Vec::from_iter(reports.iter().map(|report| report.method.to_string())).join(", ");
+    let agree = executions.iter().all(|execution| execution.outputs == executions[0].outputs);
+    if executions.len() > 1 {
+        let mut profiles = Vec::from_iter(executions.iter().map(|execution| &execution.profile));
+        profiles.sort_by(|a, b| a.seconds().total_cmp(&b.seconds()));
+        let order = Vec::from_iter(profiles.iter().map(|profile| profile.method.name())).join(", ");
         let bits = if agree {
             "all give the same bits"
         } else {
@@ -44,17 +36,17 @@ pub fn verdict(outcomes: &[Outcome], published_order: Option<&str>) -> Verdict {
             ("published", format!("{theirs}, on a Zynq with other cores and transfers: {verdict}"))
         }));
     }
-    let first = &outcomes[0].report;
+    let first = &executions[0].profile;
     let json = json!({
-        "method": first.method.to_string(),
+        "method": first.method.name(),
         "simulated_seconds": first.seconds(),
         "methods_agree": agree,
-        "methods": Vec::from_iter(outcomes.iter().map(|outcome| method_json(&outcome.report))),
+        "methods": Vec::from_iter(executions.iter().map(|execution| method_json(&execution.profile))),
     });
     Verdict { matches_reference: (!agree).then_some(false), rows, json }
 }
 
-fn core_row(core: &CoreReport) -> String {
+fn core_row(core: &CoreProfile) -> String {
     let (name, items, pace) =
         (core.name(), count(core.items.into()), core.cycles_per_instruction());
     let [instruction, data, second] =
@@ -67,8 +59,8 @@ fn core_row(core: &CoreReport) -> String {
     )
 }
 
-fn method_json(report: &Report) -> Value {
-    let core = |core: &CoreReport| {
+fn method_json(profile: &Profile) -> Value {
+    let core = |core: &CoreProfile| {
         json!({
             "name": core.name(),
             "work_items": core.items,
@@ -80,34 +72,30 @@ fn method_json(report: &Report) -> Value {
         })
     };
     json!({
-        "method": report.method.to_string(),
-        "simulated_seconds": report.seconds(),
-        "computing_seconds": report.computing,
-        "moving_seconds": report.moving(),
-        "cores": Vec::from_iter(report.cores.iter().map(core)),
+        "method": profile.method.name(),
+        "simulated_seconds": profile.seconds(),
+        "computing_seconds": profile.computing,
+        "moving_seconds": profile.moving(),
+        "cores": Vec::from_iter(profile.cores.iter().map(core)),
     })
 }
 
 /// A row for each method's copies, and for each of its cores.
-pub fn figure(kernel: &str, outcomes: &[Outcome]) -> Figure {
+pub fn figure(kernel: &str, executions: &[Execution]) -> Figure {
     let mut spans = Vec::new();
-    for Outcome { report, .. } in outcomes {
+    for Execution { profile, .. } in executions {
         let mut add = |row: &str, kind: &str, start: f64, length: f64| {
             let (row, during) =
-                (format!("{}: {row}", report.method), 1e3 * start..1e3 * (start + length));
+                (format!("{}: {row}", profile.method.name()), 1e3 * start..1e3 * (start + length));
             spans.push(Span { row, kind: kind.to_owned(), during });
         };
-        for core in &report.cores {
-            add(
-                &core.name(),
-                &format!("computing at {} MHz", core.side.mhz()),
-                report.moving_in,
-                core.seconds(),
-            );
+        for core in &profile.cores {
+            let kind = format!("computing at {} MHz", core.side.mhz());
+            add(&core.name(), &kind, profile.moving_in, core.seconds());
         }
-        if report.moving() > 0.0 {
-            add("copy", "moving data", 0.0, report.moving_in);
-            add("copy", "moving data", report.moving_in + report.computing, report.moving_out);
+        if profile.moving() > 0.0 {
+            add("copy", "moving data", 0.0, profile.moving_in);
+            add("copy", "moving data", profile.moving_in + profile.computing, profile.moving_out);
         }
     }
     let panel = Panel {

@@ -4,17 +4,18 @@ use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
-use crate::hetero::black_scholes::{self, Portfolio};
-use crate::hetero::{Outcome, Workload, gaussian};
 use anyhow::{Context, Result, bail, ensure};
+use cyclane_accel::Verdict;
 use cyclane_accel::data::npy;
+use cyclane_accel::report::count;
 use ndarray::{Array2, Ix2};
 use serde_json::json;
 
+use super::flags::{Flags, MOST_ITEMS};
 use super::picture::Picture;
-use super::{Extent, Flags, user};
-use cyclane_accel::prelude::*;
-use cyclane_accel::report::count;
+use super::user;
+use crate::hetero::black_scholes::{self, Portfolio};
+use crate::hetero::{Execution, Range, Workload, gaussian};
 
 /// How far a price may be from the closed formula's, where prices are up to 100.
 const TOLERANCE: f64 = 1e-3;
@@ -28,39 +29,25 @@ pub enum Task {
 impl Task {
     pub fn of(flags: &Flags) -> Result<(Self, Workload)> {
         let name = flags.kernel.to_string_lossy().to_ascii_lowercase().replace('_', "-");
-        let is_shipped = ["black-scholes", "gaussian"].contains(&&*name);
         let has_market = flags.rate.or(flags.volatility).is_some();
+        let has_call = flags.entry.is_some() || !flags.arg.is_empty() || flags.result.is_some();
         ensure!(
             name == "black-scholes" || !has_market,
             "--rate and --volatility are for black-scholes"
         );
-        ensure!(
-            !is_shipped || flags.user.is_empty(),
-            "--entry, --arg and --result are for a .cl file"
-        );
-        match &*name {
+        Ok(match &*name {
+            "black-scholes" | "gaussian" if has_call => {
+                bail!("--entry, --arg and --result are for a .cl file")
+            }
             "black-scholes" => {
                 let portfolio = portfolio(flags)?;
-                portfolio
-                    .workload()
-                    .map(|workload| (Self::BlackScholes(portfolio), workload))
-                    .map_err(Into::into)
+                let workload = portfolio.workload();
+                (Self::BlackScholes(portfolio), workload)
             }
             "gaussian" => {
-                let Extent { width, height } =
-                    flags.global.unwrap_or(Extent { width: 256, height: Some(256) });
-                let image = match &flags.input {
-                    Some(path) => Picture::read(path)
-                        .with_context(|| format!("--input: cannot read {}", path.display()))?,
-                    None => gaussian::picture(
-                        width,
-                        height.context("--global: write an image's size as WxH")?,
-                        flags.seed,
-                    )
-                    .into(),
-                };
-                let workload = image.workload()?;
-                Ok((Self::Gaussian(image), workload))
+                let image = picture(flags)?;
+                let workload = image.workload();
+                (Self::Gaussian(image), workload)
             }
             _ if name.ends_with(".cl") || flags.kernel.exists() => {
                 ensure!(
@@ -68,13 +55,10 @@ impl Task {
                     "--input: give a .cl file its data with --arg NAME=FILE.npy"
                 );
                 let (call, workload) = user::Call::of(flags)?;
-                Ok((Self::User(call), workload))
+                (Self::User(call), workload)
             }
-            _ => bail!(
-                "--kernel: {} is not black-scholes, gaussian or a .cl file",
-                flags.kernel.display()
-            ),
-        }
+            _ => bail!("--kernel: {:?} is not black-scholes, gaussian or a .cl file", flags.kernel),
+        })
     }
 
     /// The methods as Miyazaki et al. (2019) ranked them for this kernel, the fastest first.
@@ -86,16 +70,13 @@ impl Task {
         }
     }
 
-    /// Adds what the reference says of `outcome`. The rows and keys are those of the first.
-    pub fn judge(&self, outcome: &Outcome, verdict: &mut Verdict) {
+    /// Adds what the reference says of `execution`. The rows and keys are those of the first.
+    pub fn judge(&self, execution: &Execution, verdict: &mut Verdict) {
         let (matches, row, key, value) = match self {
             Self::BlackScholes(portfolio) => {
-                let error = portfolio.error(&black_scholes::prices(outcome));
-                let dearest = portfolio
-                    .options
-                    .iter()
-                    .fold(100.0, |most, &[spot, strike, _]| spot.max(strike).max(most));
-                let limit = TOLERANCE * f64::from(dearest) / 100.0;
+                let error = portfolio.error(&black_scholes::prices(execution));
+                let prices = portfolio.options.iter().map(|&[spot, strike, _]| spot.max(strike));
+                let limit = TOLERANCE * f64::from(prices.fold(100.0, f32::max)) / 100.0;
                 let row = format!(
                     "{error:.1e} at most from the closed formula; the limit is {limit:.1e}"
                 );
@@ -103,14 +84,10 @@ impl Task {
             }
             Self::Gaussian(image) => {
                 let reference = gaussian::reference(image.samples.view());
-                let filtered = image.filtered(&outcome.outputs[0]).samples;
+                let filtered = image.filtered(&execution.outputs[0]).samples;
                 let wrong = reference.iter().zip(&filtered).filter(|(a, b)| a != b).count();
-                (
-                    wrong == 0,
-                    format!("{wrong} samples differ from the reference"),
-                    "wrong_samples",
-                    json!(wrong),
-                )
+                let row = format!("{wrong} samples differ from the reference");
+                (wrong == 0, row, "wrong_samples", json!(wrong))
             }
             Self::User(_) => return,
         };
@@ -121,13 +98,13 @@ impl Task {
         }
     }
 
-    pub fn write(&self, outcome: &Outcome, out: impl Write) -> Result<()> {
+    pub fn write(&self, execution: &Execution, out: impl Write) -> Result<()> {
         match self {
             Self::BlackScholes(_) => {
-                Ok(npy::write(out, Array2::from(black_scholes::prices(outcome)).view())?)
+                Ok(npy::write(out, Array2::from(black_scholes::prices(execution)).view())?)
             }
-            Self::Gaussian(image) => image.filtered(&outcome.outputs[0]).write(out),
-            Self::User(call) => call.write(outcome, out),
+            Self::Gaussian(image) => image.filtered(&execution.outputs[0]).write(out),
+            Self::User(call) => call.write(execution, out),
         }
     }
 }
@@ -147,8 +124,18 @@ impl fmt::Display for Task {
     }
 }
 
+fn picture(flags: &Flags) -> Result<Picture> {
+    if let Some(path) = &flags.input {
+        return Picture::read(path)
+            .with_context(|| format!("--input: cannot read {}", path.display()));
+    }
+    let range = flags.global.unwrap_or(Range::grid(256, 256));
+    ensure!(range.dimensions == 2, "--global: write an image's size as WxH");
+    Ok(gaussian::picture(range.global[0], range.global[1], flags.seed).into())
+}
+
 fn portfolio(flags: &Flags) -> Result<Portfolio> {
-    let mut portfolio = Portfolio::random(flags.global.map_or(4096, Extent::items), flags.seed);
+    let mut portfolio = Portfolio::random(flags.global.map_or(4096, Range::items), flags.seed);
     if let Some(path) = &flags.input {
         portfolio.options = options(path).context("--input")?;
     }
@@ -166,9 +153,8 @@ fn options(path: &Path) -> Result<Vec<[f32; 3]>> {
     let (file, name) = (npy::Reader::<Ix2>::open(path)?, path.display());
     let (rows, columns) = file.dim();
     ensure!(
-        columns == 3 && (1..=Extent::MOST).contains(&rows),
-        "{name} is {rows} × {columns}; it needs 1 to {} rows of spot, strike and years",
-        Extent::MOST
+        columns == 3 && (1..=MOST_ITEMS).contains(&rows),
+        "{name} is {rows} × {columns}; it needs 1 to {MOST_ITEMS} rows of spot, strike and years"
     );
     let table = file.floats()?;
     let option = |row: usize| {

@@ -1,43 +1,24 @@
 //! A user's own kernel, and its arguments.
 
-use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
-use crate::hetero::{
-    Access, Argument, Element, Kernel, Kind, MAX_BUFFER_BYTES, Outcome, Parameter, Program, Range,
-    Scalar, Value, Workload,
-};
 use anyhow::{Context, Result, bail, ensure};
 use cyclane_accel::data::npy;
+use cyclane_accel::files;
+use cyclane_accel::flags::within;
+use cyclane_import::text::decode;
 use cyclane_testbench::seeded;
-use ndarray::{ArrayViewD, IxDyn};
+use ndarray::{ArrayViewD, Dimension, IxDyn};
 use rand::Rng;
 
-use super::Extent;
-use cyclane_accel::files;
+use super::flags::Flags;
+use crate::hetero::{
+    Access, Argument, Execution, Input, Kernel, MAX_BUFFER_BYTES, Number, Parameter, ParameterKind,
+    Program, Range, Scalar, Workload,
+};
 
 const MOST_SOURCE_BYTES: u64 = 1 << 22;
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Flags {
-    /// The kernel to run, of a file that has several
-    #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
-    /// A number; FILE.npy, zeros:N or random:N for a buffer; or the elements of a local one. Repeatable
-    #[arg(long, value_name = "NAME=VALUE")]
-    arg: Vec<String>,
-    /// The buffer that --output writes [default: the last that is not const]
-    #[arg(long, value_name = "NAME")]
-    result: Option<String>,
-}
-
-impl Flags {
-    pub fn is_empty(&self) -> bool {
-        self.entry.is_none() && self.arg.is_empty() && self.result.is_none()
-    }
-}
 
 /// Runs `$body` with `$type` as the Rust type of `$scalar`.
 macro_rules! with_type {
@@ -58,87 +39,81 @@ pub struct Call {
     /// With the value of each argument, as some may be defaults.
     pub description: String,
     /// The place among the outputs, the type and the shape of the buffer for `--output`.
-    result: Option<(usize, Scalar, Vec<usize>)>,
+    result: Option<(usize, Scalar, IxDyn)>,
 }
 
 impl Call {
-    pub fn of(flags: &super::Flags) -> Result<(Self, Workload)> {
-        let kernel = kernel(&flags.kernel, flags.user.entry.as_deref())?;
+    pub fn of(flags: &Flags) -> Result<(Self, Workload)> {
+        let kernel = kernel(&flags.kernel, flags.entry.as_deref())?;
         let parameters = kernel.parameters();
-        let given = given(&flags.user.arg, &kernel)?;
+        let given = given(&flags.arg, &kernel)?;
         let file = (parameters.iter().zip(&given))
             .find_map(|(parameter, text)| Some((parameter, text.filter(|text| is_file(text))?)));
-        let extent = match (flags.global, file) {
-            (Some(extent), _) => extent,
-            (None, Some((Parameter { name, scalar, lanes, .. }, path))) => {
+        let range = match (flags.global, file) {
+            (Some(range), _) => range,
+            (None, Some((parameter @ Parameter { name, scalar, lanes, .. }, path))) => {
                 ensure!(
                     scalar.is_some(),
                     "`{name}` points to a type of unknown size; give --global"
                 );
-                let shape = npy::Reader::<IxDyn>::open(path).context("--arg")?.dim();
-                Extent { width: ndarray::Dimension::size(&shape).div_ceil(*lanes), height: None }
+                Range::line(shape(parameter, path).context("--arg")?.size() / lanes)
             }
-            (None, None) => Extent { width: 1024, height: None },
+            (None, None) => Range::line(1024),
         };
-        let range = extent
-            .height
-            .map_or(Range::line(extent.width), |height| Range::grid(extent.width, height));
         let group =
-            flags.local.map_or(range.group(&kernel).map_or(1, |[x, y]| x * y), Extent::items);
+            flags.local.map_or(range.group(&kernel).map_or(1, |[x, y]| x * y), Range::items);
 
-        let text = |(parameter, given): (_, Option<&str>)| {
-            given.map_or_else(|| default(parameter, extent, group), |text| Ok(text.to_owned()))
-        };
-        let arguments = parameters.iter().zip(given).map(text).collect::<Result<Vec<_>>>()?;
-        check_room(parameters, &arguments)?;
-
-        let (mut values, mut texts, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
-        for (parameter, text) in parameters.iter().zip(arguments) {
+        // The buffers are measured together before any is filled.
+        let (mut arguments, mut bytes) = (Vec::new(), 0);
+        for (parameter, given) in parameters.iter().zip(given) {
+            let text =
+                given.map_or_else(|| default(parameter, range, group), |text| Ok(text.into()))?;
             let label = format!("{}={text}", parameter.name);
-            let (value, mut shape) =
-                value(parameter, &text, flags.seed).with_context(|| format!("--arg {label}"))?;
-            if let (Some(height), true) = (extent.height, shape == [extent.items()]) {
-                shape = vec![height, extent.width];
+            let shape = shape(parameter, &text).with_context(|| format!("--arg {label}"))?;
+            bytes += shape.size() as u128 * element(parameter).bytes() as u128;
+            arguments.push((text, label, shape));
+        }
+        ensure!(
+            bytes <= MAX_BUFFER_BYTES as u128,
+            "--arg and --global: the buffers have {bytes} bytes together, past the limit of {MAX_BUFFER_BYTES}"
+        );
+
+        let (mut values, mut labels, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
+        for (parameter, (text, label, mut shape)) in parameters.iter().zip(arguments) {
+            let value = value(parameter, &text, shape.size(), flags.seed);
+            values.push(value.with_context(|| format!("--arg {label}"))?);
+            labels.push(label);
+            if range.dimensions == 2 && shape.slice() == [range.items()] {
+                shape = IxDyn(&[range.global[1], range.global[0]]);
             }
-            if parameter.kind == Kind::Global {
+            if parameter.kind == ParameterKind::Global {
                 outputs.push((&parameter.name, (outputs.len(), element(parameter), shape)));
             }
-            values.push(value);
-            texts.push(label);
         }
-        let result = match &flags.user.result {
-            None => outputs.pop(),
-            Some(name) => {
-                let found = outputs.into_iter().find(|(own, _)| *own == name);
-                Some(found.with_context(|| {
-                    format!("--result: `{name}` is no buffer that the kernel writes")
-                })?)
-            }
-        };
+        outputs.retain(|&(name, _)| flags.result.as_ref().is_none_or(|wanted| wanted == name));
+        let result = outputs.pop().map(|(_, result)| result);
+        if let (Some(name), None) = (&flags.result, &result) {
+            bail!("--result: `{name}` is no buffer that the kernel writes");
+        }
         let description =
-            format!("{}({}), {} work-items", kernel.name(), texts.join(", "), extent.items());
-        Ok((
-            Self { description, result: result.map(|(_, result)| result) },
-            Workload { kernel, values, range },
-        ))
+            format!("{}({}), {} work-items", kernel.name(), labels.join(", "), range.items());
+        Ok((Self { description, result }, Workload { kernel, values, range }))
     }
 
-    pub fn write(&self, outcome: &Outcome, out: impl Write) -> Result<()> {
+    pub fn write(&self, execution: &Execution, out: impl Write) -> Result<()> {
         let (index, scalar, shape) = self.result.as_ref().context("the kernel writes no buffer")?;
         with_type!(scalar, T => {
-            let values = T::from_bytes(&outcome.outputs[*index]);
-            Ok(npy::write(out, ArrayViewD::from_shape(&shape[..], &values)?)?)
+            let values = T::from_bytes(&execution.outputs[*index]);
+            Ok(npy::write(out, ArrayViewD::from_shape(shape.clone(), &values)?)?)
         })
     }
 }
 
 fn kernel(path: &Path, entry: Option<&str>) -> Result<Kernel> {
-    let (mut bytes, name) = (Vec::new(), path.display());
-    let read =
-        File::open(path).and_then(|file| file.take(MOST_SOURCE_BYTES + 1).read_to_end(&mut bytes));
-    let length = read.with_context(|| format!("--kernel: cannot read {name}"))?;
-    ensure!(length as u64 <= MOST_SOURCE_BYTES, "--kernel: {name} has over 4 MiB");
-    let program = Program::build(path, &encoding_rs::UTF_8.decode(&bytes).0).context("--kernel")?;
+    let bytes = files::read(path, MOST_SOURCE_BYTES).context("--kernel")?;
+    // Comments are often in Latin-1.
+    let source = decode(&bytes).unwrap_or_else(|error| error.into_lossy().into());
+    let (program, name) = (Program::build(path, &source).context("--kernel")?, path.display());
     program.includes().iter().try_for_each(|file| files::reads("--kernel", file))?;
     let mut kernels = Vec::from_iter(program.kernels());
     match entry {
@@ -182,101 +157,83 @@ fn element(parameter: &Parameter) -> Scalar {
 }
 
 /// An element for each work-item, the range's width for an integer, and 1 for a float.
-fn default(parameter: &Parameter, extent: Extent, group: usize) -> Result<String> {
+fn default(parameter: &Parameter, range: Range, group: usize) -> Result<String> {
     let name = &parameter.name;
     let scalar = parameter.scalar.with_context(|| {
         format!("`{name}` points to a type of unknown size; give it bytes with --arg {name}=...")
     })?;
     Ok(match parameter.kind {
-        Kind::Scalar if scalar == Scalar::Float => "1".to_owned(),
-        Kind::Scalar => extent.width.to_string(),
-        Kind::Local => group.to_string(),
-        Kind::Global => format!("zeros:{}", extent.items()),
-        Kind::Constant | Kind::GlobalConst => format!("random:{}", extent.items()),
+        ParameterKind::Scalar if scalar == Scalar::Float => "1".to_owned(),
+        ParameterKind::Scalar => range.global[0].to_string(),
+        ParameterKind::Local => group.to_string(),
+        ParameterKind::Global => format!("zeros:{}", range.items()),
+        ParameterKind::Constant | ParameterKind::GlobalConst => format!("random:{}", range.items()),
     })
 }
 
-/// Refuses buffers that are too large together, before any is filled. [`value`] names other faults.
-fn check_room(parameters: &[Parameter], texts: &[String]) -> Result<()> {
-    let bytes = |(parameter, text): (&Parameter, &String)| {
-        let numbers = if is_file(text) {
-            ndarray::Dimension::size(&npy::Reader::<IxDyn>::open(text).ok()?.dim()) as u128
-        } else {
-            u128::from(text.split_once(':')?.1.trim().parse::<u64>().ok()?)
-                * parameter.lanes as u128
-        };
-        Some(numbers * element(parameter).bytes() as u128)
-    };
-    let all: u128 = parameters.iter().zip(texts).filter_map(bytes).sum();
-    ensure!(
-        all <= MAX_BUFFER_BYTES as u128,
-        "--arg and --global: the buffers have {all} bytes together, past the limit of {MAX_BUFFER_BYTES}"
-    );
-    Ok(())
-}
-
-/// What `text` stands for, and its shape if it is a buffer.
-fn value(parameter: &Parameter, text: &str, seed: u64) -> Result<(Value, Vec<usize>)> {
-    let (scalar, lanes) = (element(parameter), parameter.lanes);
-    let count = |text: &str| -> Result<usize> {
-        let count: usize =
-            text.trim().parse().with_context(|| format!("{text:?} is no count of elements"))?;
-        let most = MAX_BUFFER_BYTES / scalar.bytes() / lanes.max(1);
-        ensure!(count <= most, "a buffer has at most {most} of these");
-        Ok(count)
-    };
-    let access = match parameter.kind {
-        Kind::Scalar => {
-            let value = with_type!(scalar, T => text.parse::<T>().ok().map(Value::number));
-            return Ok((value.with_context(|| format!("that is no `{scalar}`"))?, Vec::new()));
-        }
-        Kind::Local => {
-            return Ok((
-                Value::Plain(Argument::Local(count(text)? * lanes * scalar.bytes())),
-                Vec::new(),
-            ));
-        }
-        Kind::Global => Access::ReadWrite,
-        Kind::Constant | Kind::GlobalConst => Access::ReadOnly,
-    };
-    let (bytes, shape) = match text.split_once(':') {
+/// The shape of the buffer that `text` stands for, in numbers. For other parameters it is empty.
+fn shape(parameter: &Parameter, text: &str) -> Result<IxDyn> {
+    let lanes = parameter.lanes;
+    Ok(match (parameter.kind, text.split_once(':')) {
+        (ParameterKind::Scalar | ParameterKind::Local, _) => IxDyn(&[0]),
         _ if is_file(text) => {
-            let (bytes, shape) = read(Path::new(text), scalar)?;
+            files::reads("--arg", Path::new(text))?;
+            let shape = npy::Reader::<IxDyn>::open(text)?.dim();
             ensure!(
-                shape.last().unwrap_or(&1).is_multiple_of(lanes),
+                shape.slice().last().unwrap_or(&1).is_multiple_of(lanes),
                 "its last axis must be a multiple of {lanes}, the room that a vector takes"
             );
-            (bytes, shape)
+            shape
         }
-        Some((fill @ ("zeros" | "random"), number)) => {
-            let (count, mut rng) = (count(number)?, seeded(seed, &parameter.name));
-            // Floats below 1, and integers below 100.
-            let top = if scalar == Scalar::Float { 1.0 } else { 100.0 };
-            let mut draw = || if fill == "zeros" { 0.0 } else { rng.random_range(0.0f64..top) };
-            let bytes = with_type!(scalar, T => T::to_bytes(&Vec::from_iter((0..count * lanes).map(|_| draw() as T))));
-            (bytes, if lanes == 1 { vec![count] } else { vec![count, lanes] })
-        }
+        (_, Some(("zeros" | "random", number))) if lanes == 1 => IxDyn(&[count(number)?]),
+        (_, Some(("zeros" | "random", number))) => IxDyn(&[count(number)?, lanes]),
         _ => bail!("a buffer is FILE.npy, zeros:N or random:N"),
-    };
-    Ok((Value::Buffer(access, bytes), shape))
+    })
 }
 
-/// The numbers of a file in C order, as `scalar`s, and its shape.
-fn read(path: &Path, scalar: Scalar) -> Result<(Vec<u8>, Vec<usize>)> {
-    files::reads("--arg", path)?;
-    let file = npy::Reader::<IxDyn>::open(path)?;
+fn count(text: &str) -> Result<usize> {
+    within(0..=MAX_BUFFER_BYTES)(text).with_context(|| format!("{text:?} is no count of elements"))
+}
+
+/// What `text` stands for. If that is a buffer, it has so many `numbers`.
+fn value(parameter: &Parameter, text: &str, numbers: usize, seed: u64) -> Result<Input> {
+    let scalar = element(parameter);
+    let access = match parameter.kind {
+        ParameterKind::Scalar => {
+            let value = with_type!(scalar, T => text.parse::<T>().ok().map(Input::number));
+            return value.with_context(|| format!("that is no `{scalar}`"));
+        }
+        ParameterKind::Local => {
+            let bytes = count(text)? * parameter.lanes * scalar.bytes();
+            return Ok(Input::Plain(Argument::Local(bytes)));
+        }
+        ParameterKind::Global => Access::ReadWrite,
+        ParameterKind::Constant | ParameterKind::GlobalConst => Access::ReadOnly,
+    };
+    let bytes = if is_file(text) {
+        read(text, scalar)?
+    } else if text.starts_with("zeros") {
+        vec![0; numbers * scalar.bytes()]
+    } else {
+        // Floats below 1, and integers below 100.
+        let top = if scalar == Scalar::Float { 1.0f64 } else { 100.0 };
+        let mut rng = seeded(seed, &parameter.name);
+        let draws = (0..numbers).map(|_| rng.random_range(0.0..top));
+        with_type!(scalar, T => T::to_bytes(&Vec::from_iter(draws.map(|draw| draw as T))))
+    };
+    Ok(Input::Buffer(access, bytes))
+}
+
+/// The numbers of a file in C order, as `scalar`s.
+fn read(path: &str, scalar: Scalar) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (npy::Reader::<IxDyn>::open(path)?, Vec::new());
     if scalar == Scalar::Float {
-        let array = file.floats()?;
-        return Ok((
-            f32::to_bytes(&Vec::from_iter(array.iter().map(|&value| value as f32))),
-            array.shape().to_vec(),
-        ));
+        return Ok(file.floats()?.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect());
     }
-    let (array, mut bytes) = (file.integers()?, Vec::new());
-    for &value in &array {
+    for &value in &file.integers()? {
         let fits = with_type!(scalar, T => i128::from(value) == value as T as i128);
         ensure!(fits, "it holds {value}, which is no `{scalar}`");
         bytes.extend(&value.to_le_bytes()[..scalar.bytes()]);
     }
-    Ok((bytes, array.shape().to_vec()))
+    Ok(bytes)
 }

@@ -1,4 +1,4 @@
-//! Copies buffers between the host's memory and the device's.
+//! The DMA engine, which copies buffers between the host's memory and the device's.
 
 use cyclane_hdl::prelude::*;
 use cyclane_ip::StreamExt;
@@ -7,29 +7,18 @@ use cyclane_ip::cpu::WIDTHS;
 
 const BURSTS: Bursts = Bursts { widths: WIDTHS, longest: 16, outstanding: 8, buffer: 64 };
 
-#[derive(Bundle, Clone, Copy)]
-pub(super) struct Mover {
-    pub bus: Axi4,
-    pub ends: Signal,
-    pub has_failed: Signal,
-}
-
-/// Reads a word and writes a word in every cycle. The other inputs must hold until the move ends.
+/// Reads a word and writes a word in every cycle, once after its reset, if it `is_on`. Also returns a
+/// pulse for each word, and one when the last is written.
 #[module]
-pub(super) fn mover(starts: Signal, from: Signal, to: Signal, beats: Signal) -> Mover {
-    let [is_offered, is_busy, has_failed] = [(); 3].map(|()| Reg::with_reset(bit()));
-    let orders = Stream::new(is_offered, beats);
+pub(super) fn mover(is_on: Signal, from: Command, to: Signal) -> (Axi4, Signal, Signal) {
+    let has_begun = Reg::with_reset(bit());
+    let orders = Stream::new(is_on & !has_begun, ());
+    has_begun.set(has_begun | orders.fire());
     let [reads, writes] = orders.fork();
-    let (read, words) = read_master(BURSTS, reads.map(|beats| Command { address: from, beats }));
-    let commands = writes.map(|beats| Command { address: to, beats });
+    let (read, words) = read_master(BURSTS, reads.map(|()| from));
+    let commands = writes.map(|()| Command { address: to, ..from });
     let (write, done) =
         write_master(BURSTS, commands, words.map(|word| WriteWord::whole(word.data)));
     done.ready.set(true);
-
-    let begins = starts & !is_busy;
-    let fails = words.valid & words.data.resp.msb() | done.valid & done.data.msb();
-    is_offered.set(begins | is_offered & !orders.ready);
-    is_busy.set(begins | is_busy & !done.valid);
-    has_failed.set(!begins & (has_failed | fails));
-    Mover { bus: Axi4 { write, read }, ends: done.valid, has_failed: *has_failed }
+    (Axi4 { write, read }, words.fire(), done.valid)
 }

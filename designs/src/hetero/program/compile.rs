@@ -7,7 +7,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{Kind, Signature, image, ir};
+use super::signature::{ParameterKind, Signature};
+use super::{image, ir};
 use crate::hetero::Error;
 use crate::hetero::map::{DEALER, LAUNCH, LOCAL, MAX_ARGUMENTS, PROGRAM, REPORTS, SWITCH_FRAME};
 
@@ -25,7 +26,7 @@ const LLD: (&str, &str) = ("CYCLANE_LLD", "ld.lld-14");
 /// The model of SiFive's core makes clang keep a float's result away from its use.
 const TARGET: &str = "--target=riscv32-unknown-elf -march=rv32imf -mabi=ilp32f -mtune=sifive-7-rv32 \
     -mno-relax -O2 -fno-delete-null-pointer-checks";
-/// To LLVM's language, with no optimisation yet. Without tail calls, a barrier knows its caller.
+/// To LLVM IR, with no optimisation yet. Without tail calls, a barrier knows its caller.
 const OPENCL: &str = "-cl-std=CL1.2 -Xclang -cl-ext=-all -cl-single-precision-constant -emit-llvm \
     -fno-optimize-sibling-calls -Xclang -disable-llvm-passes";
 /// What the linker lacks when a source converts between `long` and `float`.
@@ -33,7 +34,7 @@ const LONG_CONVERSIONS: [&str; 4] = ["__floatdisf", "__floatundisf", "__fixsfdi"
 
 /// The image, and the files that `source` includes.
 pub(super) fn compile(path: &Path, source: &str) -> Result<(Vec<u8>, Vec<PathBuf>), Error> {
-    let build = Build::new()?;
+    let build = BuildFolder::new()?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let name = name.replace(|letter: char| letter.is_control() || "\"\\".contains(letter), "_");
     let mut beside = OsString::from("-I");
@@ -93,9 +94,11 @@ fn entry((index, kernel): (usize, &Signature)) -> String {
     let arguments = kernel.parameters.iter().enumerate().map(|(index, parameter)| {
         let place = format!("__arguments + {}", 2 * index);
         match (parameter.kind, parameter.scalar) {
-            (Kind::Scalar, Some(scalar)) => format!("*(__global const {scalar} *)({place})"),
-            (Kind::Local, _) => format!("(__local void *)*({place})"),
-            (Kind::Constant, _) => format!("(__constant void *)*({place})"),
+            (ParameterKind::Scalar, Some(scalar)) => {
+                format!("*(__global const {scalar} *)({place})")
+            }
+            (ParameterKind::Local, _) => format!("(__local void *)*({place})"),
+            (ParameterKind::Constant, _) => format!("(__constant void *)*({place})"),
             _ => format!("(__global void *)*({place})"),
         }
     });
@@ -104,7 +107,7 @@ fn entry((index, kernel): (usize, &Signature)) -> String {
 }
 
 /// Turns the linker's complaint about a built-in into a refusal.
-fn name_missing(error: Error, build: &Build, link: &str) -> Error {
+fn name_missing(error: Error, build: &BuildFolder, link: &str) -> Error {
     let Error::Compile(messages) = &error else { return error };
     let missing = messages.lines().find_map(|line| line.split_once("undefined symbol: "));
     let Some((_, symbol)) = missing else { return error };
@@ -124,9 +127,9 @@ fn name_missing(error: Error, build: &Build, link: &str) -> Error {
 }
 
 /// A folder with the firmware, in which the tools run. No path of it gets into an image.
-struct Build(TempDir);
+struct BuildFolder(TempDir);
 
-impl Build {
+impl BuildFolder {
     fn new() -> Result<Self, Error> {
         let build = Self(tempfile::tempdir()?);
         fs::create_dir(build.0.path().join("firmware"))?;

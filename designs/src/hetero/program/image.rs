@@ -6,7 +6,7 @@ use elf::ElfBytes;
 use elf::endian::LittleEndian;
 use serde_json::{Value, json};
 
-use super::{Kind, Parameter, Signature};
+use super::signature::{Parameter, ParameterKind, Signature};
 use crate::hetero::Scalar;
 use crate::hetero::map::{LAUNCH, MAX_ARGUMENTS, PROGRAM};
 
@@ -51,23 +51,15 @@ type Described = (String, Vec<(String, usize, Option<String>, usize)>, bool, Opt
 fn signature((name, parameters, has_barrier, required_group): Described) -> Option<Signature> {
     let parameter = |(name, kind, scalar, lanes): (String, usize, Option<String>, usize)| {
         let scalar = scalar.as_deref().and_then(Scalar::named);
-        Some(Parameter { name, kind: *Kind::ALL.get(kind)?, scalar, lanes })
+        Some(Parameter { name, kind: *ParameterKind::ALL.get(kind)?, scalar, lanes })
     };
     let parameters: Vec<_> = parameters.into_iter().map(parameter).collect::<Option<_>>()?;
-    (parameters.len() <= MAX_ARGUMENTS).then_some(Signature {
-        name,
-        parameters,
-        has_barrier,
-        required_group,
-    })
+    let signature = Signature { name, parameters, has_barrier, required_group };
+    (signature.parameters.len() <= MAX_ARGUMENTS).then_some(signature)
 }
 
 impl Image {
-    pub(super) fn parse(bytes: &[u8]) -> Result<Self, String> {
-        Self::read(bytes).map_err(|error| error.to_string())
-    }
-
-    fn read(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
         let elf = ElfBytes::<LittleEndian>::minimal_parse(bytes)?;
         let header = |name: &str| -> Result<_, Box<dyn std::error::Error>> {
             Ok(elf.section_header_by_name(name)?.ok_or(format!("it has no section {name}"))?)

@@ -1,8 +1,8 @@
-//! What is read from LLVM's text of a program, and changed in it.
+//! What is read from a program's LLVM IR, and changed in it.
 
 use std::collections::BTreeMap;
 
-use super::{Kind, Parameter, Signature};
+use super::signature::{Parameter, ParameterKind, Signature};
 use crate::hetero::map::MAX_ARGUMENTS;
 use crate::hetero::{Error, Scalar};
 
@@ -55,15 +55,15 @@ fn parameter(name: &str, space: &str, ty: &str, qualifiers: &str) -> Result<Para
     };
     let scalar = Scalar::named(element);
     let kind = match space {
-        _ if !ty.ends_with('*') && scalar.is_some() && lanes == 1 => Kind::Scalar,
+        _ if !ty.ends_with('*') && scalar.is_some() && lanes == 1 => ParameterKind::Scalar,
         _ if !ty.ends_with('*') => {
             let ty = if lanes > 1 { format!("{element}{lanes}") } else { element.to_owned() };
             return Err(Error::Unsupported(format!("the parameter `{name}`, a `{ty}` by value,")));
         }
-        "2" => Kind::Constant,
-        "3" => Kind::Local,
-        _ if qualifiers.contains("const") => Kind::GlobalConst,
-        _ => Kind::Global,
+        "2" => ParameterKind::Constant,
+        "3" => ParameterKind::Local,
+        _ if qualifiers.contains("const") => ParameterKind::GlobalConst,
+        _ => ParameterKind::Global,
     };
     Ok(Parameter { name: name.to_owned(), kind, scalar, lanes: lanes.next_power_of_two() })
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range as Span;
 
-use super::Method;
 use crate::hetero::map::{DEVICE_MEMORY, GLOBAL, LOCAL, SWITCH_FRAME};
-use crate::hetero::{Access, Argument, Buffer, Error, Kernel, Kind, Parameter, Range};
+use crate::hetero::{
+    Access, Argument, Buffer, Error, Kernel, Method, Parameter, ParameterKind, Range,
+};
 
 /// That of the widest vector.
 const ALIGNMENT: u64 = 128;
@@ -20,13 +21,13 @@ pub(super) fn room(bytes: u64) -> u64 {
 }
 
 /// A buffer, and where the kernel finds it.
-pub(super) struct Placed {
+pub(super) struct MappedBuffer {
     pub name: String,
     pub buffer: Buffer,
     pub address: u32,
 }
 
-impl Placed {
+impl MappedBuffer {
     pub fn room(&self) -> u32 {
         room(self.buffer.bytes.into()) as u32
     }
@@ -43,11 +44,11 @@ impl Placed {
     }
 }
 
-pub(super) struct Layout {
+pub(super) struct Allocation {
     pub group: [usize; 2],
     pub groups: u32,
     /// Each once, however many parameters it is given to.
-    pub buffers: Vec<Placed>,
+    pub buffers: Vec<MappedBuffer>,
     pub arguments: Vec<u64>,
     /// What stores may change.
     pub window: Span<u32>,
@@ -58,7 +59,7 @@ pub(super) struct Layout {
     pub item_stack: u32,
 }
 
-impl Layout {
+impl Allocation {
     /// Stacks lie in local memory if they fit, and else after the buffers. The device's buffers lie in
     /// the global memory if all fit, and else in its part of the DRAM.
     pub fn new(
@@ -87,15 +88,15 @@ impl Layout {
             if local + stack <= LOCAL.size { 0 } else { stack.next_multiple_of(ALIGNMENT) };
         let stacks = stack_stride * cores as u64;
 
-        let mut buffers: Vec<Placed> = Vec::new();
+        let mut buffers: Vec<MappedBuffer> = Vec::new();
         for (argument, Parameter { name, .. }) in arguments.iter().zip(kernel.parameters()) {
             if let Argument::Buffer(buffer) = *argument
                 && buffers.iter().all(|placed| placed.buffer != buffer)
             {
-                buffers.push(Placed { name: name.clone(), buffer, address: buffer.address });
+                buffers.push(MappedBuffer { name: name.clone(), buffer, address: buffer.address });
             }
         }
-        let is_writable = |placed: &Placed| placed.buffer.access != Access::ReadOnly;
+        let is_writable = |placed: &MappedBuffer| placed.buffer.access != Access::ReadOnly;
         buffers.sort_by_key(is_writable);
         let first_stack = if method == Method::Host {
             require("the host's memory", stacks, host_free.len() as u64)?;
@@ -139,8 +140,8 @@ impl Layout {
 
     /// `address` in terms of the nearest buffer, if that is within a mebibyte.
     pub fn describe(&self, address: u32) -> Option<String> {
-        let offset = |placed: &Placed| i64::from(address) - i64::from(placed.address);
-        let distance = |placed: &&Placed| {
+        let offset = |placed: &MappedBuffer| i64::from(address) - i64::from(placed.address);
+        let distance = |placed: &&MappedBuffer| {
             (-offset(placed)).max(offset(placed) - i64::from(placed.buffer.bytes))
         };
         let placed =
@@ -152,7 +153,7 @@ impl Layout {
 }
 
 /// Gives `buffers` their addresses, and returns that of the `stacks` bytes after them.
-fn place_on_device(buffers: &mut [Placed], stacks: u64) -> Result<u32, Error> {
+fn place_on_device(buffers: &mut [MappedBuffer], stacks: u64) -> Result<u32, Error> {
     let needed = stacks + buffers.iter().map(|placed| u64::from(placed.room())).sum::<u64>();
     require("the device's memory", needed, DEVICE_MEMORY.len() as u64)?;
     let mut next = if needed <= GLOBAL.size { GLOBAL.base as u32 } else { DEVICE_MEMORY.start };
@@ -163,7 +164,7 @@ fn place_on_device(buffers: &mut [Placed], stacks: u64) -> Result<u32, Error> {
     Ok(next)
 }
 
-fn require(memory: &'static str, needed: u64, available: u64) -> Result<(), Error> {
+pub(super) fn require(memory: &'static str, needed: u64, available: u64) -> Result<(), Error> {
     if needed <= available { Ok(()) } else { Err(Error::OutOfMemory { memory, needed, available }) }
 }
 
@@ -173,22 +174,20 @@ fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<(), Error> {
         return Err(Error::Arguments(format!("`{name}` takes {wanted} arguments, not {given}")));
     }
     let describe = |kind, scalar: Option<_>| match (kind, scalar) {
-        (Kind::Scalar, Some(scalar)) => format!("`{scalar}`"),
-        (Kind::Local, _) => "a size in local memory".to_owned(),
+        (ParameterKind::Scalar, Some(scalar)) => format!("`{scalar}`"),
+        (ParameterKind::Local, _) => "a size in local memory".to_owned(),
         _ => "a buffer".to_owned(),
     };
     for (parameter, argument) in kernel.parameters().iter().zip(arguments) {
         let wanted = describe(parameter.kind, parameter.scalar);
         let given = match *argument {
-            Argument::Scalar(scalar, _) => describe(Kind::Scalar, Some(scalar)),
-            Argument::Local(_) => describe(Kind::Local, None),
-            Argument::Buffer(_) => describe(Kind::Global, None),
+            Argument::Scalar(scalar, _) => describe(ParameterKind::Scalar, Some(scalar)),
+            Argument::Local(_) => describe(ParameterKind::Local, None),
+            Argument::Buffer(_) => describe(ParameterKind::Global, None),
         };
         if wanted != given {
-            let parameter = &parameter.name;
-            return Err(Error::Arguments(format!(
-                "`{parameter}` of `{name}` takes {wanted}, not {given}"
-            )));
+            let text = format!("`{}` of `{name}` takes {wanted}, not {given}", parameter.name);
+            return Err(Error::Arguments(text));
         }
     }
     Ok(())

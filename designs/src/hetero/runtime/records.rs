@@ -1,11 +1,13 @@
 //! The records in DRAM by which the driver and the cores talk, as `firmware/records.h` declares them.
 
+use cyclane_accel::job::Failure;
 use cyclane_ip::cpu::Cause;
 
-use super::Method;
-use super::layout::Layout;
+use super::layout::Allocation;
 use crate::hetero::map::MAX_ARGUMENTS;
-use crate::hetero::{CoreReport, Element, Error, Fault, Kernel, Place, Range, Side};
+use crate::hetero::{
+    CoreProfile, Error, Kernel, KernelFault, Location, Method, Number, Range, Side,
+};
 
 /// A core takes at most this part of what its speed would earn it of the work that is left.
 const CAUTION: f64 = 1.0 / 1.5;
@@ -26,7 +28,7 @@ pub(super) struct Core {
 pub(super) fn launch(
     kernel: &Kernel,
     range: Range,
-    layout: &Layout,
+    layout: &Allocation,
     cores: &[Core],
     method: Method,
 ) -> Vec<u8> {
@@ -60,7 +62,7 @@ pub(super) struct Record {
     /// The return address.
     caller: u32,
     item: [u32; 2],
-    report: CoreReport,
+    pub profile: CoreProfile,
 }
 
 impl Record {
@@ -68,7 +70,7 @@ impl Record {
 
     pub fn new(core: Core, bytes: &[u8]) -> Self {
         let (words, wide) = (u32::from_bytes(bytes), u64::from_bytes(bytes));
-        let report = CoreReport {
+        let profile = CoreProfile {
             side: core.side,
             index: core.index,
             items: words[7],
@@ -78,20 +80,8 @@ impl Record {
             data_misses: words[13],
             second_level_misses: words[14],
         };
-        let (cause, item) = (Cause::from_code(words[1]), [words[5], words[6]]);
-        Self {
-            ending: words[0],
-            cause,
-            pc: words[2],
-            value: words[3],
-            caller: words[4],
-            item,
-            report,
-        }
-    }
-
-    pub fn report(&self) -> CoreReport {
-        self.report
+        let [ending, cause, pc, value, caller, x, y] = std::array::from_fn(|at| words[at]);
+        Self { ending, cause: Cause::from_code(cause), pc, value, caller, item: [x, y], profile }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -103,26 +93,24 @@ impl Record {
 pub(super) fn check(
     records: &[Record],
     kernel: &Kernel,
-    layout: &Layout,
+    layout: &Allocation,
     patience: u64,
-) -> Result<(), Error> {
+) -> Result<(), Failure> {
     let failures = records.iter().filter(|record| record.has_failed());
     let Some(record) = failures.min_by_key(|record| record.cause == Some(Cause::Interrupt)) else {
         let is_whole = records.iter().all(|record| record.ending == FINISHED);
-        return if is_whole {
-            Ok(())
-        } else {
-            Err(Error::Stuck("a core went to sleep without a report"))
-        };
+        return is_whole.then_some(()).ok_or_else(|| Failure::fault("a core has made no report"));
     };
     let (call, value) = (record.caller.wrapping_sub(4), record.value);
     let (fault, pc) = match record.cause {
-        _ if record.ending == DIVERGED => (Fault::Barrier, call),
-        Some(Cause::Interrupt) => (Fault::NeverEnds(patience), record.pc),
-        Some(cause) => (Fault::Trap { cause, value, near: layout.describe(value) }, record.pc),
-        None => return Err(Error::Stuck("a core's report is damaged")),
+        _ if record.ending == DIVERGED => (KernelFault::Barrier, call),
+        Some(Cause::Interrupt) => (KernelFault::NeverEnds(patience), record.pc),
+        Some(cause) => {
+            (KernelFault::Trap { cause, value, near: layout.describe(value) }, record.pc)
+        }
+        None => return Err(Failure::fault("a core's report is damaged")),
     };
     let line = kernel.image.line(pc).or_else(|| kernel.image.line(call));
-    let place = Place { line, pc, item: record.item, core: record.report.name() };
-    Err(Error::Kernel { fault, place: Box::new(place) })
+    let place = Location { line, pc, item: record.item, core: record.profile.name() };
+    Err(Error::Kernel { fault, place: Box::new(place) }.into())
 }

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::maxwell::{
-    Conditions, Element, Error, Exchange, Kernels, Material, Mesh, Plane, Problem, Schedule,
-    Settings, Source, Split,
-};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use cyclane_accel::flags::{DramFlags, within};
 use cyclane_testbench::axi::DramSettings;
 
-use super::{AXIS_NAMES, Run, values};
-use cyclane_accel::prelude::*;
+use super::values::{self, AXIS_NAMES};
+use crate::maxwell::{
+    Conditions, Exchange, Kernels, MAX_BOARDS, Material, Mesh, Plane, Problem, ReferenceElement,
+    Schedule, Settings, Source,
+};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -19,7 +19,7 @@ use cyclane_accel::prelude::*;
 pub struct Flags {
     /// Your own mesh of tetrahedra: Gambit .neu or Gmsh .msh [default: the built-in cube]
     #[arg(long, value_name = "FILE")]
-    mesh: Option<PathBuf>,
+    pub mesh: Option<PathBuf>,
     /// Cut the built-in cube [-1, 1]³ into N³ cells of six elements
     #[arg(long, value_name = "N", default_value_t = 3, conflicts_with = "mesh")]
     cube: usize,
@@ -31,10 +31,10 @@ pub struct Flags {
     order: usize,
     /// When to stop
     #[arg(long, value_name = "T", default_value_t = 0.75)]
-    final_time: f64,
+    pub final_time: f64,
     /// The time steps [default: as few as are safe]
     #[arg(long, value_name = "N")]
-    steps: Option<u64>,
+    pub steps: Option<u64>,
     /// Fill a region, such as glass:eps=2.25,mu=1,sigma=0,sigma-m=0; repeatable [default: vacuum]
     #[arg(long, value_name = "REGION:KEY=X,…", value_parser = values::material)]
     material: Vec<(String, Material)>,
@@ -49,7 +49,7 @@ pub struct Flags {
     slice: (usize, Option<f64>),
     /// The fields that --plot draws, from hx to ez
     #[arg(long, value_name = "NAME,…", default_value = "ez", value_delimiter = ',', value_parser = values::field)]
-    field: Vec<usize>,
+    pub field: Vec<usize>,
 
     /// Columns of the derivative matrices in a cycle [default: all up to order 4, then half]
     #[arg(long, value_name = "N", help_heading = "Hardware")]
@@ -65,17 +65,16 @@ pub struct Flags {
     flush_to_zero: bool,
     /// Run one kernel without the other, to measure it; the fields then solve nothing
     #[arg(long, value_enum, value_name = "KERNEL", ignore_case = true, help_heading = "Hardware")]
-    alone: Option<Alone>,
-    /// The latency of each board's memory
-    #[arg(long, value_name = "CYCLES", default_value_t = DramSettings::default().latency, value_parser = clap::value_parser!(u32).range(1..=10_000), help_heading = "Hardware")]
-    memory_latency: u32,
+    alone: Option<Kernels>,
+    #[command(flatten, next_help_heading = "Hardware")]
+    dram: DramFlags,
     /// Hold each board's memory to this many bytes a cycle; 169 is 34.1 GB/s at 202 MHz [default: no limit]
-    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Hardware")]
+    #[arg(long, value_name = "BYTES", value_parser = within(1..=u32::MAX), help_heading = "Hardware")]
     memory_bandwidth: Option<u32>,
 
     /// 1 to 64 [default: 1, or as many as --topology names]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64), help_heading = "Boards")]
-    boards: Option<u8>,
+    #[arg(long, value_name = "N", value_parser = within(1..=MAX_BOARDS), help_heading = "Boards")]
+    boards: Option<usize>,
     /// ring, torus, torus:WxH, clique, host, or links such as n00:acl0:ch0-n01:acl0:ch0, listed or in a file; repeatable for links [default: ring]
     #[arg(long, value_name = "T", help_heading = "Boards")]
     topology: Vec<String>,
@@ -86,10 +85,10 @@ pub struct Flags {
     #[arg(long, value_name = "CYCLES", default_value_t = Exchange::CABLE, help_heading = "Boards")]
     cable: usize,
     /// Give each linked board a clock of its own, up to this far from the first's [default: one clock]
-    #[arg(long, value_name = "X", help_heading = "Boards")]
-    pub(super) ppm: Option<f64>,
+    #[arg(long, value_name = "X", value_parser = within(-500.0..=500.0), help_heading = "Boards")]
+    ppm: Option<f64>,
     /// The chance that a cable inverts a bit
-    #[arg(long, value_name = "R", default_value_t = 0.0, help_heading = "Boards")]
+    #[arg(long, value_name = "R", default_value_t = 0.0, value_parser = within(0.0..=1.0), help_heading = "Boards")]
     bit_error_rate: f64,
     /// The seed of the bit errors
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Boards")]
@@ -103,54 +102,17 @@ enum Start {
     Zero,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Alone {
-    Volume,
-    Surface,
-}
-
 impl Flags {
-    pub(super) fn run(&self, ppm: Option<f64>) -> Result<Run> {
-        let (exchange, conditions) = (self.exchange(ppm.is_none())?, self.conditions()?);
-        ensure!(
-            matches!(exchange, Exchange::Links { .. })
-                || self.ppm.is_none() && self.bit_error_rate == 0.0,
-            "--ppm and --bit-error-rate need links; give --boards 2 or more, and a topology other than host"
-        );
-        // A large mesh takes long to make, so all that can be refused without it comes first.
-        let element = Element::new(self.order).context("--order")?;
-        let settings = self.settings(&element, exchange)?;
-        Schedule::check(self.final_time, self.steps).context("--final-time and --steps")?;
-        let problem = self.problem(&element)?;
-        let origin = match &self.mesh {
-            Some(path) => path.display().to_string(),
-            None => "the built-in cube".to_owned(),
-        };
-        Ok(Run {
-            origin,
-            starts_from_mode: self
-                .start
-                .map_or(self.source.is_empty(), |start| start == Start::Mode),
-            plane: self.plane(problem.mesh())?,
-            fields_drawn: self.field.clone(),
-            split: Split::new(problem.mesh(), settings.exchange.boards()).context("--boards")?,
-            schedule: self.schedule(&problem)?,
-            problem,
-            settings,
-            conditions,
-        })
+    pub fn starts_from_mode(&self) -> bool {
+        self.start.map_or(self.source.is_empty(), |start| start == Start::Mode)
     }
 
-    fn problem(&self, element: &Element) -> Result<Problem> {
+    pub fn problem(&self, element: &ReferenceElement) -> Result<Problem> {
         let mesh = match &self.mesh {
             Some(path) => values::mesh(path, element).context("--mesh")?,
-            None => Mesh::cube_for(self.cube, element).map_err(|error| {
-                let flag = if matches!(error, Error::Nodes(_)) { "--order" } else { "--cube" };
-                anyhow::Error::new(error).context(flag)
-            })?,
+            None => Mesh::cube_for(self.cube, element).context("--cube and --order")?,
         };
-        let mut problem = Problem::new(mesh.scaled(self.scale).context("--scale")?, self.order)
-            .context("--order")?;
+        let mut problem = Problem::new(mesh.scaled(self.scale)?, element.order())?;
         for (region, material) in &self.material {
             problem.fill(region, *material).context("--material")?;
         }
@@ -167,32 +129,32 @@ impl Flags {
         Ok(problem)
     }
 
-    fn schedule(&self, problem: &Problem) -> Result<Schedule> {
+    pub fn schedule(&self, problem: &Problem) -> Result<Schedule> {
         let schedule =
             problem.schedule(self.final_time, self.steps).context("--final-time and --steps")?;
-        let kernels = self.alone.map_or(Kernels::Both, |alone| match alone {
-            Alone::Volume => Kernels::Volume,
-            Alone::Surface => Kernels::Surface,
-        });
-        Ok(Schedule { kernels, ..schedule })
+        Ok(Schedule { kernels: self.alone.unwrap_or_default(), ..schedule })
     }
 
-    pub(super) fn settings(&self, element: &Element, exchange: Exchange) -> Result<Settings> {
-        let usual = Settings::new(element);
-        let (face_lanes, flush_to_zero) = (self.face_lanes, self.flush_to_zero);
-        let mut settings = Settings { face_lanes, flush_to_zero, ..usual };
-        settings.check_with(element).context("--face-lanes")?;
-        settings.volume_unroll = self.volume_unroll.unwrap_or(settings.volume_unroll);
-        settings.check_with(element).context("--volume-unroll")?;
-        settings.surface_unroll = self.surface_unroll.unwrap_or(settings.surface_unroll);
-        settings.check_with(element).context("--surface-unroll")?;
-        settings.exchange = exchange;
-        settings.check_with(element).context("--topology, --link-lanes and --cable")?;
+    pub fn settings(&self) -> Result<Settings> {
+        let usual = Settings::new(ReferenceElement::of_order(self.order)?);
+        let settings = Settings {
+            volume_unroll: self.volume_unroll.unwrap_or(usual.volume_unroll),
+            surface_unroll: self.surface_unroll.unwrap_or(usual.surface_unroll),
+            face_lanes: self.face_lanes,
+            flush_to_zero: self.flush_to_zero,
+            exchange: self.exchange()?,
+            ..usual
+        };
+        settings.check()?;
+        ensure!(
+            settings.exchange.ports() > 0 || self.ppm.is_none() && self.bit_error_rate == 0.0,
+            "--ppm and --bit-error-rate need links; give --boards 2 or more, and a topology other than host"
+        );
         Ok(settings)
     }
 
-    fn exchange(&self, shares_clock: bool) -> Result<Exchange> {
-        let (boards, text) = (self.boards.map(usize::from), self.topology.join(","));
+    fn exchange(&self) -> Result<Exchange> {
+        let (boards, text) = (self.boards, self.topology.join(","));
         let name = text.trim().to_lowercase();
         Ok(match (boards, name.as_str()) {
             (None, "") | (Some(1), "" | "ring" | "torus" | "clique" | "host") => Exchange::None,
@@ -202,33 +164,19 @@ impl Flags {
             _ => {
                 let text = if name.is_empty() { "ring" } else { &text };
                 let topology = values::topology(text, boards).context("--topology")?;
-                Exchange::Links {
-                    topology,
-                    lanes: self.link_lanes,
-                    cable: self.cable,
-                    shares_clock,
-                }
+                let (lanes, shares_clock) = (self.link_lanes, self.ppm.is_none());
+                Exchange::Links { topology, lanes, cable: self.cable, shares_clock }
             }
         })
     }
 
-    fn conditions(&self) -> Result<Conditions> {
-        let (ppm, bit_error_rate) = (self.ppm.unwrap_or(0.0), self.bit_error_rate);
-        ensure!(ppm.abs() <= 500.0, "--ppm is -500 to 500, which the links make up for, not {ppm}");
-        ensure!(
-            (0.0..=1.0).contains(&bit_error_rate),
-            "--bit-error-rate is 0 to 1, not {bit_error_rate}"
-        );
-        let dram = DramSettings {
-            latency: self.memory_latency,
-            bandwidth: self.memory_bandwidth.map_or(f64::INFINITY, f64::from),
-            seed: self.seed,
-            ..Default::default()
-        };
-        Ok(Conditions { dram, ppm, bit_error_rate })
+    pub fn conditions(&self) -> Conditions {
+        let bandwidth = self.memory_bandwidth.map_or(f64::INFINITY, f64::from);
+        let dram = DramSettings { bandwidth, seed: self.seed, ..self.dram.settings() };
+        Conditions { dram, ppm: self.ppm.unwrap_or(0.0), bit_error_rate: self.bit_error_rate }
     }
 
-    fn plane(&self, mesh: &Mesh) -> Result<Plane> {
+    pub fn plane(&self, mesh: &Mesh) -> Result<Plane> {
         let (axis, [low, high]) = (self.slice.0, mesh.bounds()[self.slice.0]);
         let (position, name) = (self.slice.1.unwrap_or((low + high) / 2.0), AXIS_NAMES[axis]);
         ensure!(

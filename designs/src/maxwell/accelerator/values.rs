@@ -1,13 +1,16 @@
 //! The values of the Maxwell solver's flags.
 
-use std::fs;
 use std::path::Path;
 
-use crate::maxwell::{Element, Material, Mesh, Source};
 use anyhow::{Context, Result, bail, ensure};
+use cyclane_accel::files;
+use cyclane_import::text::decode;
 use cyclane_ip::fabric::Topology;
 
-use super::{AXIS_NAMES, FIELD_NAMES};
+use crate::maxwell::{Material, Mesh, ReferenceElement, Source};
+
+pub const FIELD_NAMES: [&str; 6] = ["Hx", "Hy", "Hz", "Ex", "Ey", "Ez"];
+pub const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 
 /// Above what the most elements take in either format.
 const LARGEST_MESH_FILE: u64 = 1 << 32;
@@ -82,8 +85,9 @@ fn index_of(text: &str, names: &[&str]) -> Result<usize> {
     index.with_context(|| format!("{text:?} is none of {}", names.join(", ")))
 }
 
-pub fn mesh(path: &Path, element: &Element) -> Result<Mesh> {
-    Mesh::parse_for(&read(path, LARGEST_MESH_FILE)?, element)
+pub fn mesh(path: &Path, element: &ReferenceElement) -> Result<Mesh> {
+    ensure!(path.is_file() || !path.exists(), "{} is no ordinary file", path.display());
+    Mesh::parse_for(&files::read(path, LARGEST_MESH_FILE)?, element)
         .with_context(|| path.display().to_string())
 }
 
@@ -108,8 +112,10 @@ pub fn topology(text: &str, boards: Option<usize>) -> Result<Topology> {
             Topology::torus(width, height)?
         }
         _ if Path::new(text).is_file() => {
-            let bytes = read(Path::new(text), LARGEST_LIST_FILE)?;
-            encoding_rs::UTF_8.decode(&bytes).0.parse().with_context(|| text.to_owned())?
+            let bytes = files::read(Path::new(text), LARGEST_LIST_FILE)?;
+            // A comment may hold any bytes, and a link with a malformed one is refused.
+            let list = decode(&bytes).unwrap_or_else(|error| error.into_lossy().into());
+            list.parse().with_context(|| text.to_owned())?
         }
         _ if name.contains(':') => text.parse()?,
         _ => bail!(
@@ -117,23 +123,11 @@ pub fn topology(text: &str, boards: Option<usize>) -> Result<Topology> {
         ),
     };
     let joined = topology.boards();
-    match boards {
-        Some(boards) if boards > joined => {
-            bail!(
-                "the topology is disconnected: its links join only {joined} of the {boards} boards"
-            )
-        }
-        Some(boards) if boards < joined => {
-            bail!("it joins {joined} boards, but --boards is {boards}")
-        }
-        _ => Ok(topology),
-    }
-}
-
-fn read(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let failure = || format!("cannot read {}", path.display());
-    let metadata = fs::metadata(path).with_context(failure)?;
-    ensure!(metadata.is_file(), "{} is no ordinary file", path.display());
-    ensure!(metadata.len() <= most, "{} is past the limit of {} MiB", path.display(), most >> 20);
-    fs::read(path).with_context(failure)
+    let boards = boards.unwrap_or(joined);
+    ensure!(
+        boards <= joined,
+        "it is disconnected: its links join only {joined} of the {boards} boards"
+    );
+    ensure!(boards == joined, "it joins {joined} boards, but --boards is {boards}");
+    Ok(topology)
 }

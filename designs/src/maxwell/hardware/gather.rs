@@ -4,9 +4,8 @@ use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::{Bursts, Command, ReadPort, read_master};
 use cyclane_ip::{Float, StreamExt};
 
-use super::streams::{records, repeat};
-use super::{BURSTS, Fields};
-use crate::maxwell::Element;
+use super::streams::{BURSTS, FieldPair, records, repeat};
+use crate::maxwell::ReferenceElement;
 use crate::maxwell::layout::{IN_ORDER, Node, SLOT_BITS, VIEW_BITS, WORD_BYTES};
 
 /// Enough for a word in every cycle, at a latency of over 100 cycles.
@@ -15,10 +14,10 @@ const SINGLE_WORDS: Bursts = Bursts { longest: 1, outstanding: 128, buffer: 128,
 /// Reads the nodes of each linked face from the array `slots`, one in a cycle.
 #[module(name = "maxwell_gather")]
 pub(super) fn gather(
-    element: &Element,
+    element: &ReferenceElement,
     slots: Signal,
     links: Stream<Signal>,
-) -> (ReadPort, Stream<Fields>) {
+) -> (ReadPort, Stream<FieldPair>) {
     let visits = repeat(links, element.face_nodes());
     let row = 1 << visits.data.1.width();
     let nodes = element.views().iter().enumerate().flat_map(|(code, nodes)| {
@@ -38,7 +37,7 @@ pub(super) fn gather(
 }
 
 /// The number of the first word of the slot in the lowest bits of `link`.
-pub(super) fn first_word(element: &Element, link: Signal) -> Signal {
+pub(super) fn first_word(element: &ReferenceElement, link: Signal) -> Signal {
     link.low(SLOT_BITS).widen(32) * element.nodes()
 }
 

@@ -9,18 +9,14 @@ use cyclane_hdl::prelude::*;
 use cyclane_ip::axi::{
     Command, ReadPort, RegisterFile, WritePort, WriteWord, read_master, write_master,
 };
-use cyclane_ip::fabric::{self, BOARD_BITS, Fabric, Flit, PORT_BITS, Routing};
+use cyclane_ip::fabric::{BOARD_BITS, Fabric, Flit};
 use cyclane_ip::{Beat, Float, StreamExt};
 
-use super::control::Control;
+use super::control::Sequencer;
 use super::gather::{address_of, first_word, gather};
-use super::streams::{bits_of, records, repeat};
-use super::{BURSTS, Build, reg};
-use crate::maxwell::layout::{Export, SLOT_BITS};
-use crate::maxwell::{Element, Exchange};
-
-/// The bytes of a node's fields, and of a header.
-const BEAT_BYTES: usize = 24;
+use super::streams::{BURSTS, bits_of, records, repeat};
+use crate::maxwell::layout::{BEAT_BYTES, HaloEntry, SLOT_BITS};
+use crate::maxwell::{Exchange, ReferenceElement, Settings, registers as reg};
 
 pub(super) struct Halo {
     /// Whether this stage's faces are all in their slots.
@@ -31,24 +27,25 @@ pub(super) struct Halo {
     pub writes: Option<WritePort>,
 }
 
+/// Exchanges the faces once for each of `launches`. `through_links` carries packets, if there are links.
 #[hardware]
 pub(super) fn exchange(
-    build: Build<'_>,
+    settings: &Settings,
     file: &RegisterFile,
-    control: &Control,
+    control: &Sequencer,
     launches: Stream<()>,
+    through_links: impl FnOnce(Fabric, Stream<Flit>) -> Stream<Beat>,
 ) -> Halo {
-    let Build { settings, element } = build;
+    let (element, fabric) = (settings.element, settings.exchange.fabric());
+    if fabric.is_none() {
+        file.set(reg::LINKS_UP, 0);
+        file.set(reg::JOBS, 0);
+    }
     if settings.exchange == Exchange::None {
         launches.ready.set(true);
         file.set(reg::PACKED, false);
-        file.set(reg::LINKS_UP, 0);
-        return Halo {
-            has_arrived: true.into(),
-            is_finished: true.into(),
-            reads: vec![],
-            writes: None,
-        };
+        let always = Signal::from(true);
+        return Halo { has_arrived: always, is_finished: always, reads: vec![], writes: None };
     }
     let faces = file.get(reg::HALO_FACES);
     let list = launches.map(|()| Command { address: file.get(reg::EXPORTS), beats: faces });
@@ -60,9 +57,8 @@ pub(super) fn exchange(
     };
     let has_sent = has_all(packets.fire() & packets.data.beat.last, control.ends_stage);
 
-    let fabric = settings.exchange.fabric();
     let arrivals = match fabric {
-        Some(fabric) => through_links(fabric, file, packets),
+        Some(fabric) => through_links(fabric, packets),
         None => packets.map(|flit| flit.beat),
     };
     let (writes, (stores, is_odd)) =
@@ -78,24 +74,20 @@ pub(super) fn exchange(
         }
         None => through_host(file, control, is_stored),
     };
-    Halo {
-        has_arrived,
-        is_finished: has_sent & has_arrived,
-        reads: reads.to_vec(),
-        writes: Some(writes),
-    }
+    let is_finished = has_sent & has_arrived;
+    Halo { has_arrived, is_finished, reads: reads.to_vec(), writes: Some(writes) }
 }
 
 /// A packet for each entry of each `list`.
 #[module(name = "maxwell_send")]
 fn send(
-    element: &Element,
+    element: &ReferenceElement,
     slots: Signal,
     is_odd: Signal,
     list: Stream<Command>,
 ) -> ([ReadPort; 2], Stream<Flit>) {
     let (list_port, words) = read_master(BURSTS, list);
-    let [links, labels] = records::<Export<Float>>(words, 1).map(|all| all[0]).fork();
+    let [links, labels] = records::<HaloEntry<Float>>(words, 1).map(|all| all[0]).fork();
     let (node_port, nodes) = gather(element, slots, links.map(|export| export.link.bits()));
     let labels = labels.map(|to| (to.board.bits().low(BOARD_BITS), to.slot.bits().low(SLOT_BITS)));
 
@@ -117,7 +109,7 @@ fn send(
 /// Writes each packet into its slot. As one is in memory, it gives a pulse and whether its stage is odd.
 #[module(name = "maxwell_receive")]
 fn receive(
-    element: &Element,
+    element: &ReferenceElement,
     slots: [Signal; 2],
     packets: Stream<Beat>,
 ) -> (WritePort, (Signal, Signal)) {
@@ -138,39 +130,14 @@ fn receive(
     (port, (stored.valid, stored.data.1))
 }
 
-#[hardware]
-fn through_links(settings: Fabric, file: &RegisterFile, packets: Stream<Flit>) -> Stream<Beat> {
-    let route = |board: usize| {
-        let low = board * PORT_BITS;
-        file.get(reg::ROUTES.at(low / 32)).bits(low % 32..low % 32 + PORT_BITS)
-    };
-    let routing =
-        Routing { own: file.get(reg::BOARD), ports: (0..settings.boards).map(route).collect() };
-    // Narrowing by a whole factor has no latency, so the board's number stays beside its beats.
-    let packets = packets.register();
-    let narrow = packets.map(|flit| flit.beat).convert_width(settings.flit().beat.data.width());
-    let node = fabric::node(
-        "link",
-        settings,
-        routing,
-        narrow.map(|beat| Flit { board: packets.data.board, beat }),
-    );
-
-    let layers = node.links.iter().rev().filter_map(|status| status.reliable);
-    let links_up = cat(layers.map(|layer| layer.open & !layer.partner_reset & !layer.timed_out));
-    file.set(reg::LINKS_UP, links_up.widen(reg::LINKS_UP.width));
-    node.received.map(|flit| flit.beat).convert_width(8 * BEAT_BYTES)
-}
-
 /// The packets have come straight back into slots of this board. Returns whether the host has taken
 /// them, and has brought those of the other boards.
 #[hardware]
-fn through_host(file: &RegisterFile, control: &Control, is_stored: Signal) -> Signal {
+fn through_host(file: &RegisterFile, control: &Sequencer, is_stored: Signal) -> Signal {
     let [has_told, is_delivered] = [(); 2].map(|()| Reg::with_reset(bit()));
     let is_packed = control.is_in_stage & is_stored;
     has_told.set(is_packed & !control.ends_stage);
     is_delivered.set((is_delivered | has_told & file.get(reg::DELIVERED)) & !control.ends_stage);
     file.set(reg::PACKED, is_packed & !has_told);
-    file.set(reg::LINKS_UP, 0);
     *is_delivered
 }

@@ -10,8 +10,7 @@ use cyclane_hdl::prelude::*;
 use cyclane_ip::{Float, Fpu, StreamExt, tree};
 use ndarray::Array2;
 
-use super::streams::count_round;
-use super::{FORMAT, Fields};
+use super::streams::{FORMAT, FieldPair, count_modulo};
 
 /// A row's sum comes round again no sooner than this, so that the adder has finished with it.
 const FEWEST_ROWS_IN_TURN: usize = Float::ADD_LATENCY + 2;
@@ -21,8 +20,8 @@ const FEWEST_ROWS_IN_TURN: usize = Float::ADD_LATENCY + 2;
 pub(super) fn product(
     matrices: &[Array2<f64>],
     unroll: usize,
-    entries: Stream<Vec<Fields>>,
-) -> Stream<Vec<Fields>> {
+    entries: Stream<Vec<FieldPair>>,
+) -> Stream<Vec<FieldPair>> {
     let (rows, passes, lanes) =
         (matrices[0].nrows(), matrices[0].ncols() / unroll, entries.data.len());
     let turns = if passes > 1 { rows.max(FEWEST_ROWS_IN_TURN) } else { rows };
@@ -36,12 +35,12 @@ pub(super) fn product(
     };
     let steps = Stream::new(is_loaded | turn.ne(0), (*address, is_first_pass, is_result));
     let begins_pass = steps.fire() & turn.eq(0);
-    let _ = count_round(turn, turns, steps.fire());
-    let _ = count_round(address, passes * turns, steps.fire());
+    let _ = count_modulo(turn, turns, steps.fire());
+    let _ = count_modulo(address, passes * turns, steps.fire());
 
     entries.ready.set(!is_loaded | begins_pass);
     let loads = entries.fire();
-    is_loaded.set(count_round(place, unroll / lanes, loads) & loads | is_loaded & !begins_pass);
+    is_loaded.set(count_modulo(place, unroll / lanes, loads) & loads | is_loaded & !begins_pass);
 
     let sums = steps.pipeline(|(address, is_first_pass, is_result)| {
         let column = |index: usize| {
@@ -62,7 +61,8 @@ pub(super) fn product(
                 sum
             }
         };
-        let sums = |matrix| -> Fields { from_fn(|half| from_fn(|axis| sum(matrix, half, axis))) };
+        let sums =
+            |matrix| -> FieldPair { from_fn(|half| from_fn(|axis| sum(matrix, half, axis))) };
         (Vec::from_iter((0..matrices.len()).map(sums)), is_result)
     });
     sums.filter(|&(_, is_result)| is_result).map(|(sums, _)| sums)
@@ -72,11 +72,11 @@ pub(super) fn product(
 #[module(name = "maxwell_column")]
 fn column(
     weights: &[Vec<f64>],
-    entry: Fields,
+    entry: FieldPair,
     is_loading: Signal,
     begins_pass: Signal,
     address: Signal,
-) -> Vec<Fields> {
+) -> Vec<FieldPair> {
     let words =
         weights.iter().map(|row| Vec::from_iter(row.iter().map(|&w| Float::constant(FORMAT, w))));
     let table = Memory::new(vec![Float::zero(FORMAT); weights[0].len()], weights.len())

@@ -1,11 +1,16 @@
-//! Small changes to streams, which several kernels need.
+//! The types that flow between the kernels, and adapters for their streams.
 
 use cyclane_hdl::prelude::*;
-use cyclane_ip::axi::ReadWord;
-use cyclane_ip::{Beat, Float, StreamExt};
+use cyclane_ip::axi::{Bursts, ReadWord, Widths};
+use cyclane_ip::{Beat, Float, Format, StreamExt};
 
-use super::FORMAT;
 use crate::maxwell::layout::{Record, WORD_BYTES, WORD_ITEMS};
+
+/// H and E.
+pub(super) type FieldPair = [[Float; 3]; 2];
+
+pub(super) const FORMAT: Format = Format::F32;
+pub(super) const BURSTS: Bursts = Bursts::new(Widths { data: 8 * WORD_BYTES, address: 64, id: 1 });
 
 /// The records in `words`, `count` at a time.
 pub(super) fn records<R: Record<Float> + Bundle>(
@@ -22,11 +27,11 @@ pub(super) fn records<R: Record<Float> + Bundle>(
 }
 
 /// The items in `bits`, from the lowest.
-pub(super) fn items_of(bits: Signal) -> impl Iterator<Item = Float> {
+fn items_of(bits: Signal) -> impl Iterator<Item = Float> {
     (0..bits.width()).step_by(32).map(move |low| Float::from_bits(FORMAT, bits.bits(low..low + 32)))
 }
 
-/// The reverse.
+/// The bits of `items`, with the first in the lowest.
 pub(super) fn bits_of(items: &[Float]) -> Signal {
     cat(items.iter().rev().map(|item| item.bits()))
 }
@@ -36,18 +41,18 @@ pub(super) fn word_of(record: impl Record<Float>) -> Signal {
     bits_of(&record.items()).widen(8 * WORD_BYTES)
 }
 
-/// Each item `count` times, with the number of the time.
+/// Each item `count` times, with the index of the repeat.
 #[module(name = "maxwell_repeat")]
 pub(super) fn repeat<T: Bundle>(items: Stream<T>, count: usize) -> Stream<(T, Signal)> {
     let time = Reg::with_reset(unsigned(width_for(count - 1)));
     let repeated = Stream::new(items.valid, (items.data.clone(), *time));
-    items.ready.set(repeated.ready & count_round(time, count, repeated.fire()));
+    items.ready.set(repeated.ready & count_modulo(time, count, repeated.fire()));
     repeated
 }
 
-/// Counts the cycles in which `advances` is 1, round `count` values. Returns whether it is at the last.
+/// Counts modulo `count` in each cycle in which `advances` is 1. Returns whether it is at `count` − 1.
 #[track_caller]
-pub(super) fn count_round(counter: Reg, count: usize, advances: Signal) -> Signal {
+pub(super) fn count_modulo(counter: Reg, count: usize, advances: Signal) -> Signal {
     let is_last = counter.eq(count - 1);
     when(advances, || counter.set(mux(is_last, 0, counter + 1)));
     is_last

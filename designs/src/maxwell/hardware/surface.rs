@@ -11,8 +11,8 @@ use ndarray::Axis;
 
 use super::gather::{gather, is_wall};
 use super::product::product;
-use super::streams::{count_round, repeat};
-use super::{Build, Fields};
+use super::streams::{FieldPair, count_modulo, repeat};
+use crate::maxwell::Settings;
 use crate::maxwell::element::View;
 use crate::maxwell::layout::Face;
 
@@ -23,16 +23,16 @@ pub(super) const BANKS: usize = 4;
 /// comes from the array `slots`.
 #[module(name = "maxwell_surface")]
 pub(super) fn surface(
-    build: Build<'_>,
+    settings: &Settings,
     slots: Signal,
     faces: Stream<Vec<Face<Float>>>,
-    nodes: Stream<Fields>,
-) -> (Vec<ReadPort>, Stream<Fields>) {
-    let Build { settings, element } = build;
+    nodes: Stream<FieldPair>,
+) -> (Vec<ReadPort>, Stream<FieldPair>) {
+    let element = settings.element;
     let [links, faces] = faces.fork();
     let links = if settings.face_lanes == 1 { vec![links] } else { links.fork::<2>().to_vec() };
     let (mut ports, mut sides) =
-        (Vec::new(), inner_sides(build, nodes).map(|inner| (inner, vec![])));
+        (Vec::new(), inner_sides(settings, nodes).map(|inner| (inner, vec![])));
     for (lane, links) in links.into_iter().enumerate() {
         let (port, outer) = gather(element, slots, links.map(|faces| faces[lane].link.bits()));
         sides = sides
@@ -46,17 +46,17 @@ pub(super) fn surface(
         Vec::from_iter((0..faces.len()).map(|lane| flux(faces[lane], inner[lane], outer[lane])))
     });
 
-    let columns = visits(build).concat().into_iter();
+    let columns = visits(settings).concat().into_iter();
     let columns = columns.map(|(face, node)| face * element.face_nodes() + node);
     let lift = element.lift.select(Axis(1), &Vec::from_iter(columns));
     (ports, product(&[lift], settings.surface_unroll, fluxes.fifo(64)).map(|sums| sums[0]))
 }
 
 #[module(name = "maxwell_flux")]
-fn flux(face: Face<Float>, inner: Fields, outer: Fields) -> Fields {
+fn flux(face: Face<Float>, inner: FieldPair, outer: FieldPair) -> FieldPair {
     let Face { normal, penalty, coupling, link } = face;
     let outer = [outer[0], mux(is_wall(link.bits()), outer[1].map(|part| -part), outer[1])];
-    let jumps: Fields = from_fn(|half| from_fn(|axis| outer[half][axis] - inner[half][axis]));
+    let jumps: FieldPair = from_fn(|half| from_fn(|axis| outer[half][axis] - inner[half][axis]));
     [
         upwind(normal, penalty[0], jumps[0], -coupling[0], jumps[1]),
         upwind(normal, penalty[1], jumps[1], coupling[1], jumps[0]),
@@ -79,8 +79,8 @@ fn upwind(
 }
 
 /// For each cycle of an element, each lane's face and the node on that.
-fn visits(Build { settings, element }: Build<'_>) -> Vec<Vec<(usize, usize)>> {
-    let lanes = settings.face_lanes;
+fn visits(settings: &Settings) -> Vec<Vec<(usize, usize)>> {
+    let (element, lanes) = (settings.element, settings.face_lanes);
     let visit = |first: usize, node| (first..first + lanes).map(|face| (face, node)).collect();
     let firsts = (0..4).step_by(lanes);
     firsts.flat_map(|first| (0..element.face_nodes()).map(move |node| visit(first, node))).collect()
@@ -88,15 +88,15 @@ fn visits(Build { settings, element }: Build<'_>) -> Vec<Vec<(usize, usize)>> {
 
 /// Stores each element's nodes, and reads them out in the order of the [`visits`].
 #[module(name = "maxwell_inner_sides")]
-fn inner_sides(build: Build<'_>, nodes: Stream<Fields>) -> Stream<Vec<Fields>> {
-    let (element, visits) = (build.element, visits(build));
+fn inner_sides(settings: &Settings, nodes: Stream<FieldPair>) -> Stream<Vec<FieldPair>> {
+    let (element, visits) = (settings.element, visits(settings));
     let node = Reg::with_reset(unsigned(width_for(element.nodes() - 1)));
     let visit = Reg::with_reset(unsigned(width_for(visits.len() - 1)));
     let [stored, finished] = [(); 2].map(|()| Reg::with_reset(unsigned(width_for(BANKS))));
     let address = |count: Signal, node: Signal| cat([count.low(BANKS.ilog2() as usize), node]);
 
     nodes.ready.set((stored - finished).ne(BANKS));
-    when(count_round(node, element.nodes(), nodes.fire()) & nodes.fire(), || {
+    when(count_modulo(node, element.nodes(), nodes.fire()) & nodes.fire(), || {
         stored.set(stored + 1)
     });
     let place =
@@ -106,7 +106,7 @@ fn inner_sides(build: Build<'_>, nodes: Stream<Fields>) -> Stream<Vec<Fields>> {
         Memory::new(vec![node.zeroed(); visits[0].len()], visits.len()).with_contents(places);
 
     let reads = Stream::new(stored.ne(finished), (*finished, places.read_async(visit)));
-    when(count_round(visit, visits.len(), reads.fire()) & reads.fire(), || {
+    when(count_modulo(visit, visits.len(), reads.fire()) & reads.fire(), || {
         finished.set(finished + 1)
     });
     reads.pipeline(|(bank, places)| {

@@ -5,21 +5,21 @@ use std::array::from_fn;
 use cyclane_hdl::prelude::*;
 use cyclane_ip::{Float, StreamExt};
 
-use super::streams::repeat;
-use super::{Build, Fields};
+use super::streams::{FieldPair, repeat};
+use crate::maxwell::ReferenceElement;
 use crate::maxwell::layout::{Node, Stage};
 
 /// Takes each node through `stage`, with the `terms` of the other two kernels.
 #[module(name = "maxwell_update")]
 pub(super) fn update(
-    build: Build<'_>,
+    element: &ReferenceElement,
     stage: Stage<Float>,
     compliances: Stream<[Float; 2]>,
     nodes: Stream<Node<Float>>,
-    terms: Stream<(Fields, Fields)>,
+    terms: Stream<(FieldPair, FieldPair)>,
 ) -> Stream<Node<Float>> {
     let Stage { keep, gain, step, .. } = stage.setting();
-    let items = nodes.zip(terms).zip(repeat(compliances, build.element.nodes()));
+    let items = nodes.zip(terms).zip(repeat(compliances, element.nodes()));
     items.pipeline(|((node, (volume, surface)), (compliance, _))| {
         let advance = |half: usize, axis: usize| {
             let [value, residual, volume, surface] =

@@ -6,19 +6,19 @@ use cyclane_hdl::prelude::*;
 use cyclane_ip::{Float, StreamExt, dot};
 
 use super::product::product;
-use super::streams::repeat;
-use super::{Build, Fields};
+use super::streams::{FieldPair, repeat};
+use crate::maxwell::Settings;
 use crate::maxwell::layout::{Cell, WAVEFORMS};
 
 /// For each node, −curl E − (M + σ* H) and curl H − (J + σ E).
 #[module(name = "maxwell_volume")]
 pub(super) fn volume(
-    build: Build<'_>,
+    settings: &Settings,
     amplitudes: [Float; WAVEFORMS],
     cells: Stream<Cell<Float>>,
-    nodes: Stream<Fields>,
-) -> Stream<Fields> {
-    let Build { settings, element } = build;
+    nodes: Stream<FieldPair>,
+) -> Stream<FieldPair> {
+    let element = settings.element;
     let [entries, nodes] = nodes.fork();
     let slopes =
         product(&element.derivatives, settings.volume_unroll, entries.map(|node| vec![node]));

@@ -13,20 +13,20 @@ const LEAF: usize = 4;
 pub(super) struct Bvh<T> {
     /// In the tree's order: a node's children have the two halves of its own.
     triangles: Vec<([DVec3; 3], T)>,
-    root: Node,
+    root: BoundingBox,
 }
 
-struct Node {
+struct BoundingBox {
     /// The box's unit axes, and half its size along each.
     axes: [(DVec3, f64); 3],
     centre: DVec3,
-    children: Option<Box<[Node; 2]>>,
+    children: Option<Box<[BoundingBox; 2]>>,
 }
 
 impl<T> Bvh<T> {
     /// There must be a triangle, and each must have an area.
     pub fn new(mut triangles: Vec<([DVec3; 3], T)>) -> Self {
-        Self { root: Node::new(&mut triangles), triangles }
+        Self { root: BoundingBox::new(&mut triangles), triangles }
     }
 
     /// Every triangle within `margin` of `solid`, and a few that are further off.
@@ -50,7 +50,7 @@ impl<T> Bvh<T> {
     }
 }
 
-impl Node {
+impl BoundingBox {
     fn new<T>(triangles: &mut [([DVec3; 3], T)]) -> Self {
         let middle = triangles.len() / 2;
         let children = (triangles.len() > LEAF).then(|| {

@@ -10,7 +10,7 @@ use glam::DVec3;
 
 use super::bvh::Bvh;
 use super::solid::{Meeting, Solid};
-use super::{Error, FLATNESS, Mark, Marks, Mesh};
+use super::{Error, FLATNESS, Mark, Marks, Mesh, sorted};
 
 /// Surfaces touch if they are within this share of their coordinates, as after rounding to `f32`.
 const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
@@ -23,25 +23,25 @@ struct Wall {
     side: Option<(usize, usize)>,
     /// It points out of the element.
     normal: DVec3,
-    slack: Slack,
+    slack: Tolerance,
 }
 
 /// What a shape contributes to the distance within which another touches it.
 #[derive(Clone, Copy)]
-struct Slack {
+struct Tolerance {
     /// How far rounding may have moved its corners.
     rounding: f64,
     /// The most that is still small beside the shape.
     most: f64,
 }
 
-impl Slack {
+impl Tolerance {
     fn new(corners: &[DVec3], least_height: f64) -> Self {
         let largest = corners.iter().fold(0.0, |most, at| at.abs().max_element().max(most));
         Self { rounding: ROUNDING * largest, most: NEARNESS * least_height }
     }
 
-    fn tolerance(self, other: Self) -> f64 {
+    fn between(self, other: Self) -> f64 {
         self.rounding.max(other.rounding).min(self.most).min(other.most)
     }
 }
@@ -49,11 +49,11 @@ impl Slack {
 impl Mesh {
     /// Refuses the first overlap or, if there is none, the first other fault.
     pub(super) fn check_contacts(&self, marks: &Marks) -> Result<(), Error> {
-        let (walls, mut first) = (Bvh::new(self.walls(marks)), None);
+        let (walls, mut first) = (Bvh::new(self.wall_triangles(marks)), None);
         for element in 0..self.elements.len() {
             let (solid, slack) = self.solid(element);
             for (triangle, wall) in walls.near(&solid, slack.most) {
-                let meeting = solid.meeting(triangle, wall.normal, slack.tolerance(wall.slack));
+                let meeting = solid.meeting(triangle, wall.normal, slack.between(wall.slack));
                 match meeting.and_then(|meeting| self.fault(wall, element, meeting, marks)) {
                     Some(overlap @ Error::Overlap(_)) => return Err(overlap),
                     fault => first = first.or(fault),
@@ -73,9 +73,9 @@ impl Mesh {
             (Meeting::Along(face), _) if !is_wall(face) => None,
             (Meeting::Against(face), Some((owner, own))) if is_wall(face) => {
                 let is_meant = is_marked(owner, own) || is_marked(element, face);
-                (!is_meant).then(|| Error::Unjoined(self.site([owner, element])))
+                (!is_meant).then(|| Error::Unjoined(self.clash([owner, element])))
             }
-            (_, Some((owner, _))) => Some(Error::Overlap(self.site([owner, element]))),
+            (_, Some((owner, _))) => Some(Error::Overlap(self.clash([owner, element]))),
             (Meeting::Along(face) | Meeting::Against(face), None) if is_wall(face) => None,
             (_, None) => Some(Error::LooseWall {
                 element: self.elements[element].label,
@@ -84,19 +84,15 @@ impl Mesh {
         }
     }
 
-    fn walls(&self, marks: &Marks) -> Vec<([DVec3; 3], Wall)> {
+    fn wall_triangles(&self, marks: &Marks) -> Vec<([DVec3; 3], Wall)> {
         let (mut walls, mut loose) = (Vec::new(), BTreeSet::from_iter(marks.conductors()));
         let corners =
             |triangle: [usize; 3]| triangle.map(|vertex| DVec3::from(self.vertices[vertex]));
-        for (element, neighbours) in self.neighbours.iter().enumerate() {
-            for face in (0..4).filter(|&face| neighbours[face].is_none()) {
-                let ((solid, slack), mut triangle) =
-                    (self.solid(element), self.face(element, face));
-                let (side, normal) = (Some((element, face)), solid.normals[face]);
-                walls.push((corners(triangle), Wall { side, normal, slack }));
-                triangle.sort_unstable();
-                loose.remove(&triangle);
-            }
+        for (element, face) in self.walls() {
+            let ((solid, slack), triangle) = (self.solid(element), self.face(element, face));
+            let (side, normal) = (Some((element, face)), solid.normals[face]);
+            walls.push((corners(triangle), Wall { side, normal, slack }));
+            loose.remove(&sorted(triangle));
         }
         for triangle in loose.into_iter().map(corners) {
             let [a, b, c] = triangle;
@@ -104,17 +100,17 @@ impl Mesh {
             let longest = [b - a, c - a, c - b].into_iter().map(DVec3::length).fold(0.0, f64::max);
             let height = across.length() / longest;
             if height > FLATNESS * longest && height.is_finite() {
-                let (normal, slack) = (across.normalize(), Slack::new(&triangle, height));
+                let (normal, slack) = (across.normalize(), Tolerance::new(&triangle, height));
                 walls.push((triangle, Wall { side: None, normal, slack }));
             }
         }
         walls
     }
 
-    fn solid(&self, element: usize) -> (Solid, Slack) {
+    fn solid(&self, element: usize) -> (Solid, Tolerance) {
         let (corners, gradients) = (self.corners(element), self.geometry(element).gradients);
         let least_height = gradients.into_iter().map(DVec3::length_recip).fold(f64::MAX, f64::min);
         let normals = gradients.map(|gradient| -gradient.normalize());
-        (Solid { corners, normals }, Slack::new(&corners, least_height))
+        (Solid { corners, normals }, Tolerance::new(&corners, least_height))
     }
 }

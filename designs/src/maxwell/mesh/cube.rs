@@ -2,29 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::{Element, Error, Marks, Mesh, ORDERS, Tetrahedron};
+use super::{Error, Marks, Mesh, ReferenceElement, Tetrahedron, check_size};
 
 impl Mesh {
     /// [-1, 1]³, cut into `cells`³ cubes of six tetrahedra each. Those whose centres have x < 0 are
     /// region 1, `left`, and the others are region 2, `right`.
     pub fn cube(cells: usize) -> Result<Self, Error> {
-        Self::cube_for(cells, &Element::new(*ORDERS.start())?)
+        Self::cube_for(cells, ReferenceElement::of_order(1)?)
     }
 
     /// As [`cube`](Self::cube), but first refuses a mesh that is too large for the order of `element`.
-    pub fn cube_for(cells: usize, element: &Element) -> Result<Self, Error> {
-        element.check_count(cells.saturating_pow(3).saturating_mul(6))?;
+    pub fn cube_for(cells: usize, element: &ReferenceElement) -> Result<Self, Error> {
+        check_size(cells.saturating_pow(3).saturating_mul(6), element)?;
         let side = cells + 1;
         let coordinate = |step: usize| 2.0 * step as f64 / cells as f64 - 1.0;
         let vertices = grid(side).map(|place| place.map(coordinate)).collect();
         let tetrahedron = |(corners, label): ([[usize; 3]; 4], usize)| Tetrahedron {
             label,
             vertices: corners.map(|[x, y, z]| x + side * (y + side * z)),
-            region: if corners.iter().map(|place| place[0]).sum::<usize>() < 2 * cells {
-                1
-            } else {
-                2
-            },
+            region: 1 + u32::from(corners.iter().map(|[x, ..]| x).sum::<usize>() >= 2 * cells),
         };
         let names = BTreeMap::from([(1, "left".to_owned()), (2, "right".to_owned())]);
         let elements = kuhn(cells).zip(1..).map(tetrahedron).collect();

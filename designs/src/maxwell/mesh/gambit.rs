@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::text::{Line, Lines, Vertices};
-use super::{Element, Error, Marks, Mesh, Tetrahedron};
+use super::{Error, Marks, Mesh, ReferenceElement, Tetrahedron, check_size};
 
 const END: &str = "ENDOFSECTION";
 const TETRAHEDRON: usize = 6;
 /// The corners of a tetrahedron's faces 1 to 4.
 const FACES: [[usize; 3]; 4] = [[1, 0, 2], [0, 1, 3], [1, 2, 3], [2, 0, 3]];
 
-pub(super) fn parse(text: &str, reference: &Element) -> Result<Mesh, Error> {
+pub(super) fn parse(text: &str, reference: &ReferenceElement) -> Result<Mesh, Error> {
     let mut lines = Lines::new(text);
     lines.skip_to("NUMNP")?;
     let mut sizes = lines.line()?;
@@ -23,7 +23,7 @@ pub(super) fn parse(text: &str, reference: &Element) -> Result<Mesh, Error> {
             sizes.fault("NDFCD is not 3; the solver needs a mesh in three dimensions".into())
         );
     }
-    reference.check_count(element_count)?;
+    check_size(element_count, reference)?;
 
     lines.section = "nodal coordinates";
     lines.skip_to("NODAL COORDINATES")?;
@@ -54,7 +54,7 @@ pub(super) fn parse(text: &str, reference: &Element) -> Result<Mesh, Error> {
         let Some(_) = lines.find(|line| !line.starts(END)) else { break };
         boundary(&mut lines, &places, &elements, &mut marks)?;
     }
-    Mesh::checked(vertices.points, elements, &names, &marks)
+    Mesh::joined(vertices.points, elements, &names, &marks)?.checked(&marks)
 }
 
 /// Reads one boundary condition, from after its first line, and marks its faces.

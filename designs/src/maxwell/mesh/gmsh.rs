@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::text::{Line, Lines, Vertices};
-use super::{Element, Error, Marks, Mesh, Tetrahedron};
+use super::{Error, Marks, Mesh, ReferenceElement, Tetrahedron, check_size};
 
 const TRIANGLE: usize = 2;
 const TETRAHEDRON: usize = 4;
@@ -27,7 +27,7 @@ struct Reader {
 /// Reads a section, from after its first line to before its last.
 type Section = fn(&mut Reader, &mut Lines<'_>) -> Result<(), Error>;
 
-pub(super) fn parse(text: &str, reference: &Element) -> Result<Mesh, Error> {
+pub(super) fn parse(text: &str, reference: &ReferenceElement) -> Result<Mesh, Error> {
     let mut lines = Lines::new(text);
     lines.skip_to("$MeshFormat")?;
     let mut format = lines.line()?;
@@ -42,7 +42,7 @@ pub(super) fn parse(text: &str, reference: &Element) -> Result<Mesh, Error> {
     lines.expect("$EndMeshFormat")?;
 
     if let Some(count) = count_if_large(lines.clone(), version, reference) {
-        reference.check_count(count)?;
+        check_size(count, reference)?;
     }
 
     let sections: [(&str, Section); 7] = [
@@ -72,19 +72,23 @@ pub(super) fn parse(text: &str, reference: &Element) -> Result<Mesh, Error> {
     if reader.elements.is_empty() {
         return Err(Error::NoVolume);
     }
-    reference.check_count(reader.elements.len())?;
+    check_size(reader.elements.len(), reference)?;
     let marks = reader.marks();
-    Mesh::checked(reader.vertices.points, reader.elements, &reader.names, &marks)
+    Mesh::joined(reader.vertices.points, reader.elements, &reader.names, &marks)?.checked(&marks)
 }
 
 /// The tetrahedra of a file that has too many elements of all kinds together, found without reading the
 /// nodes before them. What is wrong with the lines is left for the reader to say.
-fn count_if_large(mut lines: Lines<'_>, version: f64, reference: &Element) -> Option<usize> {
+fn count_if_large(
+    mut lines: Lines<'_>,
+    version: f64,
+    reference: &ReferenceElement,
+) -> Option<usize> {
     lines.jump_to("$Elements")?;
     let mut sizes = lines.next()?;
     let blocks = if version < 4.0 { None } else { Some(sizes.count("").ok()?) };
     let all = sizes.count("").ok()?;
-    reference.check_count(all).err()?;
+    check_size(all, reference).err()?;
     let mut tetrahedra = 0;
     match blocks {
         None => {

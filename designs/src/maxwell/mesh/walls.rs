@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::{Error, Mesh};
 
-/// What a surface of a mesh file says about its triangles. The later ones say more.
+/// What a surface of a mesh file says about its triangles. Of several marks, the greatest counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
     /// Nothing that makes a wall.
     #[default]
     None,
-    /// Where elements are not joined, that is meant.
+    /// Elements may touch here without being joined.
     Boundary,
     /// It is a wall even between elements that share it.
     Conductor,
@@ -50,6 +50,12 @@ impl Mark {
     }
 }
 
+/// The key of a triangle, which is the same for any order of its vertices.
+pub(super) fn sorted(mut triangle: [usize; 3]) -> [usize; 3] {
+    triangle.sort_unstable();
+    triangle
+}
+
 /// The marks of triangles, by their vertices in any order.
 #[derive(Default)]
 pub(super) struct Marks {
@@ -59,9 +65,8 @@ pub(super) struct Marks {
 }
 
 impl Marks {
-    pub fn add(&mut self, mut triangle: [usize; 3], mark: Mark) {
-        triangle.sort_unstable();
-        let known = self.marks.entry(triangle).or_default();
+    pub fn add(&mut self, triangle: [usize; 3], mark: Mark) {
+        let known = self.marks.entry(sorted(triangle)).or_default();
         *known = mark.max(*known);
     }
 
@@ -69,39 +74,27 @@ impl Marks {
     pub fn add_surface(&mut self, names: &[&str], triangles: &[[usize; 3]]) {
         let mark = names.iter().copied().map(Mark::of).max().unwrap_or_default();
         let other = names.iter().copied().find(|name| asks_for_no_conductor(name)).map(Rc::from);
-        for mut triangle in triangles.iter().copied() {
-            triangle.sort_unstable();
+        for triangle in triangles.iter().copied().map(sorted) {
             self.add(triangle, mark);
             self.others.extend(other.clone().map(|name| (triangle, name)));
         }
     }
 
-    pub fn of(&self, mut triangle: [usize; 3]) -> Mark {
-        triangle.sort_unstable();
-        self.marks.get(&triangle).copied().unwrap_or_default()
+    pub fn of(&self, triangle: [usize; 3]) -> Mark {
+        self.marks.get(&sorted(triangle)).copied().unwrap_or_default()
     }
 
     /// The conductors, each with its vertices sorted.
     pub fn conductors(&self) -> impl Iterator<Item = [usize; 3]> {
-        self.marks
-            .iter()
-            .filter(|(_, mark)| **mark == Mark::Conductor)
-            .map(|(triangle, _)| *triangle)
+        self.marks.keys().copied().filter(|triangle| self.marks[triangle] == Mark::Conductor)
     }
 }
 
 impl Mesh {
     /// Refuses a conducting wall where the name of a surface asks for another boundary.
     pub(super) fn check_boundaries(&self, marks: &Marks) -> Result<(), Error> {
-        for (element, neighbours) in self.neighbours.iter().enumerate() {
-            for face in (0..4).filter(|&face| neighbours[face].is_none()) {
-                let mut triangle = self.face(element, face);
-                triangle.sort_unstable();
-                if let Some(name) = marks.others.get(&triangle) {
-                    return Err(Error::Boundary(name.to_string()));
-                }
-            }
-        }
-        Ok(())
+        let mut walls = self.walls().map(|(element, face)| sorted(self.face(element, face)));
+        let name = walls.find_map(|triangle| marks.others.get(&triangle));
+        name.map_or(Ok(()), |name| Err(Error::Boundary(name.to_string())))
     }
 }

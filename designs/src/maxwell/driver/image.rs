@@ -2,10 +2,10 @@
 
 use std::array::from_fn;
 
-use super::layout::{Cell, Export, Face, Link, Node, Record, Stage, WORD_BYTES};
-use super::schedule::STAGES;
-use super::split::Part;
-use super::{Error, Fields, Problem, Waveform};
+use crate::maxwell::layout::{Cell, Face, HaloEntry, Link, Node, Record, Stage, WORD_BYTES};
+use crate::maxwell::schedule::STAGES;
+use crate::maxwell::split::{HaloFace, Subdomain};
+use crate::maxwell::{Error, Fields, Problem, Waveform};
 
 /// The steps whose stages are in the memory at a time.
 pub const STEPS_IN_A_JOB: u64 = 1 << 12;
@@ -13,17 +13,18 @@ const PAGE_BYTES: usize = 4096;
 
 /// Where a board's arrays are.
 #[derive(Clone, Copy, Debug)]
-pub struct Places {
+pub struct MemoryMap {
     /// The slots that the next stage reads, and those that it writes.
     pub slots: [u64; 2],
     pub cells: u64,
     pub faces: u64,
     pub exports: u64,
     pub stages: u64,
+    slot_bytes: usize,
 }
 
-impl Places {
-    pub fn new(part: &Part, nodes: usize) -> Self {
+impl MemoryMap {
+    pub fn new(part: &Subdomain, nodes: usize) -> Self {
         let (elements, halo, mut end) = (part.elements.len(), part.exports.len(), 0);
         let mut reserve = |words: usize| {
             let start = end;
@@ -36,7 +37,13 @@ impl Places {
             faces: reserve(2 * elements),
             exports: reserve(halo),
             stages: reserve(STAGES.len() * STEPS_IN_A_JOB as usize),
+            slot_bytes: nodes * WORD_BYTES,
         }
+    }
+
+    /// The address of `slot` in the first or the second `array`.
+    pub fn slot(&self, array: usize, slot: usize) -> u64 {
+        self.slots[array] + (slot * self.slot_bytes) as u64
     }
 }
 
@@ -88,8 +95,8 @@ impl Packer {
         }
     }
 
-    pub fn export(&mut self, Link(link): Link, board: usize, slot: usize) {
-        self.push(Export { link, board: board as u32, slot: slot as u32 });
+    pub fn halo_entry(&mut self, face: &HaloFace, slot: usize) {
+        self.push(HaloEntry { link: face.link.0, board: face.board as u32, slot: slot as u32 });
     }
 
     /// The stages of the step that starts at `time`.

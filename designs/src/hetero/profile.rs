@@ -1,12 +1,11 @@
-//! What a run took.
+//! What a run took, as OpenCL's profiling tells it.
 
-use super::Method;
-use super::map::{DEVICE_MHZ, HOST_MHZ};
+use super::{Method, Side};
 
 /// The simulated time of a run, in seconds, and each core's part in it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Report {
+pub struct Profile {
     /// How it ran.
     pub method: Method,
     /// Moving buffers to the device.
@@ -16,10 +15,10 @@ pub struct Report {
     /// Moving buffers back to the host.
     pub moving_out: f64,
     /// The cores that took part.
-    pub cores: Vec<CoreReport>,
+    pub cores: Vec<CoreProfile>,
 }
 
-impl Report {
+impl Profile {
     /// The time for moving data, both ways.
     pub fn moving(&self) -> f64 {
         self.moving_in + self.moving_out
@@ -31,37 +30,10 @@ impl Report {
     }
 }
 
-/// Where a core is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    /// A compute unit.
-    Device,
-    /// One of the host's cores.
-    Host,
-}
-
-impl Side {
-    /// Its assumed clock rate.
-    pub fn mhz(self) -> f64 {
-        match self {
-            Self::Device => DEVICE_MHZ,
-            Self::Host => HOST_MHZ,
-        }
-    }
-
-    pub(super) fn seconds(self, cycles: u64) -> f64 {
-        cycles as f64 / (self.mhz() * 1e6)
-    }
-
-    pub(super) fn name(self, index: usize) -> String {
-        format!("{} {index}", if self == Self::Host { "host" } else { "unit" })
-    }
-}
-
 /// What a core's own counters say, from its start to its report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct CoreReport {
+pub struct CoreProfile {
     /// Its side.
     pub side: Side,
     /// Its number on that side.
@@ -80,10 +52,10 @@ pub struct CoreReport {
     pub second_level_misses: u32,
 }
 
-impl CoreReport {
+impl CoreProfile {
     /// Such as `unit 0` or `host 1`.
     pub fn name(&self) -> String {
-        self.side.name(self.index)
+        format!("{} {}", if self.side == Side::Host { "host" } else { "unit" }, self.index)
     }
 
     /// The time for which it ran.
