@@ -1,4 +1,4 @@
-//! A delay line whose length changes from item to item.
+//! Delays: of one cycle, and of a length that changes from item to item.
 
 use cyclane_hdl::prelude::*;
 
@@ -21,4 +21,12 @@ pub fn variable_delay<T: Bundle>(value: T, delay: Signal, longest: usize) -> T {
     history.write(newest, value, true);
     let wanted = (newest - delay.widen(newest.width())).reg();
     history.read(wanted).reg()
+}
+
+/// `value` in the cycle before.
+#[track_caller]
+pub(crate) fn delayed<T: Bundle>(value: T) -> T {
+    let register = Reg::new(value.zeroed());
+    register.set(value);
+    (*register).clone()
 }

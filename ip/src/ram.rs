@@ -153,10 +153,5 @@ fn for_items(enable: Signal, port: &impl Bundle) -> Signal {
 /// `value` a cycle later or, in a pipeline, a stage later.
 #[track_caller]
 fn next_cycle<T: Bundle>(value: T) -> T {
-    if value.stage().is_some() {
-        return value.reg();
-    }
-    let register = Reg::new(value.zeroed());
-    register.set(value);
-    T::clone(&register)
+    if value.stage().is_some() { value.reg() } else { crate::delay::delayed(value) }
 }

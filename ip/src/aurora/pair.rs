@@ -3,6 +3,7 @@
 use cyclane_hdl::prelude::*;
 
 use super::Character;
+pub(super) use crate::delay::delayed;
 
 /// K28.5: the comma, which is the idle /K/ and opens each ordered set.
 pub const COMMA: u8 = 0xbc;
@@ -67,12 +68,4 @@ impl Received {
     pub fn is_data(self) -> Signal {
         !self.character.is_control
     }
-}
-
-/// `value` in the cycle before.
-#[track_caller]
-pub fn delayed<T: Bundle>(value: T) -> T {
-    let register = Reg::new(value.zeroed());
-    register.set(value);
-    (*register).clone()
 }

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use cyclane_hdl::{refuse, width_for};
 
+const LIMITS: &str = "2 to 30 bits of exponent and 1 to 1024 of fraction";
+
 /// The widths of a binary format's fields. It prints and parses as `f32`, or as `e5m2` if it has no
 /// name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,9 +63,7 @@ impl Format {
     #[track_caller]
     pub(super) fn check(self) {
         if !self.is_supported() {
-            refuse(format!(
-                "a float has 2 to 30 bits of exponent and 1 to 1024 of fraction, unlike {self}"
-            ));
+            refuse(format!("a float has {LIMITS}, unlike {self}"));
         }
     }
 }
@@ -80,9 +80,7 @@ impl fmt::Display for Format {
 
 /// Text that names no [`Format`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "a format is f16, bf16, f32, f64, or eEmF with 2 to 30 bits of exponent and 1 to 1024 of fraction"
-)]
+#[error("a format is f16, bf16, f32, f64, or eEmF with {LIMITS}")]
 #[non_exhaustive]
 pub struct ParseFormatError;
 

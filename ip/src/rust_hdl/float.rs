@@ -19,7 +19,8 @@ fn flagged<T>((value, flags): (T, Flags)) -> Flagged<T> {
     Flagged { value, flags: flags.pack() }
 }
 
-fn fpu(settings: Settings) -> Fpu<WithFlags> {
+/// Units that round by their settings, and so read no pins.
+fn fpu(_: &Operands, settings: Settings) -> Fpu<WithFlags> {
     Fpu::new(settings).with_flags()
 }
 
@@ -141,13 +142,9 @@ macro_rules! rounding_blocks {
     };
 }
 
-fn fixed_rounding(_: &Operands, settings: Settings) -> Fpu<WithFlags> {
-    fpu(settings)
-}
-
-rounding_blocks!(fixed_rounding, {});
-binary_block!(fixed_rounding, {}, FloatMin min "float_min");
-binary_block!(fixed_rounding, {}, FloatMax max "float_max");
+rounding_blocks!(fpu, {});
+binary_block!(fpu, {}, FloatMin min "float_min");
+binary_block!(fpu, {}, FloatMax max "float_max");
 
 /// The floating-point blocks with a port `rounding`, which chooses the mode of each operation as
 /// [`Fpu::rounding_by`] does. The mode in their settings plays no part.
@@ -155,7 +152,7 @@ pub mod any_rounding {
     use super::*;
 
     fn fpu(pins: &Operands, settings: Settings) -> Fpu<WithFlags> {
-        super::fpu(settings).rounding_by(pins.input("rounding", unsigned(3)))
+        super::fpu(pins, settings).rounding_by(pins.input("rounding", unsigned(3)))
     }
 
     rounding_blocks!(fpu, { rounding: Signal<In, Bits<3>>, });
@@ -171,7 +168,7 @@ pipelined_blocks! {
     }
     fn new(format: Format, settings: Settings, is_signaling: bool) = "float_compare", |pins| {
         let compare = if is_signaling { Fpu::compare_signaling } else { Fpu::compare };
-        flagged(compare(fpu(settings), pins.float("a", format), pins.float("b", format)))
+        flagged(compare(fpu(&pins, settings), pins.float("a", format), pins.float("b", format)))
     };
 
     /// [`Table::apply`].
@@ -192,7 +189,7 @@ rust_hdl_block! {
     fn new(format: Format, settings: Settings) = Netlist::build("float_serial_divider", || {
         let (b, is_root) = (input("x_divisor", Float::zero(format)), input("x_is_root", bit()));
         let jobs = input("x", Stream::of(Float::zero(format))).map(|a| Division { is_root, a, b });
-        let results = fpu(settings).serial_div_sqrt(jobs);
+        let results = Fpu::new(settings).with_flags().serial_div_sqrt(jobs);
         output("y_flags", results.data.1.pack());
         output("y", results.map(|(value, _)| value));
     });
