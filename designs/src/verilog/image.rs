@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use cyclane_accel::prelude::*;
+use cyclane_import::text::decode;
 
 /// The largest file, which is far past any memory of an FPGA.
 const MOST_BYTES: u64 = 1 << 28;
@@ -21,7 +22,8 @@ pub fn read(file: &Path, width: usize, first: usize) -> Result<Image> {
     let image = if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin")) {
         vec![(first, words_of(&bytes, width))]
     } else {
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        // A comment may hold any bytes. In a word, a malformed one is refused as no digit.
+        let text = decode(&bytes).unwrap_or_else(|error| error.into_lossy().into());
         let listing = parse(&text, width, first)?;
         if listing.is_of_objcopy(width) {
             listing.packed(width)

@@ -67,8 +67,8 @@ pub fn run(inputs: &Inputs) -> Result<Elaborated, String> {
             sources.locate(&mut design);
             messages::refuse_conflicts(&text("drivers.txt"), &printed, &design, &sources)?;
             let mut warnings = messages::shown(&printed, &design, &sources);
-            let too_narrow = |path| sources.memory_files.too_narrow(path, &design);
-            warnings.extend(images.iter().filter_map(too_narrow));
+            let of_image = |path| sources.memory_files.warning(path, &design);
+            warnings.extend(images.iter().filter_map(of_image));
             let files = sources.read.into_iter().chain(images).collect();
             return Ok(Elaborated { design, warnings, files });
         }

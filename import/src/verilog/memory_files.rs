@@ -148,12 +148,16 @@ impl MemoryFiles {
         (format!("{expression}{{{}, {given}}}", string_literal(&self.working)), has_addresses)
     }
 
-    /// A warning if `file` has bytes, say, and seems to fill a memory of whole words. Each of them
-    /// becomes one word, as in any simulator, which is seldom what was meant.
-    pub fn too_narrow(&self, file: &PathBuf, design: &Design) -> Option<String> {
+    /// A warning if `file` has no words; or if it has bytes, say, and seems to fill a memory of whole
+    /// words. Each of them becomes one word, as in any simulator, which is seldom what was meant.
+    pub fn warning(&self, file: &PathBuf, design: &Design) -> Option<String> {
         let words = self.images[file].as_ref().ok()?.lines().filter(|word| !word.starts_with('@'));
         let sizes = IndexSet::<usize>::from_iter(words.map(|word| 4 * word.len()));
-        let bits = *sizes.first().filter(|_| sizes.len() == 1)?;
+        let bits = match sizes.len() {
+            0 => return Some(format!("{} holds no words", file.display())),
+            1 => sizes[0],
+            _ => return None,
+        };
         let cells = design.modules.values().flat_map(|module| module.cells.values());
         let fill = cells.filter(|cell| *cell.role() == Role::ReadsFile).find(|cell| {
             let width = cell.parameters.number("WIDTH");

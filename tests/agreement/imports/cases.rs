@@ -294,6 +294,9 @@ fn a_file_of_bytes_in_a_memory_of_words_is_not_passed_over() {
     );
     source.add("bytes.hex", "@00000000\n93 00 10 00\n");
     assert!(agrees(&source).contains("bytes.hex has words of 8 bits"));
+
+    source.add("bytes.hex", "// nothing\n");
+    assert!(source.import().unwrap().warnings().concat().contains("bytes.hex holds no words"));
 }
 
 #[test]

@@ -12,6 +12,7 @@ const REFUSED: &[(&str, &str)] = &[
     ),
     ("reg r; always @(posedge clk) r <= a[0]; assign y = r ^ clk;", "top.v:1)"),
     ("assign y = a[0] ? b : 32'bz;", "tristate"),
+    ("assign y = a \u{2013} b;", "`\u{2013}`"),
     ("assign y = {a[30:0], 1'bz};", "top.v:1)"),
     ("wire w; assign w = a[0] ? b[0] : 1'bz; assign w = a[0] ? 1'bz : b[1]; assign y = w;", "`w`"),
     ("wire [7:0] w; assign w = a; assign w = 8'h11; assign y = w;", "`w`"),

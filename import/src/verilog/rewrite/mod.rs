@@ -81,6 +81,10 @@ impl Sources {
         let kept = || all().filter(|node| !only_prints(node)).flat_map(|node| node.head);
         if let Some(token) = kept().find(|token| token.text.contains(char::REPLACEMENT_CHARACTER)) {
             return Err(format!("the text{} is not UTF-8", token.place));
+        } else if let Some(token) = kept().find(|it| it.text.starts_with(|c: char| !c.is_ascii())) {
+            return Err(format!(
+                "{token} is not ASCII, and may stand only in a comment or a string"
+            ));
         }
         let modules =
             Vec::from_iter(nodes.iter().flatten().filter(|node| node.kind == Kind::Module));
