@@ -117,7 +117,7 @@ fn run_with_pauses(seed: u64) {
 
 #[test]
 fn the_engines_agree_after_long_pauses() {
-    seeds(0..2).for_each(run_with_pauses);
+    seeds(4..6).for_each(run_with_pauses);
 }
 
 #[test]
@@ -144,7 +144,8 @@ fn no_pass_changes_a_result() {
 #[test]
 #[ignore = "builds a design once for each pass"]
 fn no_pass_changes_a_compiled_result() {
-    seeds(0..1).for_each(|seed| run_without_each_pass(seed, Engine::Compiled));
+    // This design has vector loops, guards and kernels that sleep.
+    seeds(5..6).for_each(|seed| run_without_each_pass(seed, Engine::Compiled));
 }
 
 #[test]

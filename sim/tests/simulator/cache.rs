@@ -1,5 +1,5 @@
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use cyclane_hdl::prelude::*;
 use cyclane_sim::{Engine, Error, Options, Simulator};
@@ -87,7 +87,6 @@ fn without_a_compiler_auto_interprets_and_compiled_refuses() {
 /// `rustc` prints about its CPU.
 #[cfg(unix)]
 fn entries_after(target_cpu: &str, machines: &[&str]) -> usize {
-    use std::process::Command;
     let (cache, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let mut options = options(Engine::Compiled, cache.path());
     let rustc = std::mem::replace(&mut options.rustc, folder.path().join("rustc"));
@@ -96,8 +95,11 @@ fn entries_after(target_cpu: &str, machines: &[&str]) -> usize {
         // A child writes it: a file that this process has open cannot be run while other tests fork.
         let script = format!("#!/bin/sh\n'{}' \"$@\" | sed '{edit}'", rustc.display());
         let write = r#"printf '%s\n' "$1" > "$0" && chmod +x "$0""#;
-        let status =
-            Command::new("sh").args(["-c", write]).arg(&options.rustc).arg(script).status();
+        let status = std::process::Command::new("sh")
+            .args(["-c", write])
+            .arg(&options.rustc)
+            .arg(script)
+            .status();
         assert!(status.unwrap().success());
         count(&options).unwrap();
     }
@@ -118,4 +120,23 @@ fn machines_share_no_entry_if_native_means_another_model_or_other_features() {
 fn machines_share_the_entry_for_a_cpu_that_is_named() {
     const BASELINE: &str = if cfg!(target_arch = "x86_64") { "x86-64" } else { "generic" };
     assert_eq!(entries_after(BASELINE, &["", OTHER_MODEL]), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_cache_lies_in_the_users_cache_folder() {
+    if env::var_os("IS_CHILD").is_some() {
+        return eprint!("{}", Options::from(Engine::Auto).cache.unwrap().display());
+    }
+    for (variable, value, folder) in [
+        ("XDG_CACHE_HOME", "", "/home/ada/.cache/cyclane/designs"),
+        ("XDG_CACHE_HOME", "relative", "/home/ada/.cache/cyclane/designs"),
+        ("XDG_CACHE_HOME", "/fast", "/fast/cyclane/designs"),
+        ("CYCLANE_CACHE_DIR", "here", "here"),
+    ] {
+        let mut child = std::process::Command::new(env::current_exe().unwrap());
+        child.args(["--exact", "cache::the_cache_lies_in_the_users_cache_folder", "--nocapture"]);
+        child.env_clear().envs([("IS_CHILD", "1"), ("HOME", "/home/ada"), (variable, value)]);
+        assert_eq!(String::from_utf8(child.output().unwrap().stderr).unwrap(), folder);
+    }
 }
