@@ -11,7 +11,7 @@ use super::Block;
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Bus {
+pub struct BusFlags {
     /// The bits of data: a power of two
     #[arg(long, value_name = "BITS", default_value_t = 64, value_parser = within::<usize>(32..=1024))]
     width: usize,
@@ -20,7 +20,7 @@ pub struct Bus {
     address_width: usize,
 }
 
-impl Bus {
+impl BusFlags {
     fn widths(&self) -> Widths {
         Widths { address: self.address_width, ..Widths::new(self.width) }
     }
@@ -30,7 +30,7 @@ impl Bus {
 #[group(skip)]
 pub struct Dma {
     #[command(flatten)]
-    bus: Bus,
+    bus: BusFlags,
 }
 
 impl Block for Dma {
@@ -52,7 +52,7 @@ impl Block for Dma {
 #[group(skip)]
 pub struct Crossbar {
     #[command(flatten)]
-    bus: Bus,
+    bus: BusFlags,
     /// The masters
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = within::<usize>(1..=16))]
     masters: usize,

@@ -1,4 +1,4 @@
-//! Blocks that remember.
+//! Memories, queues and delay lines.
 
 use cyclane_accel::flags::within;
 use cyclane_accel::prelude::*;
@@ -9,7 +9,7 @@ use super::{Block, far_side};
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Size {
+pub struct SizeFlags {
     /// The bits of a word
     #[arg(long, value_name = "BITS", default_value_t = 32, value_parser = within::<usize>(1..=4096))]
     width: usize,
@@ -22,7 +22,7 @@ pub struct Size {
 #[group(skip)]
 pub struct Ram {
     #[command(flatten)]
-    size: Size,
+    size: SizeFlags,
     /// The ports
     #[arg(long, value_enum, default_value = "simple", ignore_case = true)]
     ports: Ports,
@@ -80,7 +80,7 @@ impl Block for Ram {
 #[group(skip)]
 pub struct Queue {
     #[command(flatten)]
-    size: Size,
+    size: SizeFlags,
     /// Put the reader on a clock of its own; the depth is then a power of two
     #[arg(long)]
     two_clocks: bool,
