@@ -69,13 +69,13 @@ pub fn netlist(name: &str, settings: Settings) -> Result<Netlist, Error> {
 #[hardware]
 fn kernel(settings: Settings, file: &RegisterFile) {
     let (job, request, delay_write) = control(settings, file);
-    let (port, status) = job.core.run(|| core(settings, request, delay_write));
-    job.progress_when(status.takes_sample);
-    job.finish_when(status.is_finished);
-    job.fail_when(status.has_bad_delay, status.tap);
+    let (port, progress) = job.core.run(|| core(settings, request, delay_write));
+    job.progress_when(progress.takes_sample);
+    job.finish_when(progress.is_finished);
+    job.fail_when(progress.has_bad_delay, progress.tap);
 
-    let port = job.fence(port);
-    output("m_axi", join_halves(port.write, port.read));
+    let fenced = job.fence(port);
+    output("m_axi", join_halves(fenced.write, fenced.read));
 }
 
 /// What the core tells the control.
@@ -99,7 +99,7 @@ fn core(settings: Settings, request: Request, delay_write: DelayWrite) -> (Axi4,
         datapath(settings.size(), settings.parallel_rx, settings.buffers(), plan.datapath, x, h);
     let (write, is_finished) = rows::store(settings, request, y);
 
-    let status =
+    let progress =
         CoreStatus { takes_sample: x.fire(), is_finished, has_bad_delay, tap: tap.widen(16) };
-    (Axi4 { write, read: share_reads([sample_port, record_port]) }, status)
+    (Axi4 { write, read: share_reads([sample_port, record_port]) }, progress)
 }

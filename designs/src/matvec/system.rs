@@ -39,19 +39,19 @@ pub fn netlist(name: &str, settings: Settings) -> Result<Netlist, Error> {
 fn system(settings: Settings, file: &RegisterFile) {
     let (job, request) = control(settings, file);
     // Between jobs the ports and the blocks are held in reset. Only their memories keep their contents.
-    let (masters, status) = job.core.run(|| core(settings, &request));
-    let masters = Vec::from_iter(masters.into_iter().map(|master| job.fence(master)));
-    let beats = masters.iter().flat_map(|bus| [bus.read.r.fire(), bus.write.w.fire()]);
-    job.progress_when(status.is_in.compute | cat(beats).any());
-    job.finish_when(status.is_finished);
-    output("m_axi", masters);
+    let (masters, progress) = job.core.run(|| core(settings, &request));
+    let fenced = Vec::from_iter(masters.into_iter().map(|master| job.fence(master)));
+    let beats = fenced.iter().flat_map(|bus| [bus.read.r.fire(), bus.write.w.fire()]);
+    job.progress_when(progress.is_in.compute | cat(beats).any());
+    job.finish_when(progress.is_finished);
+    output("m_axi", fenced);
 
-    let is_at_work = job.is_running & !status.is_finished;
+    let is_at_work = job.is_running & !progress.is_finished;
     for (field, counts) in [
         (registers::CALL_CYCLES, true.into()),
-        (registers::LOAD_CYCLES, status.is_in.load),
-        (registers::COMPUTE_CYCLES, status.is_in.compute),
-        (registers::STORE_CYCLES, status.is_in.store),
+        (registers::LOAD_CYCLES, progress.is_in.load),
+        (registers::COMPUTE_CYCLES, progress.is_in.compute),
+        (registers::STORE_CYCLES, progress.is_in.store),
     ] {
         let cycles = Reg::with_reset(unsigned(field.width));
         when(job.starts, || cycles.set(0))
@@ -59,7 +59,7 @@ fn system(settings: Settings, file: &RegisterFile) {
         file.set(field, cycles);
     }
     let completed = Reg::with_reset(unsigned(registers::COMPLETED.width));
-    when(!job.is_idle, || completed.set(status.completed));
+    when(!job.is_idle, || completed.set(progress.completed));
     file.set(registers::COMPLETED, completed);
 }
 
