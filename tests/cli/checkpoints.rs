@@ -1,6 +1,6 @@
 //! Runs that stop, and go on later.
 
-use std::fs;
+use std::{fs, io};
 
 use serde_json::Value;
 
@@ -169,6 +169,44 @@ fn the_first_release_s_checkpoint_of_changed_cores_resumes() {
     {
         folder.refuses(&format!("run {run} {flags} --resume old"), &["another run"]);
     }
+}
+
+/// Checks that the first release's `packed` checkpoint of `design` resumes, and not with `others`.
+#[track_caller]
+fn check_first_release(packed: &[u8], design: &str, others: &[(&str, &str)]) {
+    let (folder, run) = (Folder::new(), format!("{design} --engine interpreted"));
+    let mut file = fs::File::create(folder.path("old")).unwrap();
+    io::copy(&mut flate2::read::GzDecoder::new(packed), &mut file).unwrap();
+    assert_eq!(rerun(&folder, &run)["matches_reference"], true);
+    for (own, other) in others {
+        folder.refuses(&format!("run {} --resume old", run.replace(own, other)), &["another run"]);
+    }
+}
+
+#[test]
+fn the_first_release_s_checkpoint_of_matvec_resumes() {
+    check_first_release(
+        include_bytes!("data/matvec.checkpoint.gz"),
+        "matvec --dram-latency 4 --mesh 1 --levels 2 --blocks 2 --calls 2",
+        &[("blocks 2", "blocks 1"), ("levels 2", "levels 3"), ("calls 2", "calls 2 --seed 9")],
+    );
+}
+
+#[test]
+#[ignore = "takes some seconds"]
+fn the_first_release_s_checkpoints_of_maxwell_resume() {
+    let problem = "--cube 1 --scale 0.5 --order 1 --final-time 0.002";
+    let one = format!("maxwell {problem} --volume-unroll 1 --surface-unroll 2 --dram-latency 4");
+    check_first_release(
+        include_bytes!("data/maxwell.checkpoint.gz"),
+        &one,
+        &[("scale 0.5", "scale 0.6"), ("volume-unroll 1", "volume-unroll 2"), ("0.002", "0.003")],
+    );
+    check_first_release(
+        include_bytes!("data/boards.checkpoint.gz"),
+        &format!("{one} --boards 2 --cable 9 --link-lanes 1"),
+        &[("cable 9", "cable 10"), ("scale 0.5", "scale 0.6")],
+    );
 }
 
 /// The first release has saved this file, with the two knots that were its default at any speed.

@@ -61,13 +61,7 @@ impl Rerun {
     /// For a board, whose registers do not tell its host of every setting.
     pub fn check_parts(&self, sim: &mut Simulator) -> Result<(), CheckpointError> {
         // The first release's fences were named `u_bus` and `u_buses`.
-        let is_of_datapath = |name: &str| {
-            !["control", "fence"].iter().any(|own| name.contains(own))
-                && !["u_job", "u_bus", "u_buses"].contains(&name)
-        };
-        if self.has_origin
-            || self.checkpoint.snapshot().has_parts_of(&sim.snapshot(), is_of_datapath)
-        {
+        if self.has_origin || self.checkpoint.snapshot().has_parts_of(&sim.snapshot()) {
             return Ok(());
         }
         Err(OTHER_HARDWARE)

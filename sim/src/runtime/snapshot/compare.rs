@@ -5,20 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Snapshot;
 
 impl Snapshot {
-    /// Whether both have as many instances with state under each name that `counts`, numbers aside.
+    /// Whether each kind of instance that both have is there as often. A kind is a path without its
+    /// numbers, so another size of a design shows, and parts that a version has added or dropped do not.
     #[doc(hidden)]
-    pub fn has_parts_of(&self, other: &Self, counts: impl Fn(&str) -> bool) -> bool {
+    pub fn has_parts_of(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|snapshot| {
-            let all = snapshot.instances.iter();
-            let with_state = all.filter(|(_, own)| own.registers.len() + own.memories.len() > 0);
-            let names = with_state.filter_map(|(path, _)| path.rsplit('.').next());
-            let names =
-                names.map(|name| name.trim_end_matches(|c: char| c == '_' || c.is_numeric()));
-            let mut names = Vec::from_iter(names.filter(|name| !name.is_empty() && counts(name)));
-            names.sort_unstable();
-            names
+            let mut counts = BTreeMap::<String, usize>::new();
+            for path in snapshot.instances.keys() {
+                *counts
+                    .entry(path.replace(|c: char| c == '_' || c.is_numeric(), ""))
+                    .or_default() += 1;
+            }
+            counts
         });
-        own == others
+        own.iter().all(|(kind, count)| others.get(kind).is_none_or(|other| other == count))
     }
 
     /// Whether `other` has the same inputs, and at least half of these registers and memories by name,
