@@ -60,7 +60,6 @@ impl Rerun {
 
     /// For a board, whose registers do not tell its host of every setting.
     pub fn check_parts(&self, sim: &mut Simulator) -> Result<(), CheckpointError> {
-        // The first release's fences were named `u_bus` and `u_buses`.
         if self.has_origin || self.checkpoint.snapshot().has_parts_of(&sim.snapshot()) {
             return Ok(());
         }
