@@ -30,6 +30,7 @@ fn a_matrix_reads_alike_however_it_was_saved() {
         "\"length\n(m)\",b,c\n1,-2.5,300\n0,0.5,6\n",
         ",a,b,c\n0,1,-2.5,300\n1,0,0.5,6\n",
         ",a,b,c\n,m,kg\n0,1,-2.5,300\n1,0,0.5,6\n",
+        "a,kind,b,c\n1,setosa,-2.5,300\n0,virginica,0.5,6\n",
         ",0,1,2\n7,1,-2.5,300\n3,0,0.5,6\n",
         "\"\",\"a\",\"b\",\"c\"\n2024-01-01 00:00,1,-2.5,300\n\"x; y\",0,0.5,6\n",
         ",Unnamed: 0,a,b,c\n0,0,1,-2.5,300\n1,1,0,0.5,6\n",
@@ -47,6 +48,7 @@ fn a_bad_matrix_is_refused_with_the_place() {
     assert_says(read("1,2,3\n4,5\n"), "line 2 has 2 values");
     assert_says(read("1,2,3\n4,,6\n"), "line 2 has \"\" for column 2");
     assert_says(read("#N/A,2,3\n4,5,6\n"), "line 1 has \"#N/A\"");
+    assert_says(read("#N/A,2,3,0\n4,5,6,1\n"), "line 1 has \"#N/A\"");
     assert_says(read(",2,3\n4,5,6\n"), "line 1 has \"\" for column 1");
     assert_says(read("a,b,c\r\n\r\n# note\r\n4,x,6\n"), "line 4 has \"x\" for b");
     assert_says(read(b"4,5\xb5,6"), "for column 2");

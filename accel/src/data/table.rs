@@ -164,20 +164,28 @@ impl TextTable {
 /// The numbers of a table that may have a title and a header, and whose rows should have `width`.
 ///
 /// If the header has all of `names`, they choose the columns. Otherwise it gives all columns, however
-/// many those are, but for the unnamed index of pandas and R.
+/// many those are, but for the unnamed index of pandas and R, and for surplus columns of mere text.
 pub fn matrix(bytes: &[u8], width: usize, names: &[String]) -> Result<Array2<f64>, TableError> {
     let text = text(bytes, names)?;
     let has_data = |line: &&str| line.contains(|c: char| c.is_ascii_digit()) && !is_comment(line);
     let mut table = TextTable::new(&text, text.lines().rfind(has_data).unwrap_or(""));
     table.header = find_header(&table, width, names)?;
-    let found = table.records().next().transpose()?.map_or(0, |first| first.cells.len());
+    let first = table.records().next().transpose()?.unwrap_or_default();
+    let found = first.cells.len();
     let has_names = table.header().len() >= found;
     table.header.cells.truncate(if has_names { found } else { 0 });
 
     let named = names.iter().map(|name| table.column(&[name])).collect::<Result<Option<_>, _>>()?;
     let is_index = |name: &&String| name.is_empty() || name.starts_with("Unnamed: ");
-    let columns = (named.filter(|columns: &Vec<usize>| !columns.is_empty()))
-        .unwrap_or_else(|| (table.header().iter().take_while(is_index).count()..found).collect());
+    let columns = named.filter(|columns: &Vec<usize>| !columns.is_empty()).unwrap_or_else(|| {
+        let all = Vec::from_iter(table.header().iter().take_while(is_index).count()..found);
+        let is_numeric = |&column: &usize| {
+            let has_number = |row: &Record| parse(row.cell(column)).is_some();
+            has_number(&first) || table.records().flatten().any(|row| has_number(&row))
+        };
+        let numeric = Vec::from_iter(all.iter().copied().filter(is_numeric));
+        if numeric.len() == width { numeric } else { all }
+    });
     let mut values = Array2::zeros((0, columns.len()));
     for row in table.records() {
         let row = row?.checked(found, |length| length == found)?;
