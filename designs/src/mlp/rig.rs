@@ -191,8 +191,6 @@ impl<'a, S: Stepper> Rig<'a, S> {
         let mut watchdog = Watchdog::new(PATIENCE + 16 * work as u64);
 
         let saturated_before = self.driver().job.registers.read(mlp::SATURATED)? as u32;
-        // From here on, the interrupt stands for a broken link.
-        self.driver().job.registers.write(mlp::ENDED.enable(), 0)?;
         self.driver().job.registers.write(mlp::BROKEN.enable(), 1)?;
         self.board.send(self.source, rows.outer_iter().map(packet).collect())?;
         self.board.ask(self.timeline, Timeline::start)?;
@@ -210,7 +208,11 @@ impl<'a, S: Stepper> Rig<'a, S> {
                     self.board.ask(self.timeline, Timeline::stop)?;
                 }
             } else if self.board.wait_for_interrupt(0)? {
-                return Err(Failure::fault(format!("a link broke after {row} rows")));
+                if self.driver().job.registers.is_set(mlp::BROKEN)? {
+                    return Err(Failure::fault(format!("a link broke after {row} rows")));
+                }
+                // A load that the rows were waiting for has ended.
+                self.driver().job.poll()?;
             }
             watchdog.feed(ends.len() as u64, WAIT_CYCLES)?;
         }

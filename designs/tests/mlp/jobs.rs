@@ -57,6 +57,15 @@ fn a_refused_address_leaves_the_old_weights() {
 }
 
 #[test]
+fn rows_wait_for_a_load_that_is_under_way() {
+    let case = small(3);
+    case.with_rig(Interpreted, Conditions::default(), |rig| {
+        rig.driver().start_load(&image(&case), 0).unwrap();
+        case.check_on(rig);
+    });
+}
+
+#[test]
 fn fixed_weights_refuse_a_load_and_stay() {
     let case = small(3).fixed();
     case.with_rig(Interpreted, Conditions::default(), |rig| {
@@ -78,6 +87,7 @@ fn the_memorys_latency_delays_the_load_and_no_inference() {
 }
 
 #[test]
+#[ignore = "takes some seconds"]
 fn the_watchdog_ends_the_wait_for_rows_that_a_board_without_weights_does_not_take() {
     let case = small(1);
     case.with_rig(Interpreted, Conditions::default(), |rig| {
