@@ -224,7 +224,8 @@ impl<'a, C: Cluster> Driver<'a, C> {
                 self.tell(share((stage * self.problem.nodes()) as u64))?;
             }
         }
-        self.await_all(reg::ENDED, &share)
+        self.await_all(reg::ENDED, &share)?;
+        self.check_outcomes()
     }
 
     /// Waits until each board has had `event`, or any has failed.
@@ -234,25 +235,25 @@ impl<'a, C: Cluster> Driver<'a, C> {
         let interval = self.poll_interval.max(1);
         for board in self.boards() {
             while self.job(board).registers.wait(&[event, reg::ENDED], interval)? != Some(event) {
-                self.boards().try_for_each(|board| self.check_outcome(board))?;
+                self.check_outcomes()?;
                 let nodes = self.read_all(reg::PROGRESS)?.iter().sum();
                 if let Err(hung) = watchdog.feed(nodes, interval) {
                     return Err(self.link_down()?.unwrap_or(hung));
                 }
                 self.tell(share(nodes))?;
             }
-            self.check_outcome(board)?;
         }
         Ok(())
     }
 
-    /// Unlike a poll, this leaves `ENDED` set on a board that is done.
-    fn check_outcome(&mut self, board: usize) -> Result<(), Failure> {
-        let mut job = self.job(board);
-        match job.outcome()? {
-            Outcome::Running | Outcome::Done => Ok(()),
-            _ => job.poll().map(drop),
+    /// The failure of any board. Unlike a poll, this leaves `ENDED` set on those that are done.
+    fn check_outcomes(&mut self) -> Result<(), Failure> {
+        for board in self.boards() {
+            if !matches!(self.job(board).outcome()?, Outcome::Running | Outcome::Done) {
+                self.job(board).poll()?;
+            }
         }
+        Ok(())
     }
 
     fn tell(&mut self, share: f64) -> Result<(), Failure> {

@@ -57,12 +57,12 @@ pub(super) fn exchange(
     };
     let has_sent = has_all(packets.fire() & packets.data.beat.last, control.ends_stage);
 
-    let admitted = match fabric {
+    let fenced = match fabric {
         Some(fabric) => through_links(fabric, packets),
         None => packets.map(|flit| flit.beat),
     };
     let (writes, (stores, is_odd)) =
-        receive(element, [0, 1].map(|at| file.get(reg::SLOTS.at(at))), admitted);
+        receive(element, [0, 1].map(|at| file.get(reg::SLOTS.at(at))), fenced);
     let has_odd = has_all(stores & is_odd, control.ends_stage & control.is_odd);
     let has_even = has_all(stores & !is_odd, control.ends_stage & !control.is_odd);
     let is_stored = mux(control.is_odd, has_odd, has_even);
