@@ -9,7 +9,7 @@ use cyclane_sim::Simulator;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::journal::Entry;
+use super::archive::Entry;
 use super::rerun::Rerun;
 use crate::checkpoint::{encode, unwritable};
 use crate::output::OutputFile;

@@ -4,18 +4,11 @@
 //! that it gives. To resume, the driver runs again from its start and gets those answers at once,
 //! and where they end, the simulation takes over from the checkpoint.
 
-use serde_bytes::ByteBuf;
-
+use super::archive::Counts;
 use super::partition::Card;
 use super::rerun::OTHER_HOST;
 use super::{Board, Checkpoints, Stepper};
 use crate::Error;
-use crate::axi::Traffic;
-
-/// The hash of a request, its answer, and the counts of each FPGA after it.
-pub(super) type Entry = (u64, ByteBuf, Vec<Counts>);
-/// An FPGA's cycles, and the traffic of its DRAM.
-type Counts = (u64, Traffic);
 
 impl<S: Stepper> Board<S> {
     /// The `answer` to the request of the host that `numbers` and `bytes` describe.

@@ -1,6 +1,8 @@
 //! A simulated board, for host drivers.
 
 #[cfg(feature = "checkpoints")]
+mod archive;
+#[cfg(feature = "checkpoints")]
 mod checkpoints;
 mod host;
 #[cfg(feature = "checkpoints")]
@@ -13,6 +15,7 @@ mod persistence;
 mod rerun;
 mod stepper;
 mod threads;
+mod time_sync;
 
 use cyclane_sim::Simulator;
 

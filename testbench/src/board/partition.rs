@@ -7,7 +7,7 @@ use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Input, Output, Simulator};
 
 use super::Stepper;
-use super::threads::TimeSync;
+use super::time_sync::TimeSync;
 use crate::axi::{Dram, DramSettings, Master};
 use crate::cable::{Inlet, Outlet};
 use crate::model::{InnerReset, causes_at, chosen_edge, own_edge};
@@ -45,7 +45,7 @@ pub(super) struct AttachedModel {
     card: Option<usize>,
     /// Absent if it cannot be saved.
     #[cfg(feature = "checkpoints")]
-    pub persistence: Option<super::persistence::Persistence>,
+    pub persistence: Option<super::archive::Persistence>,
 }
 
 /// What surrounds one FPGA: its reset, the host's bus master and the DRAM.

@@ -3,34 +3,13 @@
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::archive::Archive;
 use super::host::Request;
 use super::models::downcast;
 use super::{Board, Slot, Stepper};
 use crate::axi::Dram;
 use crate::checkpoint::encode;
 use crate::{Checkpoint, CheckpointError, Error, Line, Model};
-
-/// A checkpoint that is being written or read, so that one list of the models serves both ways.
-pub(super) enum Archive<'a> {
-    Saving(&'a mut Checkpoint),
-    Restoring(&'a Checkpoint),
-}
-
-impl Archive<'_> {
-    pub fn transfer<T>(&mut self, name: &str, model: &mut T) -> Result<(), CheckpointError>
-    where
-        T: Serialize + DeserializeOwned,
-    {
-        match self {
-            Self::Saving(checkpoint) => checkpoint.insert(name, model),
-            Self::Restoring(checkpoint) => *model = checkpoint.get(name)?,
-        }
-        Ok(())
-    }
-}
-
-/// [`Archive::transfer`] for one type of attached model.
-pub(super) type Persistence = fn(&mut Archive, &str, &mut dyn Model) -> Result<(), CheckpointError>;
 
 impl<S: Stepper> Board<S> {
     /// As [`attach`](Self::attach), for a model that is saved in the board's checkpoints. The host must

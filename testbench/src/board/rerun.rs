@@ -8,8 +8,8 @@ use std::collections::{HashMap, VecDeque};
 
 use cyclane_sim::Simulator;
 
+use super::archive::Entry;
 use super::host::Request;
-use super::journal::Entry;
 use crate::{Checkpoint, CheckpointError};
 
 const OTHER_HARDWARE: CheckpointError =
