@@ -173,23 +173,24 @@ impl MemoryFiles {
     }
 }
 
-/// The words and the addresses of `file`, each on a line.
+/// The words and the addresses of `file`, each on a line. As in simulators, an `@` ends the word
+/// before it, and the end of the file ends a comment.
 fn read_words(file: &Path) -> Result<String, String> {
     let text = read_text(file)?;
     let (mut words, mut rest) = (String::new(), text.trim_start());
     while !rest.is_empty() {
-        let line = || 1 + text[..text.len() - rest.len()].matches('\n').count();
-        let place = || SourceLine { file: file.into(), line: line() };
         let length = if let Some(length) = comment(rest) {
-            length.ok_or_else(|| format!("a comment has no end{}", place()))?
+            length.unwrap_or(rest.len())
         } else {
-            let ends = |&(at, c): &(usize, char)| c.is_whitespace() || at > 0 && c == '/';
+            let ends = |&(at, c): &(usize, char)| c.is_whitespace() || at > 0 && "/@".contains(c);
             let word = &rest[..rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at)];
             let digits = word.strip_prefix('@').unwrap_or(word);
             let is_digit = |c: &char| c.is_ascii_hexdigit() || "_?xXzZ".contains(*c);
             if let Some(odd) = digits.chars().find(|c| !is_digit(c)) {
+                let line = 1 + text[..text.len() - rest.len()].matches('\n').count();
+                let place = SourceLine { file: file.into(), line };
                 let allowed = "digits, `@` addresses, white space and Verilog's comments";
-                return Err(format!("a memory file has {odd:?}{}; write only {allowed}", place()));
+                return Err(format!("a memory file has {odd:?}{place}; write only {allowed}"));
             }
             words.extend([word, "\n"]);
             word.len()

@@ -255,11 +255,13 @@ fn rom(name: &str, contents: &[u8]) -> Result<Vec<u64>, String> {
 #[ignore = "needs Yosys"]
 fn a_memory_file_means_the_same_however_it_was_saved() {
     let utf16 = Vec::from_iter("\u{feff}@1 2c\n33".encode_utf16().flat_map(u16::to_le_bytes));
-    let files: [&[u8]; 5] = [
+    let files: [&[u8]; 7] = [
         b"\xef\xbb\xbf@1\r\n2c\r\n33\r\n",
         b"// words\r@1\r2c\r33\r",
         b"@1//a\n2c/*b*/33// 5 \xb5m",
         b"@1\xc2\xa02_c\x0c33",
+        b"00@2 33@0@1 2c",
+        b"@1 2c 33 /* 44",
         &utf16,
     ];
     for contents in files {
@@ -271,12 +273,11 @@ fn a_memory_file_means_the_same_however_it_was_saved() {
 #[test]
 #[ignore = "needs Yosys"]
 fn what_is_no_word_in_a_memory_file_is_refused_with_its_line() {
-    let files: [(&[u8], _); 5] = [
+    let files: [(&[u8], _); 4] = [
         (b"11\n22,33", "','"),
         (b"11\n2g", "'g'"),
         (b"11\n22 # c", "'#'"),
         (b"11\n2\xb5", "'\u{fffd}'"),
-        (b"11\n/* 22", "no end"),
     ];
     for (contents, cause) in files {
         let error = rom("\"words.hex\"", contents).unwrap_err();
