@@ -145,7 +145,7 @@ impl FromStr for Topology {
     type Err = TopologyError;
 
     fn from_str(text: &str) -> Result<Self, TopologyError> {
-        let is_separator = |c: char| c.is_whitespace() || ",;\"'\u{feff}".contains(c);
+        let is_separator = |c: char| c.is_whitespace() || ",;\"'".contains(c);
         let lines = text.split(['\n', '\r']).filter_map(|line| line.split('#').next());
         let items = lines.flat_map(|line| line.split(is_separator)).filter(|item| !item.is_empty());
         let links = items
