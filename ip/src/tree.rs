@@ -20,10 +20,8 @@ pub fn tree<T>(items: impl IntoIterator<Item = T>, mut combine: impl FnMut(T, T)
             });
         }
     }
-    match level.pop() {
-        Some(root) => root,
-        None => refuse("a tree needs at least one item"),
-    }
+    let Some(root) = level.pop() else { refuse("a tree needs at least one item") };
+    root
 }
 
 /// The sum of the products `a[i] * b[i]` in a [`tree`], for real or complex numbers.

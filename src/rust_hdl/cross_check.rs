@@ -136,7 +136,7 @@ impl Mirror {
     fn new(Import { netlist, signals }: Import, options: Options) -> Result<Self, CrossCheckError> {
         let (mut sim, top) = (Simulator::new(&netlist, options)?, netlist.top());
         let watch = sim.watch(&Selection::default())?;
-        let places = places(&watch);
+        let places: HashMap<_, _> = watch.places().map(|(_, path, limbs)| (path, limbs)).collect();
         let follow = |(path, fate)| {
             let role = match fate {
                 Mapping::Clock(name) => top
@@ -226,18 +226,6 @@ impl Mirror {
 
 fn is_floating(trace: &VCDValue) -> bool {
     matches!(trace, VCDValue::Vector(bits) if bits[0].to_string() == "z")
-}
-
-/// For the path of each watched signal, its place among the limbs.
-fn places(watch: &Watch) -> HashMap<String, Range<usize>> {
-    let (mut places, mut start) = (HashMap::new(), 0);
-    for variable in watch.variables() {
-        let path = [&variable.scope[1..], std::slice::from_ref(&variable.name)].concat().join(".");
-        let end = start + variable.width.div_ceil(64) as usize;
-        places.insert(path, start..end);
-        start = end;
-    }
-    places
 }
 
 /// Copies the value of each signal that matters.

@@ -163,6 +163,30 @@ impl Checkpoint {
     }
 }
 
+/// A checkpoint that is being written or read, so that one list of the models serves both ways.
+pub(crate) enum Archive<'a> {
+    Saving(&'a mut Checkpoint),
+    Restoring(&'a Checkpoint),
+}
+
+impl Archive<'_> {
+    pub fn transfer<T>(&mut self, name: &str, model: &mut T) -> Result<(), CheckpointError>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        match self {
+            Self::Saving(checkpoint) => checkpoint.insert(name, model),
+            Self::Restoring(checkpoint) => *model = checkpoint.get(name)?,
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a checkpoint as one of another run, and says `why`, unless it `agrees`.
+pub(crate) fn require(agrees: bool, why: &'static str) -> Result<(), CheckpointError> {
+    if agrees { Ok(()) } else { Err(CheckpointError::OtherJob(why)) }
+}
+
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = Vec::new();
     ciborium::into_writer(value, &mut bytes).expect("it can be serialised");

@@ -5,7 +5,7 @@ use std::fmt;
 
 use cyclane_hdl::netlist::Edge;
 use cyclane_sim::{Selection, Simulator, Watch};
-use cyclane_waves::{Radix, Variable};
+use cyclane_waves::Radix;
 
 use crate::Error;
 
@@ -36,10 +36,10 @@ type Transitions = BTreeMap<(u64, u64), u64>;
 impl Collector {
     pub fn new(sim: &mut Simulator, selection: &Selection) -> Result<Self, Error> {
         let watch = sim.watch(selection)?;
-        let machines = (with_offsets(&watch).zip(sim.watched_nets(&watch)))
-            .filter(|((variable, _), _)| matches!(variable.radix, Radix::States(_)))
-            .map(|((_, limb), net)| FsmWatch {
-                limb,
+        let machines = (watch.places().zip(sim.watched_nets(&watch)))
+            .filter(|((variable, ..), _)| matches!(variable.radix, Radix::States(_)))
+            .map(|((.., limbs), net)| FsmWatch {
+                limb: limbs.start,
                 edges: sim.launching_edges(net),
                 last: None,
                 steps: Transitions::new(),
@@ -70,13 +70,6 @@ impl Collector {
     }
 }
 
-/// Each variable, and its first limb.
-fn with_offsets(watch: &Watch) -> impl Iterator<Item = (&Variable, usize)> {
-    watch.variables().iter().scan(0, |next, variable| {
-        Some((variable, std::mem::replace(next, *next + variable.width.div_ceil(64) as usize)))
-    })
-}
-
 /// What one or more tests have exercised, by dotted path. It prints as a report.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
@@ -96,16 +89,13 @@ impl Coverage {
         }
         let Some(collector) = collector else { return coverage };
         let mut machines = collector.machines.iter();
-        for (variable, limb) in with_offsets(&collector.watch) {
-            let path =
-                [&variable.scope[1..], std::slice::from_ref(&variable.name)].concat().join(".");
+        for (variable, path, limbs) in collector.watch.places() {
             if let Radix::States(names) = &variable.radix
                 && let Some(FsmWatch { steps, .. }) = machines.next()
             {
                 coverage.machines.insert(path.clone(), (names.clone(), steps.clone()));
             }
-            let moved = collector.moved[limb..][..variable.width.div_ceil(64) as usize].to_vec();
-            coverage.toggles.insert(path, (variable.width, moved));
+            coverage.toggles.insert(path, (variable.width, collector.moved[limbs].to_vec()));
         }
         coverage
     }

@@ -85,3 +85,18 @@ pub use stream::{Scoreboard, Sink, Source};
 pub use tasks::{Attached, Clk, Failure, In, Out, Task, Tb, Testbench, join, race};
 /// The traits and types behind [`Tb::rng`].
 pub use {rand, rand_chacha};
+
+/// `Clone` and `Copy` whatever the type parameter is, which the derives would require to have them.
+macro_rules! copy_handles {
+    ($($handle:ident),*) => {$(
+        impl<T> Clone for $handle<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $handle<T> {}
+    )*};
+}
+
+use copy_handles;

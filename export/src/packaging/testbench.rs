@@ -13,8 +13,7 @@ use crate::project::Project;
 
 pub fn text(project: &Project<'_>, vectors: &Vectors) -> Result<String, Error> {
     let (top, name, clocks) = (project.netlist.top(), project.top, project.verilog.clocks());
-    let limbs =
-        |ports: &[Port]| ports.iter().map(|port| top[port.node].shape.width.div_ceil(64)).sum();
+    let limbs = |ports: &[Port]| top.limb_ranges(ports).last().map_or(0, |limbs| limbs.end);
     let sizes: [usize; 3] = [limbs(&top.inputs), limbs(&top.outputs), clocks.len()];
     let fits = |(step, _): &(VectorStep, u32)| {
         [step.inputs.len(), step.outputs.len(), step.toggles.len()] == sizes
@@ -146,13 +145,10 @@ fn has_falling_edge(module: &Module) -> bool {
 
 /// Assigns the `variables` of those `ports` whose limbs differ from before.
 fn changes(top: &Module, ports: &[Port], variables: &[String], [old, new]: [&[u64]; 2]) -> String {
-    let (mut text, mut start) = (String::new(), 0);
-    for (port, variable) in ports.iter().zip(variables) {
-        let width = top[port.node].shape.width;
-        let limbs = start..start + width.div_ceil(64);
-        start = limbs.end;
+    let mut text = String::new();
+    for ((port, variable), limbs) in ports.iter().zip(variables).zip(top.limb_ranges(ports)) {
         if old[limbs.clone()] != new[limbs.clone()] {
-            let value = Bits::new(width, new[limbs].iter().copied());
+            let value = Bits::new(top[port.node].shape.width, new[limbs].iter().copied());
             text += &format!("        {variable} = {};\n", literal(&value, false));
         }
     }

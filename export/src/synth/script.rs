@@ -31,7 +31,7 @@ pub fn run(
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("design.v"), primitives(netlist) + source)?;
     let script = format!("read_verilog -DCYCLANE_NO_CLEARING design.v; {synthesis}; {write}");
-    tool::run(yosys::command(folder.path()).args(["-q", "-p", &script]))?;
+    tool::run(yosys::command(folder.path()).args(["-p", &script]))?;
     Ok(folder)
 }
 

@@ -38,6 +38,15 @@ pub struct Module {
 }
 
 impl Module {
+    /// The place of each of `ports` among 64-bit limbs, where each starts a new one.
+    pub fn limb_ranges(&self, ports: &[Port]) -> Vec<std::ops::Range<usize>> {
+        let place = |limbs: &mut std::ops::Range<usize>, port: &Port| {
+            *limbs = limbs.end..limbs.end + self[port.node].shape.width.div_ceil(64);
+            Some(limbs.clone())
+        };
+        ports.iter().scan(0..0, place).collect()
+    }
+
     /// Every node, with its id.
     pub fn indexed_nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
         (0..).map(NodeId::new).zip(&self.nodes)

@@ -146,7 +146,7 @@ impl<T> Slot<T> {
 /// Infers types as an assignment does, where the target cannot be written.
 pub fn assign<T>(_: &T, _: T) {}
 
-/// The path of a generic type or function. Resolver are only compared with others of the same
+/// The path of a generic type or function. Such names are only compared with others of the same
 /// compiler, so their exact form does not matter.
 pub(super) fn without_arguments(name: &str) -> &str {
     name.split('<').next().unwrap_or(name)

@@ -1,4 +1,4 @@
-//! Name resolution in an `#[hdl_gen]` body. Resolver arrive as text, such as `line[i-1]$q`.
+//! Name resolution in an `#[hdl_gen]` body. Names arrive as text, such as `line[i-1]$q`.
 
 use std::collections::HashMap;
 

@@ -19,6 +19,15 @@ impl Watch {
     pub fn variables(&self) -> &[Variable] {
         &self.variables
     }
+
+    /// Each of those, with its dotted path below the top and its place among the limbs.
+    pub fn places(&self) -> impl Iterator<Item = (&Variable, String, std::ops::Range<usize>)> {
+        self.variables.iter().scan(0..0, |limbs, variable| {
+            *limbs = limbs.end..limbs.end + variable.width.div_ceil(64) as usize;
+            let path = [&variable.scope[1..], std::slice::from_ref(&variable.name)].concat();
+            Some((variable, path.join("."), limbs.clone()))
+        })
+    }
 }
 
 impl Simulator {

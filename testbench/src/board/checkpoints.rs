@@ -9,9 +9,8 @@ use cyclane_sim::Simulator;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::archive::Entry;
-use super::rerun::Rerun;
-use crate::checkpoint::{encode, unwritable};
+use super::rerun::{Entry, Rerun};
+use crate::checkpoint::{encode, require, unwritable};
 use crate::output::OutputFile;
 use crate::{Checkpoint, CheckpointError, Error};
 
@@ -42,7 +41,7 @@ pub struct Checkpoints {
     pub(super) resumed: Option<(Checkpoint, usize)>,
     pub(super) rerun: Option<Rerun>,
     pub(super) last_saved: u64,
-    pub(super) cause: Option<CheckpointError>,
+    cause: Option<CheckpointError>,
     /// The hash of the stimulus of [`serve_with`](Self::serve_with), once that was needed.
     digest: Option<String>,
 }
@@ -88,9 +87,8 @@ impl Checkpoints {
     /// For a loop that has a simulator and no board: resumes on the first call, and saves when due.
     /// `settings` stand for all that decides its stimulus, and must be those of what it resumes.
     pub fn serve(&mut self, sim: &mut Simulator, settings: &str) -> Result<(), Error> {
-        let outcome = self.catch_up(sim, settings).and_then(|()| {
-            Ok(self.save_if_due(sim.cycles(), || Ok(with_settings(sim, settings)))?)
-        });
+        let outcome = (self.catch_up(sim, settings))
+            .and_then(|()| self.save_if_due(sim.cycles(), || Ok(with_settings(sim, settings))));
         self.note(outcome)
     }
 
@@ -110,17 +108,17 @@ impl Checkpoints {
                 self.catch_up(sim, &settings)?;
                 saved.transpose()?.into_iter().for_each(|saved| *state = saved);
             }
-            Ok(self.save_if_due(sim.cycles(), || {
+            self.save_if_due(sim.cycles(), || {
                 let mut checkpoint = with_settings(sim, &hash());
                 checkpoint.insert("state", state);
                 Ok(checkpoint)
-            })?)
+            })
         };
         let outcome = serve();
         self.note(outcome)
     }
 
-    fn note(&mut self, outcome: Result<(), Error>) -> Result<(), Error> {
+    pub(super) fn note<T>(&mut self, outcome: Result<T, Error>) -> Result<T, Error> {
         if let Err(Error::Checkpoint(cause)) = &outcome {
             self.cause = Some(cause.clone());
         }
@@ -146,8 +144,8 @@ impl Checkpoints {
     pub(super) fn save_if_due(
         &mut self,
         cycle: u64,
-        save: impl FnOnce() -> Result<Checkpoint, CheckpointError>,
-    ) -> Result<(), CheckpointError> {
+        save: impl FnOnce() -> Result<Checkpoint, Error>,
+    ) -> Result<(), Error> {
         let (is_signalled, is_behind) = (self.stop.load(Ordering::Relaxed), self.rerun.is_some());
         let ends = !is_behind && self.stop_at.is_some_and(|end| cycle >= end);
         let is_time =
@@ -166,7 +164,7 @@ impl Checkpoints {
             (self.replace, self.last_saved) = (Replace::Always, cycle);
         }
         if is_signalled || ends {
-            return Err(CheckpointError::Paused { cycle, file: self.file.clone() });
+            return Err(CheckpointError::Paused { cycle, file: self.file.clone() }.into());
         }
         Ok(())
     }
@@ -210,11 +208,8 @@ fn with_settings(sim: &mut Simulator, settings: &str) -> Checkpoint {
 }
 
 fn check_settings(checkpoint: &Checkpoint, settings: &str) -> Result<(), CheckpointError> {
-    if checkpoint.get::<String>("settings").is_ok_and(|saved| saved == settings) {
-        Ok(())
-    } else {
-        Err(CheckpointError::OtherJob("its stimulus differs"))
-    }
+    let saved = checkpoint.get::<String>("settings");
+    require(saved.is_ok_and(|saved| saved == settings), "its stimulus differs")
 }
 
 /// Whether writing to `file` would replace nothing.

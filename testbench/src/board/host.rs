@@ -5,30 +5,13 @@ use cyclane_hdl::{Bus, BusError};
 use cyclane_sim::Simulator;
 
 use super::partition::AnyPartition;
+use super::request::{PIECE, Request};
 use super::{Board, Stepper};
 use crate::Error;
 use crate::axi::{Dram, Master, Ticket};
 
 /// The cycles that a register may take to answer.
 const REGISTER_TIMEOUT: u64 = 100_000;
-/// A wait is cut into pieces of this many cycles, between which a checkpoint can be made.
-const PIECE: u64 = 1 << 12;
-
-/// What a host asks for. Checkpoints depend on these numbers, and on [`PIECE`].
-#[derive(Clone, Copy)]
-pub(super) enum Request {
-    Reset = 0,
-    Run = 1,
-    Interrupt = 2,
-    ReadRegister = 3,
-    WriteRegister = 4,
-    ReadMemory = 5,
-    WriteMemory = 6,
-    Send = 7,
-    Receive = 8,
-    #[cfg(feature = "checkpoints")]
-    Ask = 9,
-}
 
 /// One FPGA of a [`Board`], as a [`Bus`].
 pub struct Fpga<'a, S = Simulator> {
@@ -166,7 +149,7 @@ impl<S: Stepper> Bus for Fpga<'_, S> {
         let Some(interrupt) = card.interrupt else {
             let name = format!("{}irq", card.prefix);
             let message = format!("there is no output `{name}` to wait for");
-            return Err(Error::Check { subject: name, message }.into());
+            return Err(Error::check(&name, message).into());
         };
         let poll = |own: &mut AnyPartition<'_>| own.stepper.sim().get(interrupt).then(|| vec![1]);
         Ok(!self.board.wait(Request::Interrupt, self.index, 0, cycles, poll)?.is_empty())

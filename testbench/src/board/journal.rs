@@ -4,11 +4,11 @@
 //! that it gives. To resume, the driver runs again from its start and gets those answers at once,
 //! and where they end, the simulation takes over from the checkpoint.
 
-use super::archive::Counts;
 use super::partition::Card;
-use super::rerun::OTHER_HOST;
+use super::rerun::{Counts, OTHER_HOST};
 use super::{Board, Checkpoints, Stepper};
 use crate::Error;
+use crate::checkpoint::require;
 
 impl<S: Stepper> Board<S> {
     /// The `answer` to the request of the host that `numbers` and `bytes` describe.
@@ -47,9 +47,7 @@ impl<S: Stepper> Board<S> {
             own.journal.push((request, answer.clone().into(), self.counts()));
             Ok(answer)
         });
-        if let Err(Error::Checkpoint(cause)) = &outcome {
-            own.cause = Some(cause.clone());
-        }
+        let outcome = own.note(outcome);
         *self.first.stepper.checkpoints().expect("it had them") = own;
         outcome
     }
@@ -62,9 +60,7 @@ impl<S: Stepper> Board<S> {
             (own.resumed, own.last_saved) = (None, self.cycles());
             return Ok(None);
         };
-        if (*expected, counts.len()) != (request, self.fpgas.len()) {
-            return Err(OTHER_HOST.into());
-        }
+        require((*expected, counts.len()) == (request, self.fpgas.len()), OTHER_HOST)?;
         *replayed += 1;
         for (fpga, &(cycles, traffic)) in counts.iter().enumerate() {
             let card = self.card(fpga);

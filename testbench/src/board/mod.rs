@@ -1,8 +1,6 @@
 //! A simulated board, for host drivers.
 
 #[cfg(feature = "checkpoints")]
-mod archive;
-#[cfg(feature = "checkpoints")]
 mod checkpoints;
 mod host;
 #[cfg(feature = "checkpoints")]
@@ -11,6 +9,7 @@ mod models;
 mod partition;
 #[cfg(feature = "checkpoints")]
 mod persistence;
+mod request;
 #[cfg(feature = "checkpoints")]
 mod rerun;
 mod stepper;
@@ -22,9 +21,9 @@ use cyclane_sim::Simulator;
 #[cfg(feature = "checkpoints")]
 pub use self::checkpoints::{Checkpoints, Replace};
 pub use self::host::Fpga;
-use self::host::Request;
 pub use self::models::Slot;
 use self::partition::{AnyPartition, Card, Partition};
+use self::request::Request;
 pub use self::stepper::Stepper;
 use crate::axi::{Dram, DramSettings};
 use crate::cable::span;
@@ -136,11 +135,6 @@ impl<S: Stepper> Board<S> {
     /// The first simulator, for traces, probes and pins of the design's own.
     pub fn sim(&mut self) -> &mut Simulator {
         self.first.stepper.sim()
-    }
-
-    /// What the board runs on.
-    pub fn stepper(&mut self) -> &mut S {
-        &mut self.first.stepper
     }
 
     /// The host's way to FPGA `index`. The board itself is the way to the first.

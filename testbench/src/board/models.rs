@@ -3,8 +3,11 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use super::host::Request;
+#[cfg(feature = "checkpoints")]
+use serde::{Serialize, de::DeserializeOwned};
+
 use super::partition::AnyPartition;
+use super::request::Request;
 use super::{Board, Stepper};
 use crate::axi::{PacketSink, PacketSource};
 use crate::{Error, Model};
@@ -12,17 +15,11 @@ use crate::{Error, Model};
 /// The handle of a model that was [attached](Board::attach) to a board.
 pub struct Slot<M> {
     fpga: usize,
-    pub(super) index: usize,
+    index: usize,
     model: PhantomData<fn(M) -> M>,
 }
 
-impl<M> Clone for Slot<M> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<M> Copy for Slot<M> {}
+crate::copy_handles!(Slot);
 
 impl<S: Stepper> Board<S> {
     /// Steps one more model, such as a stream's source, on the clock of its pins and with the reset of
@@ -38,6 +35,34 @@ impl<S: Stepper> Board<S> {
             Ok(index) => Slot { fpga, index, model: PhantomData },
             Err(error) => panic!("{error}"),
         }
+    }
+
+    /// As [`attach`](Self::attach), for a model that is saved in the board's checkpoints. The host must
+    /// reach it through [`send`](Self::send), [`receive`](Self::receive) and [`ask`](Self::ask), whose
+    /// answers a resumed run gets again.
+    #[cfg(feature = "checkpoints")]
+    #[track_caller]
+    pub fn attach_saved<M>(&mut self, fpga: usize, model: M) -> Slot<M>
+    where
+        M: Model + Serialize + DeserializeOwned,
+    {
+        let slot = self.attach(fpga, model);
+        self.partition(self.fpgas[fpga].0).models[slot.index].persistence =
+            Some(|archive, name, model| archive.transfer(name, downcast::<M>(model)));
+        slot
+    }
+
+    /// Reads or changes a model, and notes the answer for checkpoints. It takes no cycles.
+    #[cfg(feature = "checkpoints")]
+    pub fn ask<M: Model, A: Serialize + DeserializeOwned>(
+        &mut self,
+        slot: Slot<M>,
+        question: impl FnOnce(&mut M) -> A,
+    ) -> Result<A, Error> {
+        let ask = |board: &mut Self| Ok(crate::checkpoint::encode(&question(board.model(slot))));
+        let answer = self.journaled(slot.request(Request::Ask), &[], ask)?;
+        let other = |_| crate::CheckpointError::OtherJob("its models differ").into();
+        ciborium::from_reader(&answer[..]).map_err(other)
     }
 
     /// A model that was attached.
@@ -81,12 +106,12 @@ impl<M: Model> Slot<M> {
         downcast(&mut *partition.models[self.index].model)
     }
 
-    pub(super) fn request(self, request: Request) -> [u64; 4] {
+    fn request(self, request: Request) -> [u64; 4] {
         [request as u64, self.fpga as u64, 0, self.index as u64]
     }
 }
 
-pub(super) fn downcast<M: Model>(model: &mut dyn Model) -> &mut M {
+fn downcast<M: Model>(model: &mut dyn Model) -> &mut M {
     let model: &mut dyn Any = model;
     model.downcast_mut().expect("the slot is from this board")
 }

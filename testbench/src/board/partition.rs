@@ -10,6 +10,8 @@ use super::Stepper;
 use super::time_sync::TimeSync;
 use crate::axi::{Dram, DramSettings, Master};
 use crate::cable::{Inlet, Outlet};
+#[cfg(feature = "checkpoints")]
+use crate::checkpoint::Archive;
 use crate::model::{InnerReset, causes_at, chosen_edge, own_edge};
 use crate::{Cables, Error, Line, Model};
 
@@ -45,8 +47,12 @@ pub(super) struct AttachedModel {
     card: Option<usize>,
     /// Absent if it cannot be saved.
     #[cfg(feature = "checkpoints")]
-    pub persistence: Option<super::archive::Persistence>,
+    pub persistence: Option<Persistence>,
 }
+
+/// [`Archive::transfer`] for one type of attached model.
+#[cfg(feature = "checkpoints")]
+type Persistence = fn(&mut Archive, &str, &mut dyn Model) -> Result<(), crate::CheckpointError>;
 
 /// What surrounds one FPGA: its reset, the host's bus master and the DRAM.
 pub(super) struct Card {
@@ -71,8 +77,7 @@ impl<S: Stepper> Partition<S> {
         dram: DramSettings,
     ) -> Result<Self, Error> {
         if prefixes.is_empty() {
-            let message = "a board needs at least one FPGA".to_owned();
-            return Err(Error::Check { subject: String::new(), message });
+            return Err(Error::check("", "a board needs at least one FPGA".to_owned()));
         }
         let sim = stepper.sim();
         let cards = prefixes.iter().map(|prefix| Card::new(sim, prefix.as_ref(), dram));
@@ -209,8 +214,7 @@ impl AnyPartition<'_> {
     fn report_violation(&mut self) -> Result<(), Error> {
         self.violations = self.stepper.sim().violation_count();
         self.stepper.sim().take_violations().first().map_or(Ok(()), |violation| {
-            let message = format!("{violation}\n  at {}", violation.location);
-            Err(Error::Check { subject: violation.path.clone(), message })
+            Err(Error::check(&violation.path, format!("{violation}\n  at {}", violation.location)))
         })
     }
 }

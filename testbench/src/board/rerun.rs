@@ -7,15 +7,20 @@
 use std::collections::{HashMap, VecDeque};
 
 use cyclane_sim::Simulator;
+use serde_bytes::ByteBuf;
 
-use super::archive::Entry;
-use super::host::Request;
+use super::request::Request;
+use crate::axi::Traffic;
+use crate::checkpoint::require;
 use crate::{Checkpoint, CheckpointError};
 
-const OTHER_HARDWARE: CheckpointError =
-    CheckpointError::OtherJob("its design differs, or had other settings");
-pub(super) const OTHER_HOST: CheckpointError =
-    CheckpointError::OtherJob("its host did something else");
+/// An entry of a journal: the hash of a request, its answer, and the counts of each FPGA after it.
+pub(super) type Entry = (u64, ByteBuf, Vec<Counts>);
+/// An FPGA's cycles, and the traffic of its DRAM.
+pub(super) type Counts = (u64, Traffic);
+
+const OTHER_HARDWARE: &str = "its design differs, or had other settings";
+pub(super) const OTHER_HOST: &str = "its host did something else";
 
 /// The registers below this address are those of job control, whose places and codes have changed.
 const FIRST_SETTING: u64 = 0x20;
@@ -50,20 +55,15 @@ struct SetUp {
 impl Rerun {
     pub fn new(checkpoint: Checkpoint, origin: Option<&str>) -> Result<Self, CheckpointError> {
         let saved = checkpoint.origin();
-        let set_up = match &saved {
-            None => Some(SetUp::of(checkpoint.get("host")?)),
-            Some(saved) if Some(saved.as_str()) == origin => None,
-            Some(_) => return Err(OTHER_HARDWARE),
-        };
+        require(saved.is_none() || saved.as_deref() == origin, OTHER_HARDWARE)?;
+        let set_up = if saved.is_none() { Some(SetUp::of(checkpoint.get("host")?)) } else { None };
         Ok(Self { checkpoint, has_origin: saved.is_some(), set_up, may_end: false })
     }
 
     /// For a board, whose registers do not tell its host of every setting.
     pub fn check_parts(&self, sim: &mut Simulator) -> Result<(), CheckpointError> {
-        if self.has_origin || self.checkpoint.snapshot().has_parts_of(&sim.snapshot()) {
-            return Ok(());
-        }
-        Err(OTHER_HARDWARE)
+        let saved = self.checkpoint.snapshot();
+        require(self.has_origin || saved.has_parts_of(&sim.snapshot()), OTHER_HARDWARE)
     }
 
     pub fn has_arrived(&self, sim: &Simulator) -> bool {
@@ -85,22 +85,14 @@ impl Rerun {
         };
         let (is, saved) = (|request: Request| kind == request as u64, set_up.answers.get(&hash));
         if is(Request::ReadRegister) && set_up.is_identifying && address >= FIRST_SETTING {
-            saved.is_none_or(|saved| saved == answer).then_some(()).ok_or(OTHER_HARDWARE)?;
+            require(saved.is_none_or(|saved| saved == answer), OTHER_HARDWARE)?;
         } else if is(Request::WriteRegister) {
             set_up.is_identifying = false;
-            (!(FIRST_SETTING..FIRST_NEW_SETTING).contains(&address)
-                || saved.is_some()
-                || !set_up.is_whole)
-                .then_some(())
-                .ok_or(OTHER_HOST)?;
+            let is_old_setting = (FIRST_SETTING..FIRST_NEW_SETTING).contains(&address);
+            require(!is_old_setting || saved.is_some() || !set_up.is_whole, OTHER_HOST)?;
         } else if is(Request::WriteMemory) {
             set_up.is_before_data = false;
-            set_up
-                .copies
-                .pop_front()
-                .is_none_or(|saved| saved == hash)
-                .then_some(())
-                .ok_or(OTHER_HOST)?;
+            require(set_up.copies.pop_front().is_none_or(|saved| saved == hash), OTHER_HOST)?;
         } else if is(Request::Interrupt) || is(Request::Run) {
             set_up.is_identifying = false;
             self.set_up.take_if(|set_up| !set_up.is_before_data);
@@ -110,10 +102,8 @@ impl Rerun {
 
     /// For a run without a host, whose state is all that tells of its design and its data.
     pub fn check_state(&self, sim: &mut Simulator) -> Result<(), CheckpointError> {
-        if self.has_origin || self.checkpoint.snapshot().has_values_of(&sim.snapshot()) {
-            return Ok(());
-        }
-        Err(CheckpointError::OtherJob("the design is in another state in the saved cycle"))
+        let agrees = self.has_origin || self.checkpoint.snapshot().has_values_of(&sim.snapshot());
+        require(agrees, "the design is in another state in the saved cycle")
     }
 }
 

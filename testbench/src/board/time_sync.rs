@@ -1,7 +1,7 @@
-//! What keeps the threads of a board in step.
+//! What the threads of a board's partitions share.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::{io, thread};
+use std::thread;
 
 use crate::Error;
 
@@ -10,6 +10,7 @@ use crate::Error;
 pub(super) struct TimeSync {
     /// The time of the leader's latest edges: its low and its high 64 bits.
     horizon: [AtomicU64; 2],
+    /// Whether the leader has ended its work.
     pub has_arrived: AtomicBool,
     /// One more than the number of the first partition that failed.
     pub failed: AtomicU64,
@@ -32,9 +33,7 @@ impl TimeSync {
         thread::yield_now();
         match self.failed.load(Ordering::Relaxed) {
             0 => Ok(()),
-            _ => Err(Error::Stopped(
-                io::Error::other("another thread of the board has failed").into(),
-            )),
+            _ => Err(Error::Stopped("another thread of the board has failed".into())),
         }
     }
 }

@@ -4,12 +4,9 @@ mod line;
 mod span;
 
 use cyclane_sim::{Input, Output, Simulator};
-use rand_chacha::ChaCha8Rng;
 
 use crate::model::chosen_edge;
 use crate::{Attached, Error, Interface, Model, Tb, seeded};
-#[cfg(feature = "checkpoints")]
-use crate::{Checkpoint, CheckpointError};
 pub use line::Line;
 pub(crate) use span::{Inlet, Outlet, span};
 
@@ -75,23 +72,12 @@ pub struct Fibre {
 }
 
 impl Fibre {
-    /// From the outputs of the port `from` to the inputs of the port `to`.
-    pub fn new(
-        sim: &Simulator,
-        cable: &Cable,
-        from: &str,
-        to: &str,
-        rng: ChaCha8Rng,
-    ) -> Result<Self, Error> {
-        Self::between([sim; 2], cable, [from, to], rng)
-    }
-
-    /// As [`new`](Self::new), with each port in a simulator of its own.
-    fn between(
+    /// From the outputs of the port `from` in the first of `sims` to the inputs of `to` in the second.
+    fn new(
         sims: [&Simulator; 2],
         cable: &Cable,
         [from, to]: [&str; 2],
-        rng: ChaCha8Rng,
+        seed: u64,
     ) -> Result<Self, Error> {
         let sending = lanes(|lane| sims[0].output(&format!("{from}_tx_{lane}")))?;
         let receiving = lanes(|lane| sims[1].input(&format!("{to}_rx_{lane}")))?;
@@ -100,7 +86,7 @@ impl Fibre {
         if let Some(fault) = (count != theirs).then(uneven).or_else(|| cable.fault(count)) {
             return Err(Error::Cable(fault));
         }
-        let (line, words) = (Line::new(cable, count, rng), vec![0; count]);
+        let (line, words) = (Line::new(cable, count, seeded(seed, from)), vec![0; count]);
         Ok(Self { line, sender: from.to_owned(), from: sending, to: receiving, words })
     }
 
@@ -175,7 +161,7 @@ impl Cables {
     ) -> Result<(), Error> {
         let [there, back] = [0, 1].map(|end| {
             let ((from, clock), (to, _)) = (ends[end], ends[1 - end]);
-            let fibre = Fibre::new(sim, cable, from, to, seeded(self.seed, from))?;
+            let fibre = Fibre::new([sim; 2], cable, [from, to], self.seed)?;
             let edge = chosen_edge(sim, &fibre.interfaces(sim), sim.clock(clock)?)?;
             Ok::<_, Error>(((edge.clock, edge.falling), fibre))
         });
@@ -186,24 +172,6 @@ impl Cables {
     /// Two for each cable, in the order of connecting: from its first end, and from its second.
     pub fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
         self.fibres.iter_mut().map(|(_, fibre)| &mut fibre.line)
-    }
-
-    /// Adds the bits in flight and the faults of all cables to `checkpoint`, under `name`.
-    #[cfg(feature = "checkpoints")]
-    pub fn save(&self, checkpoint: &mut Checkpoint, name: &str) {
-        checkpoint.insert(name, &Vec::from_iter(self.fibres.iter().map(|(_, fibre)| &fibre.line)));
-    }
-
-    /// Takes over what was [saved](Self::save) of cables that were laid like these.
-    #[cfg(feature = "checkpoints")]
-    pub fn restore(&mut self, checkpoint: &Checkpoint, name: &str) -> Result<(), CheckpointError> {
-        let saved: Vec<Line> = checkpoint.get(name)?;
-        let delay = |line: &Line| line.settings().0;
-        if !saved.iter().map(delay).eq(self.lines().map(|line| delay(line))) {
-            return Err(CheckpointError::OtherJob("its cables differ"));
-        }
-        self.lines().zip(saved).for_each(|(line, saved)| *line = saved);
-        Ok(())
     }
 
     /// Moves the bits that the coming edges move. It comes once before each [`Simulator::advance`].
@@ -242,9 +210,8 @@ impl Tb {
     pub fn cable(self, cable: &Cable, ends: [(&str, &str); 2]) -> Plug {
         let [(a, a_clock), (b, b_clock)] = ends;
         let seed = self.seed();
-        let fibre =
-            |from, to| move |sim: &mut _| Fibre::new(sim, cable, from, to, seeded(seed, from));
-        let there = self.clock(a_clock).attach_with(fibre(a, b));
-        Plug { fibres: [there, self.clock(b_clock).attach_with(fibre(b, a))] }
+        let fibre = |ports| move |sim: &mut Simulator| Fibre::new([sim; 2], cable, ports, seed);
+        let there = self.clock(a_clock).attach_with(fibre([a, b]));
+        Plug { fibres: [there, self.clock(b_clock).attach_with(fibre([b, a]))] }
     }
 }

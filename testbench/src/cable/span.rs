@@ -11,9 +11,9 @@ use cyclane_sim::{Input, Output, Simulator};
 
 use super::line::ONES;
 use super::{Cable, Fibre, Line};
-use crate::model::chosen_edge;
 #[cfg(feature = "checkpoints")]
-use crate::{Checkpoint, CheckpointError};
+use crate::checkpoint::{Archive, require};
+use crate::model::chosen_edge;
 use crate::{Error, Model, seeded};
 
 /// Words of all lanes, cycle after cycle.
@@ -52,11 +52,10 @@ pub(crate) fn span(
     [sends, receives]: [Edge; 2],
     seed: u64,
 ) -> Result<(Outlet, Inlet), Error> {
-    let rng = || seeded(seed, ports[0]);
-    let fibre = Fibre::between(sims, cable, ports, rng())?;
+    let fibre = Fibre::new(sims, cable, ports, seed)?;
     let sends = chosen_edge(sims[0], &fibre.interfaces(sims[0]), sends)?;
     let Fibre { from, to, words, .. } = fibre;
-    let line = Line::new(&Cable { delay: 1, ..cable.clone() }, words.len(), rng());
+    let line = Line::new(&Cable { delay: 1, ..cable.clone() }, words.len(), seeded(seed, ports[0]));
     let (queue, arrived) =
         (Queue(Arc::default()), vec![ONES; (cable.delay - 1) * words.len()].into());
     let outlet = Outlet { edge: sends, pins: from, queue: queue.clone() };
@@ -87,22 +86,15 @@ impl Inlet {
         }
         Ok(true)
     }
-}
 
-#[cfg(feature = "checkpoints")]
-impl Inlet {
-    pub fn save(&mut self, checkpoint: &mut Checkpoint, name: &str) {
+    /// Saves the bits in flight or, before the first cycle, restores them.
+    #[cfg(feature = "checkpoints")]
+    pub fn transfer(&mut self, archive: &mut Archive, name: &str) -> Result<(), Error> {
         self.arrived.append(&mut self.queue.lock());
-        checkpoint.insert(name, &(&self.line, &self.arrived));
-    }
-
-    /// Only before the first cycle.
-    pub fn restore(&mut self, checkpoint: &Checkpoint, name: &str) -> Result<(), CheckpointError> {
-        let (line, arrived): (Line, VecDeque<u32>) = checkpoint.get(name)?;
-        if arrived.len() != self.arrived.len() {
-            return Err(CheckpointError::OtherJob("its cables differ"));
-        }
-        (self.line, self.arrived) = (line, arrived);
+        let mut state = (self.line.clone(), self.arrived.clone());
+        archive.transfer(name, &mut state)?;
+        require(state.1.len() == self.arrived.len(), "its cables differ")?;
+        (self.line, self.arrived) = state;
         Ok(())
     }
 }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use cyclane_hdl::netlist::{Module, Port};
+use cyclane_hdl::netlist::Port;
 use cyclane_hdl::{Netlist, Verilog};
 use cyclane_sim::Simulator;
 
@@ -26,7 +26,7 @@ pub(super) struct Harness {
 impl Harness {
     pub fn new(netlist: &Netlist) -> Self {
         let (top, verilog) = (netlist.top(), Verilog::with_models(netlist));
-        let [inputs, outputs] = [&top.inputs, &top.outputs].map(|ports| limb_ranges(top, ports));
+        let [inputs, outputs] = [&top.inputs, &top.outputs].map(|ports| top.limb_ranges(ports));
         let part = |bus: &str, limbs: &Range<usize>, port: &Port| {
             format!("{bus}[{} +: {}]", 64 * limbs.start, top[port.node].shape.width)
         };
@@ -125,16 +125,6 @@ impl Harness {
         }
         limbs
     }
-}
-
-/// The limbs of each of `ports`.
-pub(super) fn limb_ranges(top: &Module, ports: &[Port]) -> Vec<Range<usize>> {
-    let place = |next: &mut usize, port: &Port| {
-        let start = *next;
-        *next += top[port.node].shape.width.div_ceil(64);
-        Some(start..*next)
-    };
-    ports.iter().scan(0, place).collect()
 }
 
 /// Every memory of every instance: its path for users, its path in the Verilog, and its width.

@@ -3,7 +3,7 @@
 use cyclane_hdl::{Bits, Netlist};
 use cyclane_sim::{PortValue, Simulator};
 
-use super::harness::{Harness, limb_ranges};
+use super::harness::Harness;
 use super::process::{Partner, Process};
 use crate::Error;
 
@@ -88,7 +88,7 @@ impl Lockstep {
         let (inputs, ours) = (self.harness.inputs(sim), self.harness.outputs(sim));
         let theirs = self.exchange(&inputs, levels)?;
         let (ours, top) = (hex(&ours), sim.netlist().top());
-        for (port, limbs) in top.outputs.iter().zip(limb_ranges(top, &top.outputs)) {
+        for (port, limbs) in top.outputs.iter().zip(top.limb_ranges(&top.outputs)) {
             let (width, end) = (top[port.node].shape.width, 16 * limbs.start);
             let digits = |text: &str| {
                 let text = text.get(..text.len().checked_sub(end)?)?;

@@ -8,7 +8,6 @@ use cyclane_hdl::tool::{self, ToolError};
 use cyclane_hdl::{Netlist, Verilog};
 use tempfile::TempDir;
 
-use super::harness::limb_ranges;
 use super::stimulus::{HASH_FACTOR, Replay, Stimulus};
 use super::tools::{verilator, write_sources};
 use crate::Error;
@@ -92,7 +91,7 @@ fn harness(netlist: &Netlist, verilog: &Verilog, header: &str) -> String {
         format!("top->{}{name}", if is_reserved { "__SYM__" } else { "" })
     };
     let (mut sets, mut hashes) = (String::new(), String::new());
-    let inputs = limb_ranges(top, &top.inputs);
+    let inputs = top.limb_ranges(&top.inputs);
     let stride = inputs.last().map_or(0, |limbs| limbs.end);
     for ((port, name), limbs) in top.inputs.iter().zip(verilog.inputs()).zip(inputs) {
         let (width, member, first) = (top[port.node].shape.width, member(name), limbs.start);

@@ -21,7 +21,7 @@ pub struct Attached<M> {
     model: PhantomData<fn(M) -> M>,
 }
 
-super::copy_handles!(Attached);
+crate::copy_handles!(Attached);
 
 impl Clk {
     /// Steps `model` from the present edge until the test ends: on the clock of its

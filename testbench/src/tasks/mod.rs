@@ -22,18 +22,3 @@ pub use tb::Tb;
 pub use testbench::Testbench;
 pub(crate) use wait::described;
 pub use wait::{join, race};
-
-/// `Clone` and `Copy` whatever the type parameter is, which the derives would require to have them.
-macro_rules! copy_handles {
-    ($($handle:ident),*) => {$(
-        impl<T> Clone for $handle<T> {
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-
-        impl<T> Copy for $handle<T> {}
-    )*};
-}
-
-use copy_handles;

@@ -11,7 +11,6 @@ use super::{Clk, world};
 /// An input of the design, or a bundle of them.
 pub struct In<T> {
     pub(crate) input: Input<T>,
-    pub(crate) name: usize,
 }
 
 /// An output or an inner signal of the design, or a bundle of them.
@@ -20,14 +19,9 @@ pub struct Out<T> {
     pub(crate) name: usize,
 }
 
-super::copy_handles!(In, Out);
+crate::copy_handles!(In, Out);
 
 impl<T: PortValue> In<T> {
-    /// The name that it was found by.
-    pub fn name(self) -> String {
-        world::with(|world| world.names[self.name].clone())
-    }
-
     /// Drives it from just after the present edge. The test fails if `value` does not fit, or if
     /// another task gives it another value in the same moment.
     #[track_caller]

@@ -35,8 +35,7 @@ impl Tb {
     /// Finds the input `name`, or the inputs `name_*` of a bundle.
     #[track_caller]
     pub fn input<T: PortValue>(self, name: &str) -> In<T> {
-        let (input, name) = world::with(|world| (world.sim.input(name), world.name(name)));
-        In { input: or_fail(input), name }
+        In { input: or_fail(world::with(|world| world.sim.input(name))) }
     }
 
     /// Finds the output `name`, or the outputs `name_*` of a bundle.

@@ -64,6 +64,7 @@ pub(crate) struct World {
 }
 
 /// What each copy of a design in a batch has to itself.
+#[derive(Default)]
 pub(crate) struct CopyState {
     pub seed: u64,
     /// The indices of its models.
@@ -155,17 +156,7 @@ pub(crate) enum Event {
 impl World {
     pub fn new(sim: Simulator, seeds: &[u64]) -> Self {
         let clocks = sim.netlist().top().clocks.len().max(1);
-        let copy = |&seed| {
-            let (models, drivers, model_clocks) = Default::default();
-            CopyState {
-                seed,
-                models,
-                drivers,
-                model_clocks,
-                resets: vec![0; clocks],
-                is_done: false,
-            }
-        };
+        let copy = |&seed| CopyState { seed, resets: vec![0; clocks], ..CopyState::default() };
         Self {
             sim,
             lockstep: None,

@@ -1,9 +1,10 @@
-//! A board's streams, and their checkpoints.
+//! A board's streams, and its checkpoints.
 
 use std::path::Path;
 
 use cyclane_hdl::axi::{Axi4Lite, AxiStream};
 use cyclane_hdl::prelude::*;
+use cyclane_hdl::{Bus, BusError};
 use cyclane_sim::{Engine, Simulator};
 use cyclane_testbench::axi::{Board, Checkpoints, DramSettings, PacketSink, PacketSource, Stepper};
 use cyclane_testbench::{Checkpoint, CheckpointError, Error, Stalls};
@@ -41,8 +42,11 @@ fn board(checkpoints: Checkpoints) -> Board<Saving> {
     Board::new(Saving(sim, checkpoints), DramSettings::default()).unwrap()
 }
 
-/// Each result of `bytes` under stalls, with its cycle and the beats so far.
-fn run(checkpoints: Checkpoints, bytes: &[u8]) -> Result<Vec<(Option<Vec<u8>>, u64, u64)>, Error> {
+/// A packet if one came, with the cycle and the beats so far.
+type Arrival = (Option<Vec<u8>>, u64, u64);
+
+/// Each result of `bytes` under stalls.
+fn run(checkpoints: Checkpoints, bytes: &[u8]) -> Result<Vec<Arrival>, Error> {
     let mut board = board(checkpoints);
     let mut source = PacketSource::new(board.sim(), "s_axis", 1)?;
     let mut sink = PacketSink::new(board.sim(), "m_axis", 1)?;
@@ -101,4 +105,69 @@ fn a_model_that_cannot_be_saved_is_not_left_out_of_a_checkpoint() {
     let sink = PacketSink::new(board.sim(), "m_axis", 1).unwrap();
     board.attach(0, sink);
     assert!(matches!(board.run(1), Err(Error::Checkpoint(CheckpointError::Impossible(_)))));
+}
+
+/// What a host finds and does before its job. The board's registers are words of its DRAM.
+#[derive(Clone, Copy)]
+struct SetUp {
+    shape: u8,
+    data: u8,
+    writes: &'static [(u64, u32)],
+}
+
+const SAVED: SetUp = SetUp { shape: 4, data: 1, writes: &[(0x20, 5), (0x9c, 6), (0x00, 1)] };
+
+/// Runs a job, and returns why checkpoints have stopped it, if they have.
+fn job(checkpoints: Checkpoints, set_up: SetUp) -> Option<CheckpointError> {
+    let mut board = board(checkpoints);
+    board.dram().memory().write(0x40, &[set_up.shape]);
+    let mut host = || -> Result<(), BusError> {
+        board.read_register(0x40)?;
+        board.write_memory(0x100, &[set_up.data; 8])?;
+        set_up.writes.iter().try_for_each(|&(at, value)| board.write_register(at, value))?;
+        (0..2).try_for_each(|_| Ok(board.run(500)?))
+    };
+    let BusError::Board(error) = host().err()? else { panic!("the bus has failed") };
+    let Error::Checkpoint(cause) = *error.downcast().unwrap() else {
+        panic!("the board has failed")
+    };
+    Some(cause)
+}
+
+/// The verdict on each of `set_ups`, as a rerun of [`SAVED`] that was saved from `cycle` on.
+fn reruns<const N: usize>(cycle: u64, set_ups: [SetUp; N]) -> [Option<CheckpointError>; N] {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("run.checkpoint");
+    assert!(matches!(job(saving(&file, cycle), SAVED), Some(CheckpointError::Paused { .. })));
+    set_ups.map(|set_up| {
+        let mut own = Checkpoints::default();
+        own.rerun(Checkpoint::read(&file).unwrap()).unwrap();
+        job(own, set_up)
+    })
+}
+
+#[test]
+fn a_rerun_without_an_origin_is_held_against_the_saved_set_up() {
+    let reordered = SetUp { writes: &[(0x9c, 6), (0x20, 5), (0x00, 1)], ..SAVED };
+    let newer_registers = SetUp { writes: &[(0x20, 5), (0x9c, 6), (0xa0, 7), (0x1c, 2)], ..SAVED };
+    assert_eq!(reruns(500, [SAVED, reordered, newer_registers]), [None, None, None]);
+
+    let others = [
+        SetUp { shape: 8, ..SAVED },
+        SetUp { data: 2, ..SAVED },
+        SetUp { writes: &[(0x20, 9)], ..SAVED },
+        SetUp { writes: &[(0x9c, 9)], ..SAVED },
+    ];
+    let [hardware, host] =
+        ["its design differs, or had other settings", "its host did something else"];
+    let refusals = [hardware, host, host, host].map(|why| Some(CheckpointError::OtherJob(why)));
+    assert_eq!(reruns(500, others), refusals);
+}
+
+#[test]
+fn a_checkpoint_from_before_the_settings_says_nothing_against_them() {
+    let [settings, shape] =
+        reruns(20, [SetUp { writes: &[(0x20, 9)], ..SAVED }, SetUp { shape: 8, ..SAVED }]);
+    assert_eq!(settings, None);
+    assert!(matches!(shape, Some(CheckpointError::OtherJob(_))));
 }
