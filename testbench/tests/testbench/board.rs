@@ -6,8 +6,10 @@ use cyclane_hdl::axi::{Axi4Lite, AxiStream};
 use cyclane_hdl::prelude::*;
 use cyclane_hdl::{Bus, BusError};
 use cyclane_sim::{Engine, Simulator};
-use cyclane_testbench::axi::{Board, Checkpoints, DramSettings, PacketSink, PacketSource, Stepper};
-use cyclane_testbench::{Checkpoint, CheckpointError, Error, Stalls};
+use cyclane_testbench::axi::{
+    Board, Checkpoints, DramSettings, LinkEnd, PacketSink, PacketSource, Stepper,
+};
+use cyclane_testbench::{Cable, Checkpoint, CheckpointError, Error, Stalls};
 
 use crate::{build, stage};
 
@@ -105,6 +107,48 @@ fn a_model_that_cannot_be_saved_is_not_left_out_of_a_checkpoint() {
     let sink = PacketSink::new(board.sim(), "m_axis", 1).unwrap();
     board.attach(0, sink);
     assert!(matches!(board.run(1), Err(Error::Checkpoint(CheckpointError::Impossible(_)))));
+}
+
+/// What two FPGAs on two threads make of all the bits that their noisy cables carry in 300 cycles. One
+/// cable joins them, and another joins two ports of the first.
+fn linked(checkpoints: Checkpoints, delay: usize) -> Result<u32, Error> {
+    let netlist = build(|| {
+        Domain::new("aclk").reset_pin("aresetn", Reset::SyncLow).run(|| {
+            output("m_axi", input("s_axi_control", Axi4Lite::of(12)));
+            let sum = Reg::with_reset(unsigned(20));
+            let [far, left, right] = ["far", "left", "right"].map(|port| {
+                output(&format!("{port}_tx_0"), *sum);
+                input(&format!("{port}_rx_0"), unsigned(20))
+            });
+            sum.set(sum + far + left + right + 1);
+        });
+    });
+    let sim = || Simulator::new(&netlist, Engine::Interpreted);
+    let mut board = Board::new(Saving(sim()?, checkpoints), DramSettings::default())?;
+    board.add_thread(sim()?, &[""])?;
+    let end = |(fpga, port): (usize, &str)| LinkEnd {
+        fpga,
+        port: port.into(),
+        sends_on: "aclk".into(),
+        receives_on: "aclk".into(),
+    };
+    let noisy = |delay| Cable { bit_error_rate: 0.01, ..Cable::new(delay) };
+    board.connect(&noisy(delay), [(0, "far"), (1, "far")].map(end))?;
+    board.connect(&noisy(3), [(0, "left"), (0, "right")].map(end))?;
+    (0..3).try_for_each(|_| board.run(100))?;
+    let sum = board.sim().output("far_tx_0")?;
+    Ok(board.sim().get(sum))
+}
+
+#[test]
+fn linked_fpgas_resume_with_the_bits_in_their_cables() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("run.checkpoint");
+    let stopped = linked(saving(&file, 100), 5);
+    assert!(matches!(stopped, Err(Error::Checkpoint(CheckpointError::Paused { .. }))));
+    assert_eq!(linked(resuming(&file), 5).unwrap(), linked(Checkpoints::default(), 5).unwrap());
+    let longer = linked(resuming(&file), 6);
+    assert!(matches!(longer, Err(Error::Checkpoint(CheckpointError::OtherJob(_)))));
 }
 
 /// What a host finds and does before its job. The board's registers are words of its DRAM.
