@@ -209,9 +209,10 @@ fn a_rerun_without_an_origin_is_held_against_the_saved_set_up() {
 }
 
 #[test]
-fn a_checkpoint_from_before_the_settings_says_nothing_against_them() {
-    let [settings, shape] =
-        reruns(20, [SetUp { writes: &[(0x20, 9)], ..SAVED }, SetUp { shape: 8, ..SAVED }]);
-    assert_eq!(settings, None);
-    assert!(matches!(shape, Some(CheckpointError::OtherJob(_))));
+fn a_checkpoint_from_amid_the_settings_says_nothing_against_the_later_ones() {
+    // It is saved between the first two writes.
+    let reordered = SetUp { writes: &[(0x9c, 6), (0x20, 5)], ..SAVED };
+    let [reordered, other] = reruns(100, [reordered, SetUp { data: 2, ..SAVED }]);
+    assert_eq!(reordered, None);
+    assert!(matches!(other, Some(CheckpointError::OtherJob(_))));
 }
