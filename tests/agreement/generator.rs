@@ -7,6 +7,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::near_misses::near_misses;
 use crate::random_bits;
 
 pub fn design(seed: u64) -> Netlist {
@@ -20,11 +21,12 @@ pub fn design(seed: u64) -> Netlist {
         let domains = ["a", "b"].map(|name| {
             Domain::new(&format!("clk_{name}")).reset_pin(&format!("reset_{name}"), kind())
         });
-        let inputs = (0..5)
+        let inputs: Vec<Signal> = (0..5)
             .map(|index| input(&format!("in{index}"), like(random_shape(&mut rng))))
             .collect();
         let recipe = Recipe { seed: rng.random(), variants: [0; 2], depth: 2, domains };
-        output("out", Generator::new(recipe, inputs).run());
+        output("out", Generator::new(recipe, inputs.clone()).run());
+        output("near_misses", near_misses(&mut rng, inputs.pack(), domains));
     };
     Netlist::build("random", describe).unwrap_or_else(|error| panic!("seed {seed}: {error}"))
 }
