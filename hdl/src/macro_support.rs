@@ -5,41 +5,32 @@
 //! the one on `Autoref<T>`, which does nothing.
 
 use crate::builder::bundle::name_bundle;
+use crate::builder::hierarchy::argument;
 pub use crate::builder::hierarchy::instantiate;
 pub use crate::builder::naming::{LetMark, mark};
 use crate::builder::{Bundle, Fsm, Hardware, Memory};
 
 pub struct Autoref<'a, T>(pub &'a T);
 
-pub trait Nameable {
-    fn give_name(&self, name: &str, mark: LetMark);
-}
-
-impl<H: Hardware> Nameable for H {
-    fn give_name(&self, name: &str, mark: LetMark) {
-        name_bundle(&self.value_of(), name, mark);
-    }
-}
-
-impl<S> Nameable for Fsm<S> {
-    fn give_name(&self, name: &str, mark: LetMark) {
-        self.register.give_name(name, mark);
-    }
-}
-
-impl<T: Bundle> Nameable for Memory<T> {
-    fn give_name(&self, name: &str, _: LetMark) {
-        let _ = self.clone().named(name);
-    }
-}
-
 pub trait Named {
     fn name(&self, name: &str, mark: LetMark);
 }
 
-impl<T: Nameable> Named for &Autoref<'_, T> {
+impl<H: Hardware> Named for &Autoref<'_, H> {
     fn name(&self, name: &str, mark: LetMark) {
-        self.0.give_name(name, mark);
+        name_bundle(&self.0.value_of(), name, mark);
+    }
+}
+
+impl<S> Named for &Autoref<'_, Fsm<S>> {
+    fn name(&self, name: &str, mark: LetMark) {
+        name_bundle(&*self.0.register, name, mark);
+    }
+}
+
+impl<T: Bundle> Named for &Autoref<'_, Memory<T>> {
+    fn name(&self, name: &str, _: LetMark) {
+        let _ = self.0.clone().named(name);
     }
 }
 
@@ -49,34 +40,19 @@ pub trait Unnamed {
 
 impl<T> Unnamed for Autoref<'_, T> {}
 
-pub struct PortKind;
-
-impl PortKind {
-    pub fn port<T: Bundle>(self, name: &str, value: T) -> T {
-        crate::builder::hierarchy::argument(name, &value)
+/// `port` gives the function that makes an argument a module's ports, or else leaves it a setting.
+pub trait IsHardware<T: Bundle> {
+    fn port(&self) -> fn(&str, T) -> T {
+        argument
     }
 }
 
-pub struct SettingKind;
+impl<T: Bundle> IsHardware<T> for &Autoref<'_, T> {}
 
-impl SettingKind {
-    pub fn port<T>(self, _: &str, value: T) -> T {
-        value
+pub trait IsSoftware<T> {
+    fn port(&self) -> fn(&str, T) -> T {
+        |_, setting| setting
     }
 }
 
-pub trait IsHardware {
-    fn kind(&self) -> PortKind {
-        PortKind
-    }
-}
-
-impl<T: Bundle> IsHardware for &Autoref<'_, T> {}
-
-pub trait IsSoftware {
-    fn kind(&self) -> SettingKind {
-        SettingKind
-    }
-}
-
-impl<T> IsSoftware for Autoref<'_, T> {}
+impl<T> IsSoftware<T> for Autoref<'_, T> {}

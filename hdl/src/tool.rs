@@ -1,7 +1,7 @@
 //! Running outside programs, such as Yosys and Verilator.
 
 use std::io;
-use std::process::Command;
+use std::process::{Command, Output};
 
 /// Why an outside program gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -28,16 +28,25 @@ pub enum ToolError {
     Io(#[from] io::Error),
 }
 
+/// Runs `command` to its end, whether or not it succeeds.
+pub fn attempt(command: &mut Command) -> Result<Output, ToolError> {
+    command.output().map_err(|cause| ToolError::Missing { program: program(command), cause })
+}
+
 /// Runs `command` to its end, and returns its standard output.
 pub fn run(command: &mut Command) -> Result<String, ToolError> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let output =
-        command.output().map_err(|cause| ToolError::Missing { program: program.clone(), cause })?;
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    if !output.status.success() {
-        let lines: Vec<&str> = stderr.lines().chain(stdout.lines()).take(40).collect();
-        return Err(ToolError::Failed { program, output: lines.join("\n") });
+    let Output { status, stdout, stderr } = attempt(command)?;
+    let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    if status.success() {
+        return Ok(stdout.into_owned());
     }
-    Ok(stdout)
+    let mut lines = Vec::from_iter(stderr.lines().chain(stdout.lines()).take(40));
+    // A program that a signal ends, as one does when memory runs out, has not said why.
+    let ending = status.to_string();
+    lines.extend((lines.is_empty() || status.code().is_none()).then_some(&*ending));
+    Err(ToolError::Failed { program: program(command), output: lines.join("\n") })
+}
+
+fn program(command: &Command) -> String {
+    command.get_program().to_string_lossy().into_owned()
 }

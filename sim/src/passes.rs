@@ -10,64 +10,49 @@ use crate::engine::Options;
 use crate::error::{Error, warn};
 use crate::ir::Ir;
 
-/// A step from a netlist to running code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pass {
-    GroupLanes,
-    ConstantFolding,
-    Lower,
-    DeadCode,
-    UniformState,
-    NarrowRegisters,
-    ConstantRegisters,
-    MergeRegisters,
-    Decoders,
-    RingBuffers,
-    EnableGuards,
-    Regions,
-    Vectorize,
-    ReuseTemporaries,
-    Schedule,
-    Sleep,
-    Branches,
-    Codegen,
+macro_rules! passes {
+    ($($pass:ident = $name:literal,)*) => {
+        /// A step from a netlist to running code.
+        #[derive(Clone, Copy)]
+        pub(crate) enum Pass { $($pass,)* }
+
+        const NAMES: &[&str] = &[$($name,)*];
+    };
 }
 
-const OPTIONAL: bool = true;
-const REQUIRED: bool = false;
-
-/// Every pass in the order in which it first runs, with the name that users give it.
-const PASSES: &[(Pass, &str, bool)] = &[
-    (Pass::GroupLanes, "group-lanes", OPTIONAL),
-    (Pass::ConstantFolding, "constant-folding", OPTIONAL),
-    (Pass::Lower, "lower", REQUIRED),
-    (Pass::DeadCode, "dead-code", OPTIONAL),
-    (Pass::UniformState, "uniform-state", OPTIONAL),
-    (Pass::NarrowRegisters, "narrow-registers", OPTIONAL),
-    (Pass::ConstantRegisters, "constant-registers", OPTIONAL),
-    (Pass::MergeRegisters, "merge-registers", OPTIONAL),
-    (Pass::Decoders, "decoders", OPTIONAL),
-    (Pass::RingBuffers, "ring-buffers", OPTIONAL),
-    (Pass::EnableGuards, "enable-guards", OPTIONAL),
-    (Pass::Regions, "regions", OPTIONAL),
-    (Pass::Vectorize, "vectorize", OPTIONAL),
-    (Pass::ReuseTemporaries, "reuse-temporaries", OPTIONAL),
-    (Pass::Schedule, "schedule", REQUIRED),
-    (Pass::Sleep, "sleep", OPTIONAL),
-    (Pass::Branches, "branches", OPTIONAL),
-    (Pass::Codegen, "codegen", REQUIRED),
-];
+// Every pass in the order in which it first runs, with the name that users give it.
+passes! {
+    GroupLanes = "group-lanes",
+    ConstantFolding = "constant-folding",
+    Lower = "lower",
+    DeadCode = "dead-code",
+    UniformState = "uniform-state",
+    NarrowRegisters = "narrow-registers",
+    ConstantRegisters = "constant-registers",
+    MergeRegisters = "merge-registers",
+    Decoders = "decoders",
+    RingBuffers = "ring-buffers",
+    EnableGuards = "enable-guards",
+    Regions = "regions",
+    Vectorize = "vectorize",
+    ReuseTemporaries = "reuse-temporaries",
+    Schedule = "schedule",
+    Sleep = "sleep",
+    Branches = "branches",
+    Codegen = "codegen",
+}
 
 impl Pass {
     pub fn name(self) -> &'static str {
-        PASSES.iter().find(|(pass, ..)| *pass == self).expect("every pass is listed").1
+        NAMES[self as usize]
     }
 }
 
 impl Options {
     /// The names that [`disable_passes`](Self::disable_passes) takes.
     pub fn optional_passes() -> impl Iterator<Item = &'static str> {
-        PASSES.iter().filter(|(.., kind)| *kind == OPTIONAL).map(|(_, name, _)| *name)
+        let required = [Pass::Lower, Pass::Schedule, Pass::Codegen].map(Pass::name);
+        NAMES.iter().copied().filter(move |name| !required.contains(name))
     }
 }
 
@@ -77,16 +62,14 @@ pub(crate) struct Passes {
     disabled: Vec<&'static str>,
     dumped: Vec<&'static str>,
     dump_dir: Option<PathBuf>,
-    /// Whether the result of each pass is verified.
-    pub verifies: bool,
+    verifies: bool,
 }
 
 impl Passes {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        let all = PASSES.iter().map(|(_, name, _)| *name);
         Ok(Self {
             disabled: choose("optional pass", &options.disable_passes, Options::optional_passes())?,
-            dumped: choose("pass", &options.dump_passes, all)?,
+            dumped: choose("pass", &options.dump_passes, NAMES.iter().copied())?,
             dump_dir: options.dump_dir.clone(),
             verifies: options.verify_passes,
         })
@@ -99,10 +82,15 @@ impl Passes {
     /// To be called with each IR that a pass has made.
     pub fn dump_and_verify(&self, pass: Pass, ir: &Ir) {
         self.dump(pass, ir);
+        self.verify("IR", pass, || ir.verify());
+    }
+
+    /// If the verifiers are on, panics unless the `result` of `pass` keeps its `rules`.
+    pub fn verify(&self, result: &str, pass: Pass, rules: impl FnOnce() -> Result<(), String>) {
         if (self.verifies || cfg!(test))
-            && let Err(rule) = ir.verify()
+            && let Err(rule) = rules()
         {
-            panic!("the IR is malformed after the pass `{}`: {rule}", pass.name());
+            panic!("the {result} is malformed after the pass `{}`: {rule}", pass.name());
         }
     }
 
@@ -111,7 +99,7 @@ impl Passes {
         /// Numbers the files, so that they sort by time and two simulators share none.
         static DUMPS: AtomicUsize = AtomicUsize::new(0);
         let name = pass.name();
-        if !self.dumped.contains(&name) {
+        if !self.dumped.contains(&name) || !self.is_enabled(pass) {
             return;
         }
         let text = format!("; after {name}\n{result}");

@@ -158,12 +158,8 @@ impl<'a> Probe<'a> {
                 state.children[instance].nodes[child.outputs[port].node.index()]
             }
             Op::Register(ref register) => {
-                let choose = |state: &mut &State, select: NodeId, yes, no| {
-                    state.nodes[select.index()].choose(yes, no)
-                };
-                let assigned = |state: &mut &State, value: NodeId| state.nodes[value.index()];
-                let next =
-                    Statement::fold(&register.next, before, &mut { state }, assigned, &choose);
+                let mut choose = |select, yes, no| of(select).choose(yes, no);
+                let next = Statement::fold(&register.next, before, &of, &mut choose);
                 let initial = Known::of(register.initial.limbs()[0], width);
                 register
                     .reset

@@ -30,7 +30,7 @@ pub fn module(mut function: ItemFn, name: Option<Expr>) -> Result<TokenStream> {
         };
         let (label, mutability) = (ident.unraw().to_string(), mutability.take());
         ports.push(quote! {
-            let #mutability #ident = (&&#support::Autoref(&#ident)).kind().port(#label, #ident);
+            let #mutability #ident = (&&#support::Autoref(&#ident)).port()(#label, #ident);
         });
     }
     let own_name = function.sig.ident.unraw().to_string();

@@ -87,12 +87,10 @@ impl Scope {
                 continue;
             }
             let (shape, site) = (self.module[target].shape, self.origin.site(target));
-            let choose = |scope: &mut Self, select, yes: Option<NodeId>, no: Option<NodeId>| {
-                Some(scope.add(Op::Mux(select, yes?, no?), shape, Timing::Plain, site).node)
+            let mut choose = |select, yes: Option<NodeId>, no: Option<NodeId>| {
+                Some(self.add(Op::Mux(select, yes?, no?), shape, Timing::Plain, site).node)
             };
-            let Some(value) =
-                Statement::fold(&statements, default, self, |_, value| Some(value), &choose)
-            else {
+            let Some(value) = Statement::fold(&statements, default, &Some, &mut choose) else {
                 let fault = match statements[..] {
                     [] => "is never driven; call `set` on it",
                     _ => {

@@ -101,9 +101,8 @@ impl Visitor<'_> {
 
     /// Puts `prefix` directly before the name of each field that `visit` visits, as in `awaddr`.
     pub(crate) fn prefixed<R>(&mut self, prefix: &str, visit: impl FnOnce(&mut Self) -> R) -> R {
-        let (length, outer) = (self.path.len(), self.prefix_end);
-        self.path.extend([if length == outer { "" } else { "_" }, prefix]);
-        self.prefix_end = self.path.len();
+        let length = self.descend(&prefix);
+        let outer = std::mem::replace(&mut self.prefix_end, self.path.len());
         let result = visit(self);
         self.path.truncate(length);
         self.prefix_end = outer;

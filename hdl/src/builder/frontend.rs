@@ -85,12 +85,7 @@ pub fn add_output(name: &str, signal: Signal) {
 
 /// Ends the present child, makes it the instance `name` in its parent, and returns its outputs.
 pub fn close_module(name: &str) -> Vec<Signal> {
-    with(|context, site| {
-        let (outputs, _) = context.close_module(site);
-        let child = context.module().instances.last_mut().expect("it was just closed");
-        child.name = name.to_owned();
-        outputs
-    })
+    with(|context, site| context.close_module(name, site).0)
 }
 
 /// Shares one definition among children that differ only in its name, for a language that does not

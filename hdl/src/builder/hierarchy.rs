@@ -39,7 +39,7 @@ fn close(result: &mut dyn AnyBundle) {
             context.add_result(leaf.path, leaf.signal, leaf.flipped, site)
         });
     });
-    let (outputs, wires) = with(Context::close_module);
+    let (outputs, wires) = with(|context, site| context.close_module("", site));
     let (mut outputs, mut wires) = (outputs.into_iter(), wires.into_iter());
     replace_each(result, "", |leaf| {
         if leaf.flipped { wires.next() } else { outputs.next() }.expect("a port for each leaf")
@@ -47,10 +47,9 @@ fn close(result: &mut dyn AnyBundle) {
 }
 
 /// Makes the caller's `argument` the ports `name` of the module being described.
-pub fn argument<T: Bundle>(name: &str, argument: &T) -> T {
-    let mut ports = argument.clone();
-    make_ports(name, &mut ports);
-    ports
+pub fn argument<T: Bundle>(name: &str, mut argument: T) -> T {
+    make_ports(name, &mut argument);
+    argument
 }
 
 fn make_ports(name: &str, argument: &mut dyn AnyBundle) {
@@ -128,8 +127,9 @@ impl Context {
     }
 
     /// Ends the present module and instantiates it in its parent. Returns the result's signals
-    /// there: those that the instance drives, and the flipped wires that drive it.
-    pub(crate) fn close_module(&mut self, site: Site) -> (Vec<Signal>, Vec<Signal>) {
+    /// there: those that the instance drives, and the flipped wires that drive it. An empty `name`
+    /// waits for a `let` to give one.
+    pub(crate) fn close_module(&mut self, name: &str, site: Site) -> (Vec<Signal>, Vec<Signal>) {
         let finished = self.finish();
         let child = self.scopes.pop().expect("a module was opened");
         let (module, _) = self.definitions.insert_full(finished.module);
@@ -184,9 +184,8 @@ impl Context {
             }
             outputs.push(signal.node);
         }
-        // The name stays empty until a `let` gives one.
         let instance =
-            Instance { name: String::new(), module, clocks: finished.clocks, inputs, outputs };
+            Instance { name: name.to_owned(), module, clocks: finished.clocks, inputs, outputs };
         self.module().instances.push(instance);
         self.scope().children.push(finished.summary);
         (results, wires)

@@ -37,13 +37,8 @@ fn registers(module: &Module, origin: &Origin) -> Vec<String> {
     }
     let mut stuck: IndexMap<(Site, &str), Vec<&str>> = IndexMap::new();
     for (id, register) in module.registers() {
-        let holds = Statement::fold(
-            &register.next,
-            true,
-            &mut (&originals, id),
-            |(originals, own), value| originals[value.index()] == *own,
-            &|_, _, yes, no| yes && no,
-        );
+        let is_itself = |value: NodeId| originals[value.index()] == id;
+        let holds = Statement::fold(&register.next, true, &is_itself, &mut |_, yes, no| yes && no);
         if holds && is_read[id.index()] {
             let how = if register.next.is_empty() { "" } else { " to anything but itself" };
             stuck.entry((origin.site(id), how)).or_default().extend(module[id].name.as_deref());

@@ -19,7 +19,7 @@ pub(crate) fn topological_order(
     let mut visits = vec![Visit::New; module.nodes.len()];
     let mut order = Vec::with_capacity(visits.len());
     let mut stack: Vec<(NodeId, Vec<NodeId>)> = Vec::new();
-    for root in (0..visits.len()).map(NodeId::new) {
+    for root in module.node_ids() {
         let mut next = Some(root);
         loop {
             match next.map(|node| (node, visits[node.index()])) {

@@ -39,8 +39,8 @@ impl PathKind {
 
     /// For each output, the inputs from which such a path leads to it.
     pub fn inputs_of_outputs(self, module: &Module, children: &[PortSummary]) -> Vec<Vec<usize>> {
-        let nodes = module.indexed_nodes();
-        let operands = Vec::from_iter(nodes.map(|(id, _)| self.operands(module, children, id)));
+        let operands =
+            Vec::from_iter(module.node_ids().map(|id| self.operands(module, children, id)));
         let mut paths = vec![Vec::new(); module.outputs.len()];
         // One pass follows 128 inputs, as the bits of a word.
         for (pass, inputs) in module.inputs.chunks(128).enumerate() {

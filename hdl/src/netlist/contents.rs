@@ -2,14 +2,14 @@
 
 use std::panic::Location;
 
-use super::{Bits, Memory, Module, Netlist};
+use super::{Bits, MemoryArray, Module, Netlist};
 use crate::error::Error;
 use crate::names::{Namespace, listed};
 
 impl Netlist {
     /// The memory at a dotted `path`, such as `u_ram.words`.
     #[track_caller]
-    pub fn memory(&self, path: &str) -> Result<&Memory, Error> {
+    pub fn memory(&self, path: &str) -> Result<&MemoryArray, Error> {
         let (slots, index) = self.find_memory(path)?;
         let child = |parent: &Module, &slot: &usize| &self.modules[parent.instances[slot].module];
         Ok(&slots.iter().fold(self.top(), child).memories[index])
@@ -84,8 +84,8 @@ impl Netlist {
     }
 }
 
-fn fill(memory: &mut Memory, start: usize, words: &[Bits]) -> Result<(), String> {
-    let Memory { width, depth, ref mut contents, .. } = *memory;
+fn fill(memory: &mut MemoryArray, start: usize, words: &[Bits]) -> Result<(), String> {
+    let MemoryArray { width, depth, ref mut contents, .. } = *memory;
     let end = start.saturating_add(words.len());
     if end > depth {
         return Err(format!("{depth} words, and no word {}", end - 1));

@@ -4,9 +4,9 @@ use super::bits::Bits;
 use super::register::Edge;
 use super::value::NodeId;
 
-/// An array of words.
+/// An array of words: what the builder's [`Memory`](crate::Memory) declares.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Memory {
+pub struct MemoryArray {
     /// The author's name.
     pub name: String,
     /// Bits in a word.
@@ -21,7 +21,7 @@ pub struct Memory {
     pub attributes: Vec<(String, String)>,
 }
 
-/// A clocked port of a [`Memory`].
+/// A clocked port of a [`MemoryArray`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MemoryPort {
     /// When it acts.

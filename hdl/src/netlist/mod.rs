@@ -22,7 +22,7 @@ mod walk;
 
 pub use bits::{Bits, width_for};
 pub use instance_tree::{InstanceTree, Occurrence};
-pub use memory::{Memory, MemoryPort, MemoryWrite, ReadDuringWrite};
+pub use memory::{MemoryArray, MemoryPort, MemoryWrite, ReadDuringWrite};
 pub use module::{Check, CheckKind, Instance, Module, Port, Primitive, Tristate};
 pub use node::{Binary, Node, Op, Unary};
 pub use register::{Edge, Register, Reset, Statement};

@@ -1,9 +1,10 @@
 //! Module definitions: their ports, instances and checks.
 
+use std::collections::HashSet;
 use std::ops::{Index, IndexMut};
 use std::panic::Location;
 
-use super::memory::Memory;
+use super::memory::MemoryArray;
 use super::node::{Node, Op};
 use super::register::{Edge, Register};
 use super::value::NodeId;
@@ -23,7 +24,7 @@ pub struct Module {
     /// Every value, each after its [`Op::operands`].
     pub nodes: Vec<Node>,
     /// The memories.
-    pub memories: Vec<Memory>,
+    pub memories: Vec<MemoryArray>,
     /// The children.
     pub instances: Vec<Instance>,
     /// The assertions and cover points.
@@ -47,14 +48,19 @@ impl Module {
         ports.iter().scan(0..0, place).collect()
     }
 
+    /// The id of every node.
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId::new)
+    }
+
     /// Every node, with its id.
     pub fn indexed_nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
-        (0..).map(NodeId::new).zip(&self.nodes)
+        self.node_ids().zip(&self.nodes)
     }
 
     /// Every register, with its node.
     pub fn registers(&self) -> impl Iterator<Item = (NodeId, &Register)> {
-        self.indexed_nodes().filter_map(|(id, _)| Some((id, self.register(id)?)))
+        self.node_ids().filter_map(|id| Some((id, self.register(id)?)))
     }
 
     /// The register behind `node`, if it is one.
@@ -68,6 +74,19 @@ impl Module {
     /// Whether `port` and its node are one signal, under one name.
     pub(crate) fn is_own_node(&self, port: &Port) -> bool {
         self[port.node].name.as_ref() == Some(&port.name)
+    }
+
+    /// The names that must be distinct. A port and its own node count once.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        let ports = self.inputs.iter().chain(&self.outputs);
+        let own: HashSet<_> =
+            ports.clone().filter(|p| self.is_own_node(p)).map(|p| p.node).collect();
+        let inner = self.node_ids().filter(move |id| !own.contains(id));
+        (self.clocks.iter().chain(ports.map(|port| &port.name)))
+            .chain(self.clock_outputs.iter().map(|(name, _)| name))
+            .chain(self.memories.iter().map(|memory| &memory.name))
+            .chain(self.instances.iter().map(|instance| &instance.name))
+            .chain(inner.flat_map(|id| &self[id].name))
     }
 
     /// Whether it has a pin that only a top can have: a bidirectional one, or a clock output.

@@ -64,19 +64,18 @@ pub enum Statement {
 impl Statement {
     /// Evaluates `statements` symbolically, starting from the value `before`. `assigned` gives the
     /// value of a node, and `choose` joins the two branches of a condition, as a multiplexer does.
-    pub fn fold<T: Clone, C>(
+    pub fn fold<T: Clone>(
         statements: &[Self],
         before: T,
-        context: &mut C,
-        assigned: fn(&mut C, NodeId) -> T,
-        choose: &impl Fn(&mut C, NodeId, T, T) -> T,
+        assigned: &impl Fn(NodeId) -> T,
+        choose: &mut impl FnMut(NodeId, T, T) -> T,
     ) -> T {
         statements.iter().fold(before, |before, statement| match statement {
-            Self::Assign(value) => assigned(context, *value),
+            Self::Assign(value) => assigned(*value),
             Self::If(condition, yes, no) => {
-                let yes = Self::fold(yes, before.clone(), context, assigned, choose);
-                let no = Self::fold(no, before, context, assigned, choose);
-                choose(context, *condition, yes, no)
+                let yes = Self::fold(yes, before.clone(), assigned, choose);
+                let no = Self::fold(no, before, assigned, choose);
+                choose(*condition, yes, no)
             }
         })
     }

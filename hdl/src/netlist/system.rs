@@ -1,5 +1,6 @@
 //! Several finished designs side by side, as the boards of one system.
 
+use std::collections::{BTreeSet, HashSet};
 use std::panic::Location;
 
 use indexmap::IndexSet;
@@ -71,15 +72,12 @@ impl Netlist {
     /// For each instance in the top, the design whose top it is. Every module keeps its name.
     pub fn parts(&self) -> Vec<Self> {
         let part = |instance: &Instance| {
-            let mut is_used = vec![false; instance.module + 1];
-            is_used[instance.module] = true;
-            for index in (0..is_used.len()).rev() {
-                if is_used[index] {
-                    let children = &self.modules[index].instances;
-                    children.iter().for_each(|child| is_used[child.module] = true);
-                }
+            let (mut used, mut pending) = (IndexSet::new(), BTreeSet::from([instance.module]));
+            while let Some(index) = pending.pop_last() {
+                used.insert(index);
+                pending.extend(self.modules[index].instances.iter().map(|child| child.module));
             }
-            let used: IndexSet<usize> = (0..is_used.len()).filter(|&at| is_used[at]).collect();
+            used.reverse();
             let place = |old| used.get_index_of(&old).expect("a used module's children are used");
             let modules = used.iter().map(|&at| renumbered(self.modules[at].clone(), place));
             Self::new(modules.collect())
@@ -107,14 +105,9 @@ fn join(name: &str, parts: Vec<Part>) -> Result<Vec<Module>, String> {
         add_instance(&mut top, &part, module, &definitions[module])?;
     }
 
-    let pins = top.inputs.iter().chain(&top.outputs).map(|port| &port.name);
-    let mut taken = Namespace::default();
-    for name in pins.chain(&top.clocks).chain(top.instances.iter().map(|part| &part.name)) {
-        if taken.claim(name) != *name {
-            return Err(format!(
-                "the system would have `{name}` twice; name its parts differently"
-            ));
-        }
+    let mut taken = HashSet::new();
+    if let Some(name) = top.names().find(|&name| !taken.insert(name)) {
+        return Err(format!("the system would have `{name}` twice; name its parts differently"));
     }
 
     // The tops choose their names first, as those are what users see.

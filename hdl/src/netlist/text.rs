@@ -4,7 +4,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use super::{Edge, Meaning, Memory, Module, Netlist, NodeId, Op, Port, Statement};
+use super::{Edge, Meaning, MemoryArray, Module, Netlist, NodeId, Op, Port, Statement};
 
 impl Display for Netlist {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -66,8 +66,8 @@ impl ModuleText<'_> {
         Ok(())
     }
 
-    fn write_memory(&self, f: &mut Formatter<'_>, memory: &Memory) -> fmt::Result {
-        let (Memory { width, depth, .. }, attributes) = (memory, pairs(&memory.attributes));
+    fn write_memory(&self, f: &mut Formatter<'_>, memory: &MemoryArray) -> fmt::Result {
+        let (MemoryArray { width, depth, .. }, attributes) = (memory, pairs(&memory.attributes));
         writeln!(f, "  memory {}: [u{width}; {depth}]{attributes}", name(&memory.name))?;
         for row in memory.contents.chunks(8) {
             writeln!(f, "    contents {}", list(row, |word| format!("{word:x}")))?;

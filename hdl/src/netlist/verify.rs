@@ -8,7 +8,7 @@ use std::panic::Location;
 
 use super::text::ModuleText;
 use super::{
-    Binary, Check, Edge, Instance, Memory, Module, Netlist, Node, NodeId, Op, Port, Register,
+    Binary, Check, Edge, Instance, MemoryArray, Module, Netlist, Node, NodeId, Op, Port, Register,
     Shape, Statement, Tristate, Unary, width_for,
 };
 use crate::error::Error;
@@ -16,6 +16,9 @@ use crate::error::Error;
 /// The error is the broken rule, in words.
 type Checked<T = ()> = Result<T, String>;
 
+/// `Ok` if a verifier's rule holds, and else the message. The simulator's verifiers use it too.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! ensure {
     ($holds:expr, $($message:tt)*) => {
         if $holds { Ok(()) } else { Err(format!($($message)*)) }
@@ -67,7 +70,8 @@ impl Verifier<'_> {
         if let Some(primitive) = &module.primitive {
             equal("primitive's number of clocks", primitive.inverts.len(), module.clocks.len())?;
         }
-        self.names()
+        let mut taken = HashSet::new();
+        module.names().try_for_each(|name| ensure!(taken.insert(name), "`{name}` is used twice"))
     }
 
     /// Applies `rules` to each of `items`, and says which one broke them.
@@ -84,20 +88,6 @@ impl Verifier<'_> {
                 None => format!("{kind} {index}: {rule}"),
             })
         })
-    }
-
-    fn names(&self) -> Checked {
-        let module = self.module;
-        // An output may share the name of its own node, if no other output does.
-        let mut outputs = HashSet::new();
-        let is_apart = |port: &&Port| !module.is_own_node(port) || !outputs.insert(port.node);
-        let mut taken = HashSet::new();
-        (module.clocks.iter().chain(module.nodes.iter().flat_map(|node| &node.name)))
-            .chain(module.outputs.iter().filter(is_apart).map(|port| &port.name))
-            .chain(module.clock_outputs.iter().map(|(name, _)| name))
-            .chain(module.memories.iter().map(|memory| &memory.name))
-            .chain(module.instances.iter().map(|instance| &instance.name))
-            .try_for_each(|name| ensure!(taken.insert(name), "the name `{name}` is used twice"))
     }
 
     fn node(&self, index: usize, node: &Node) -> Checked {
@@ -120,11 +110,8 @@ impl Verifier<'_> {
             }
             Op::Read { memory, address } => {
                 let memory = get("memory", &module.memories, memory)?;
-                return self.address(address, memory).and(equal(
-                    "width",
-                    shape.width,
-                    memory.width,
-                ));
+                self.address(address, memory)?;
+                return equal("width", shape.width, memory.width);
             }
             ref op => return self.operation(op, shape),
         };
@@ -181,8 +168,8 @@ impl Verifier<'_> {
         self.get(port.node).map(drop)
     }
 
-    fn memory(&self, index: usize, memory: &Memory) -> Checked {
-        let &Memory { width, depth, ref contents, .. } = memory;
+    fn memory(&self, index: usize, memory: &MemoryArray) -> Checked {
+        let &MemoryArray { width, depth, ref contents, .. } = memory;
         ensure!(width > 0 && depth > 0, "it has no bits")?;
         ensure!(contents.len() <= depth, "its contents are longer than its {depth} words")?;
         contents.iter().try_for_each(|word| equal("contents' width", word.width(), width))?;
@@ -259,7 +246,7 @@ impl Verifier<'_> {
         node.map_or(Ok(()), |node| equal(what, self.get(node)?.shape, Shape::BIT))
     }
 
-    fn address(&self, node: NodeId, memory: &Memory) -> Checked {
+    fn address(&self, node: NodeId, memory: &MemoryArray) -> Checked {
         let shape = Shape::unsigned(width_for(memory.depth.saturating_sub(1)));
         equal("address", self.get(node)?.shape, shape)
     }

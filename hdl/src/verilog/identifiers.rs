@@ -83,21 +83,14 @@ pub struct Identifiers {
 
 impl Identifiers {
     pub(super) fn new(module: &Module, name: String) -> Self {
-        let ports = || module.inputs.iter().chain(&module.outputs).map(|port| &port.name);
-        let authored: Vec<&String> = (module.clocks.iter().chain(ports()))
-            .chain(module.clock_outputs.iter().map(|(name, _)| name))
-            .chain(module.memories.iter().map(|memory| &memory.name))
-            .chain(module.instances.iter().map(|instance| &instance.name))
-            .chain(module.nodes.iter().filter_map(|node| node.name.as_ref()))
-            .collect();
         // Names that are legal go first, so that no corrected name displaces them.
         let mut taken = Namespace::default();
         taken.claim(&name);
         let mut given: HashMap<&String, String> = HashMap::new();
         let (plain, illegal): (Vec<_>, Vec<_>) =
-            authored.iter().partition(|own| is_identifier(own) && ***own != name);
+            module.names().partition(|own| is_identifier(own) && **own != name);
         for own in plain.into_iter().chain(illegal) {
-            given.entry(own).or_insert_with(|| taken.claim(&legal(own)));
+            given.insert(own, taken.claim(&legal(own)));
         }
 
         let of = |own: &String| given[own].clone();

@@ -6,7 +6,7 @@ use super::attributes::attribute_prefix;
 use super::literal::{literal, number};
 use super::printer::Printer;
 use super::statement::{Stmt, process};
-use crate::netlist::{Edge, Memory, MemoryPort, MemoryWrite, NodeId, Op, ReadDuringWrite};
+use crate::netlist::{Edge, MemoryArray, MemoryPort, MemoryWrite, NodeId, Op, ReadDuringWrite};
 
 /// The most words that one `initial` sets. Quartus refuses a loop of over 5,000 iterations, and the
 /// time that Yosys takes grows with the square of a block's length.
@@ -66,7 +66,7 @@ impl Printer<'_> {
         sections
     }
 
-    fn initial_contents(&self, memory: &Memory, name: &str) -> String {
+    fn initial_contents(&self, memory: &MemoryArray, name: &str) -> String {
         let words: Vec<Stmt> = (memory.contents.iter().enumerate())
             .map(|(address, word)| {
                 Stmt::Line(format!("{name}[{address}] = {};", literal(word, false)))

@@ -6,5 +6,7 @@ mod errors;
 mod netlist;
 mod structure;
 mod system;
+#[cfg(unix)]
+mod tool;
 mod verilog;
 mod warnings;

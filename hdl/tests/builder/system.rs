@@ -40,5 +40,5 @@ fn parts_share_equal_modules_and_clocks_and_come_out_again_as_they_are_in_the_sy
 fn a_missing_clock_and_a_repeated_name_are_refused() {
     let fault = |parts: Vec<Part>| Netlist::system("rack", parts).unwrap_err().message().to_owned();
     assert_eq!(fault(vec![board("a", 8, "b")]), "no part of the system has the clock `b_clk`");
-    assert!(fault(vec![board("a", 8, "a"), board("a", 8, "a")]).contains("`a_rx` twice"));
+    assert!(fault(vec![board("a", 8, "a"), board("a", 8, "a")]).contains("`a_clk` twice"));
 }

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Output;
 
-use cyclane_hdl::tool::ToolError;
+use cyclane_hdl::tool::{self, ToolError};
 use cyclane_hdl::verilog::is_identifier;
 
 use super::inputs::Inputs;
@@ -88,8 +88,7 @@ fn attempt(wrapper: &str, sources: &Sources, scratch: &Path) -> Result<Output, T
     }
     write("import.ys", &(script + PASSES))?;
     let arguments = ["-l", "log.txt", "-E", "read.d", "-s", "import.ys"];
-    let output = yosys::command(scratch).args(arguments).output();
-    output.map_err(|cause| ToolError::Missing { program: "yosys".to_owned(), cause })
+    tool::attempt(yosys::command(scratch).args(arguments))
 }
 
 /// A module that only sets the parameters, as Yosys's `chparam` would drop their signs.

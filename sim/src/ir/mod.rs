@@ -10,7 +10,7 @@ mod print;
 mod rewrite;
 #[cfg(test)]
 pub(crate) mod tests;
-pub(crate) mod verify;
+mod verify;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -119,10 +119,6 @@ impl Binary {
 }
 
 impl Op {
-    pub fn as_register(&self) -> Option<RegisterId> {
-        if let Self::Register(id) = *self { Some(id) } else { None }
-    }
-
     pub fn operands(&self) -> Vec<Value> {
         match *self {
             Self::Constant(_) | Self::Register(_) => Vec::new(),
@@ -289,14 +285,19 @@ impl Ir {
         (0..self.nodes.len() as u32).map(Value)
     }
 
-    /// For each value, whether it is in the combinational fan-in of `roots`.
-    pub fn cone(&self, roots: impl Iterator<Item = Value>) -> Vec<bool> {
-        let operands = |index: usize| self.nodes[index].op.operands().into_iter().map(Value::index);
-        reachable(self.nodes.len(), roots.map(Value::index).collect(), operands)
+    /// For each value, whether it is in the fan-in of `roots`. From a register, that goes on to what is `behind` it.
+    pub fn cone(&self, roots: Vec<Value>, behind: impl Fn(RegisterId) -> Vec<Value>) -> Vec<bool> {
+        let sources = |value| self.as_register(value).map_or(self[value].op.operands(), &behind);
+        let sources = |index| sources(Value(index as u32)).into_iter().map(Value::index);
+        reachable(self.nodes.len(), roots.into_iter().map(Value::index).collect(), sources)
     }
 
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         if let Op::Constant(constant) = self[value].op { Some(constant) } else { None }
+    }
+
+    pub fn as_register(&self, value: Value) -> Option<RegisterId> {
+        if let Op::Register(id) = self[value].op { Some(id) } else { None }
     }
 
     /// The lanes of a value that is constant in each.

@@ -49,14 +49,17 @@ impl Ir {
     ) -> bool {
         let (changes, mut registers) = (!registers.is_empty(), FxHashMap::from_iter(registers));
         if changes {
-            self.rewrite(|ir, _, op| Some(build(ir, registers.remove(&op.as_register()?)?)));
+            self.rewrite(|ir, _, op| match op {
+                Op::Register(id) => Some(build(ir, registers.remove(id)?)),
+                _ => None,
+            });
         }
         changes
     }
 
     /// The registers, in their order, that are no inputs and have not been replaced.
     pub fn registers_in_use(&self) -> Vec<(RegisterId, Register, Update)> {
-        let mut ids = Vec::from_iter(self.nodes.iter().filter_map(|node| node.op.as_register()));
+        let mut ids = Vec::from_iter(self.values().filter_map(|value| self.as_register(value)));
         ids.sort_unstable_by_key(|id| id.0);
         ids.into_iter().filter_map(|id| Some((id, self[id], self[id].update?))).collect()
     }

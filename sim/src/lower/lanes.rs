@@ -6,7 +6,7 @@
 
 use std::hash::Hash;
 
-use cyclane_hdl::netlist::{Module, NodeId, Op};
+use cyclane_hdl::netlist::{Edge, Module, NodeId, Op};
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
@@ -37,10 +37,10 @@ impl InstanceId {
 }
 
 /// A node within an instance.
-type Net = (InstanceId, NodeId);
+pub(crate) type NodeRef = (InstanceId, NodeId);
 
 /// One instance of the flattened hierarchy.
-pub(crate) struct Instance {
+pub(crate) struct FlatInstance {
     pub module: usize,
     /// The parent, and this instance's index within it.
     pub parent: Option<(InstanceId, usize)>,
@@ -49,7 +49,7 @@ pub(crate) struct Instance {
     pub lane: usize,
 }
 
-impl Instance {
+impl FlatInstance {
     pub fn child(&self, index: usize) -> InstanceId {
         InstanceId(self.first_child + index)
     }
@@ -64,15 +64,15 @@ pub(crate) struct Group {
 
 /// The flattened hierarchy, with the group and lane of each instance.
 pub(crate) struct Placement {
-    instances: Vec<Instance>,
+    instances: Vec<FlatInstance>,
     /// Parents before children.
     pub groups: Vec<Group>,
 }
 
 impl std::ops::Index<InstanceId> for Placement {
-    type Output = Instance;
+    type Output = FlatInstance;
 
-    fn index(&self, id: InstanceId) -> &Instance {
+    fn index(&self, id: InstanceId) -> &FlatInstance {
         &self.instances[id.0]
     }
 }
@@ -128,7 +128,7 @@ impl Placement {
     }
 
     /// If `op` of instance `id` is a port, the node on its other side.
-    pub fn source(&self, modules: &[Module], id: InstanceId, op: &Op) -> Option<Net> {
+    pub fn source(&self, modules: &[Module], id: InstanceId, op: &Op) -> Option<NodeRef> {
         match *op {
             Op::Input(port) => {
                 let (parent, slot) = self[id].parent?;
@@ -142,22 +142,34 @@ impl Placement {
         }
     }
 
+    /// What a node follows within a cycle, across ports too.
+    pub fn operands(&self, modules: &[Module], (id, node): NodeRef) -> Vec<NodeRef> {
+        let op = &modules[self[id].module][node].op;
+        let own = op.operands().into_iter().map(|operand| (id, operand));
+        own.chain(self.source(modules, id, op)).collect()
+    }
+
+    /// An `edge` of the module of `group`, by the top's clocks.
+    pub fn top_edge(&self, group: usize, edge: Edge) -> Edge {
+        Edge { clock: self.groups[group].clocks[edge.clock], ..edge }
+    }
+
     /// The most input ports on any combinational path to `net`, memoised in `known`.
     ///
     /// Instances share a group only if each of their feedthrough inputs has the same level. Along any
     /// path between groups the level then rises, so grouping makes no combinational loop.
-    fn level(&self, modules: &[Module], net: Net, known: &mut FxHashMap<Net, usize>) -> usize {
+    fn level(
+        &self,
+        modules: &[Module],
+        net: NodeRef,
+        known: &mut FxHashMap<NodeRef, usize>,
+    ) -> usize {
         let mut pending = vec![net];
         while let Some(&(id, node)) = pending.last() {
-            let op = &modules[self[id].module][node].op;
-            let sources = match self.source(modules, id, op) {
-                Some(source) => vec![source],
-                None => op.operands().into_iter().map(|operand| (id, operand)).collect(),
-            };
-            let waiting = pending.len();
+            let (sources, waiting) = (self.operands(modules, (id, node)), pending.len());
             pending.extend(sources.iter().filter(|source| !known.contains_key(source)));
             if pending.len() == waiting {
-                let step = usize::from(matches!(op, Op::Input(_)));
+                let step = usize::from(matches!(modules[self[id].module][node].op, Op::Input(_)));
                 let level = sources.iter().map(|source| known[source] + step).max();
                 known.insert((id, node), level.unwrap_or(0));
                 pending.pop();
@@ -187,8 +199,9 @@ fn pool(sites: Vec<Group>, module: &Module, size: usize) -> Vec<Group> {
 }
 
 /// All instances in breadth-first order, so that siblings are neighbours.
-fn flatten(modules: &[Module]) -> Vec<Instance> {
-    let instance = |module, parent| Instance { module, parent, first_child: 0, group: 0, lane: 0 };
+fn flatten(modules: &[Module]) -> Vec<FlatInstance> {
+    let instance =
+        |module, parent| FlatInstance { module, parent, first_child: 0, group: 0, lane: 0 };
     let mut instances = vec![instance(modules.len() - 1, None)];
     let mut next = 0;
     while next < instances.len() {

@@ -68,7 +68,7 @@ pub(crate) fn lower(
     lowering.declare_inputs();
     groups.clone().for_each(|group| lowering.declare_state(group, loaded));
     for group in groups.clone() {
-        nodes(lowering.module(group)).for_each(|node| lowering.require((group, node)));
+        lowering.module(group).node_ids().for_each(|node| lowering.require((group, node)));
     }
     for group in groups {
         lowering.connect_state(group);
@@ -76,9 +76,7 @@ pub(crate) fn lower(
     }
     lowering.connect_checks();
     let Lowering { ir, symbols, .. } = lowering;
-    if ir.folds {
-        passes.dump(Pass::ConstantFolding, &ir);
-    }
+    passes.dump(Pass::ConstantFolding, &ir);
     passes.dump_and_verify(Pass::Lower, &ir);
     (ir, placement, symbols)
 }
@@ -107,12 +105,8 @@ impl<'a> Lowering<'a> {
         node.map_or(Value::ONE, |node| self.values[&(group, node)].limbs[0])
     }
 
-    fn top_edge(&self, group: usize, edge: Edge) -> Edge {
-        Edge { clock: self.placement.groups[group].clocks[edge.clock], ..edge }
-    }
-
     fn when(&mut self, group: usize, edge: Edge, enable: Value) -> When {
-        let edge = self.top_edge(group, edge);
+        let edge = self.placement.top_edge(group, edge);
         let flag = self.symbols.edges.iter().find_map(|&(own, flag)| flag.filter(|_| own == edge));
         When { edge: flag.map_or(Value::ONE, |flag| self.ir.load(flag)), enable }
     }
@@ -155,9 +149,9 @@ impl<'a> Lowering<'a> {
             let module = self.module(group);
             let ports = module.memories.iter().flat_map(|memory| &memory.ports);
             let checks = module.checks.iter().flat_map(|check| check.edges.iter().copied());
-            let own = registers(module).map(|(_, register)| register.edge);
+            let own = module.registers().map(|(_, register)| register.edge);
             let own = own.chain(ports.map(|port| port.edge)).chain(checks);
-            edges.extend(own.map(|edge| self.top_edge(group, edge)));
+            edges.extend(own.map(|edge| self.placement.top_edge(group, edge)));
         }
         for &edge in &edges {
             let flag = (edges.len() > 1).then(|| self.add_register(1, Value::ZERO, None));
@@ -167,8 +161,8 @@ impl<'a> Lowering<'a> {
 
     fn declare_state(&mut self, group: usize, loaded: &[(usize, usize)]) {
         let (module, lanes) = (self.module(group), self.lanes(group).len());
-        for node in nodes(module) {
-            if matches!(module[node].op, Op::Register(_) | Op::PortData { .. }) {
+        for node in module.node_ids() {
+            if module.launching_edge(node).is_some() {
                 self.declare((group, node), Some(group));
             }
         }
@@ -242,14 +236,10 @@ impl<'a> Lowering<'a> {
     /// Gives the registers their next values and the memories their ports.
     fn connect_state(&mut self, group: usize) {
         let module = self.module(group);
-        for (node, register) in registers(module) {
-            type Context<'b, 'a> = (&'b mut Lowering<'a>, usize);
-            let assigned = |(this, group): &mut Context, node| this.value(*group, node);
-            let choose = |(this, group): &mut Context, condition, yes: Wide, no: Wide| {
-                this.ir.choose(this.bit(*group, Some(condition)), &yes, &no)
-            };
-            let (present, context) = (self.value(group, node), &mut (&mut *self, group));
-            let mut next = Statement::fold(&register.next, present, context, assigned, &choose);
+        for (node, register) in module.registers() {
+            let of = |node| self.values[&(group, node)].clone();
+            let mut choose = |select, yes, no| self.ir.choose(of(select).limbs[0], &yes, &no);
+            let mut next = Statement::fold(&register.next, of(node), &of, &mut choose);
             let mut enable = self.bit(group, register.enable);
             let mut async_reset = Value::ZERO;
             if let Some((signal, kind)) = register.reset {
@@ -315,7 +305,7 @@ impl<'a> Lowering<'a> {
     fn list_signals(&mut self, group: usize) {
         let (mut visible, mut seen) = (IndexSet::new(), FxHashSet::default());
         for module in self.lane_modules(group).filter(|&own| seen.insert(std::ptr::from_ref(own))) {
-            visible.extend(nodes(module).filter(|&node| module[node].name.is_some()));
+            visible.extend(module.node_ids().filter(|&node| module[node].name.is_some()));
             visible.extend(module.outputs.iter().map(|port| port.node));
         }
         for node in visible {
@@ -330,15 +320,4 @@ impl<'a> Lowering<'a> {
         self.ir.signals.extend(values);
         start..self.ir.signals.len()
     }
-}
-
-fn nodes(module: &Module) -> impl Iterator<Item = NodeId> + use<> {
-    (0..module.nodes.len()).map(NodeId::new)
-}
-
-fn registers(module: &Module) -> impl Iterator<Item = (NodeId, &cyclane_hdl::netlist::Register)> {
-    nodes(module).filter_map(|node| match &module[node].op {
-        Op::Register(register) => Some((node, &**register)),
-        _ => None,
-    })
 }

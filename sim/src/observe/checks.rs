@@ -87,13 +87,9 @@ impl Monitor {
         (count > 0).then(|| Self { observer: observe(plan), reported, violations, count: 0 })
     }
 
-    /// Follows the design to another plan.
-    pub fn replan(&mut self, plan: &mut Plan) {
-        self.observer = observe(plan);
-    }
-
-    /// Takes all hits so far as reported, after the state has been replaced.
+    /// Takes all hits so far as reported, after the state, and perhaps the plan, has been replaced.
     pub fn forget_hits(&mut self, machine: &mut Machine) {
+        self.observer = observe(&mut machine.plan);
         machine.update(self.observer);
         self.reported = outcomes(machine, self.observer).map(|(_, _, hits, _)| hits).collect();
     }

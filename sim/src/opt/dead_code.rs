@@ -6,19 +6,12 @@
 use crate::ir::{Ir, Op, RegisterId, Value, WritePort};
 
 pub(super) fn run(ir: &mut Ir) -> bool {
-    let mut is_live = vec![false; ir.nodes.len()];
+    let mut roots = [&[Value::ZERO, Value::ONE][..], &ir.signals, &ir.alarms].concat();
+    roots.extend(ir.memories.iter().flat_map(|own| &own.writes).flat_map(WritePort::inputs));
+    let is_live = ir.cone(roots, |id| ir[id].inputs().collect());
     let mut is_kept = Vec::from_iter(ir.registers.iter().map(|own| own.update.is_none()));
-    let mut pending = [&[Value::ZERO, Value::ONE][..], &ir.signals, &ir.alarms].concat();
-    pending.extend(ir.memories.iter().flat_map(|own| &own.writes).flat_map(WritePort::inputs));
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut is_live[value.index()], true) {
-            pending.extend(ir[value].op.operands());
-            if let Op::Register(id) = ir[value].op {
-                is_kept[id.0] = true;
-                pending.extend(ir[id].inputs());
-            }
-        }
-    }
+    let live = ir.values().filter(|value| is_live[value.index()]);
+    live.filter_map(|value| ir.as_register(value)).for_each(|id| is_kept[id.0] = true);
     if !is_live.contains(&false) && !is_kept.contains(&false) {
         return false;
     }

@@ -11,8 +11,7 @@ pub(crate) fn signals(module: &Module) -> impl Iterator<Item = (&String, NodeId)
     let ports = module.inputs.iter().chain(&module.outputs);
     let port_names: std::collections::HashSet<&String> =
         ports.clone().map(|port| &port.name).collect();
-    let nodes = module.nodes.iter().enumerate();
-    let named = nodes.filter_map(|(index, node)| Some((node.name.as_ref()?, NodeId::new(index))));
+    let named = module.indexed_nodes().filter_map(|(id, node)| Some((node.name.as_ref()?, id)));
     ports
         .map(|port| (&port.name, port.node))
         .chain(named.filter(move |(name, _)| !port_names.contains(name)))

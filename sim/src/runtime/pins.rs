@@ -1,12 +1,13 @@
 //! The top's inputs or outputs, indexed by name so that a batch finds those of each copy quickly.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cyclane_hdl::Shape;
 use cyclane_hdl::netlist::{Module, Port};
 
 /// Neighbouring signals of a list, and their limbs.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Span {
     signals: [u32; 2],
@@ -14,11 +15,6 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    pub fn new(signals: Range<usize>, limbs: Range<usize>) -> Self {
-        let [signals, limbs] = [signals, limbs].map(|range| [range.start as u32, range.end as u32]);
-        Self { signals, limbs }
-    }
-
     #[inline]
     pub fn signals(self) -> Range<usize> {
         self.signals[0] as usize..self.signals[1] as usize
@@ -34,38 +30,31 @@ pub(crate) struct PinIndex {
     pub shapes: Vec<Shape>,
     /// The first limb of each pin, and then the end of the last.
     limbs: Vec<usize>,
-    /// The pins in the order of their names.
-    sorted: Vec<usize>,
+    pub by_name: BTreeMap<String, usize>,
 }
 
 impl PinIndex {
     pub fn new(top: &Module, ports: &[Port]) -> Self {
         let shapes = Vec::from_iter(ports.iter().map(|port| top[port.node].shape));
-        let mut limbs = vec![0];
-        for (index, shape) in shapes.iter().enumerate() {
-            limbs.push(limbs[index] + shape.width.div_ceil(64));
-        }
-        let mut sorted = Vec::from_iter(0..ports.len());
-        sorted.sort_unstable_by_key(|&index| &ports[index].name);
-        Self { shapes, limbs, sorted }
+        let limbs =
+            [0].into_iter().chain(top.limb_ranges(ports).iter().map(|own| own.end)).collect();
+        let by_name = ports.iter().map(|port| port.name.clone()).zip(0..).collect();
+        Self { shapes, limbs, by_name }
     }
 
     pub fn span(&self, pins: Range<usize>) -> Span {
-        Span::new(pins.clone(), self.limbs[pins.start]..self.limbs[pins.end])
-    }
-
-    /// Of the `ports` that this indexes, the one called `name`.
-    pub fn named(&self, ports: &[Port], name: &str) -> Option<usize> {
-        let found = self.sorted.binary_search_by(|&index| ports[index].name.as_str().cmp(name));
-        found.ok().map(|place| self.sorted[place])
+        let signals = [pins.start, pins.end];
+        Span {
+            signals: signals.map(|pin| pin as u32),
+            limbs: signals.map(|pin| self.limbs[pin] as u32),
+        }
     }
 
     /// Those whose names start with `prefix`, in the netlist's order.
-    pub fn starting_with(&self, ports: &[Port], prefix: &str) -> Vec<usize> {
-        let first = self.sorted.partition_point(|&index| ports[index].name.as_str() < prefix);
-        let rest = self.sorted[first..].iter().copied();
+    pub fn starting_with(&self, prefix: &str) -> Vec<usize> {
+        let rest = self.by_name.range(prefix.to_owned()..);
         let mut found =
-            Vec::from_iter(rest.take_while(|&index| ports[index].name.starts_with(prefix)));
+            Vec::from_iter(rest.map_while(|(name, &pin)| name.starts_with(prefix).then_some(pin)));
         found.sort_unstable();
         found
     }

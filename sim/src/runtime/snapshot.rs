@@ -4,7 +4,7 @@ mod compare;
 
 use std::collections::BTreeMap;
 
-use cyclane_hdl::netlist::{Module, NodeId, Op, Port};
+use cyclane_hdl::netlist::{Module, NodeId};
 
 use crate::Error;
 use crate::backend::state::State;
@@ -61,18 +61,15 @@ impl Snapshot {
 
 impl Machine {
     pub fn snapshot(&self) -> Snapshot {
-        let (top, mut limbs) = (self.plan.netlist.top(), self.inputs.iter().copied());
-        let input = |port: &Port| {
-            let count = top[port.node].shape.width.div_ceil(64);
-            (port.name.clone(), limbs.by_ref().take(count).collect())
-        };
+        let top = self.plan.netlist.top();
+        let limbs = top.limb_ranges(&top.inputs).into_iter().map(|own| self.inputs[own].to_vec());
         let all = self.plan.placement.instances().map(|id| (id, self.contents(id)));
         let stateful = all.filter(|(_, contents)| *contents != Contents::default());
         Snapshot {
             design: top.name.clone(),
             fingerprint: fingerprint::of(&self.plan.netlist),
             clocks: self.clocks.clone(),
-            inputs: top.inputs.iter().map(input).collect(),
+            inputs: top.inputs.iter().map(|port| port.name.clone()).zip(limbs).collect(),
             instances: stateful.map(|(id, own)| (paths::of(&self.plan, id), own)).collect(),
         }
     }
@@ -173,8 +170,6 @@ fn saved_instances<'a>(plan: &Plan, snapshot: &'a Snapshot) -> Vec<(InstanceId, 
 
 /// A module's registers and the read ports of its memories, which all have names.
 fn registers(module: &Module) -> impl Iterator<Item = (&String, NodeId)> {
-    let nodes = module.nodes.iter().enumerate();
-    nodes
-        .filter(|(_, node)| matches!(node.op, Op::Register(_) | Op::PortData { .. }))
-        .map(|(index, node)| (node.name.as_ref().expect("state has a name"), NodeId::new(index)))
+    let state = module.node_ids().filter(|&id| module.launching_edge(id).is_some());
+    state.map(|id| (module[id].name.as_ref().expect("state has a name"), id))
 }

@@ -9,7 +9,6 @@ use crate::ir::{
 };
 use crate::lower::lanes::VECTOR;
 use crate::schedule::kernel::Write;
-use crate::schedule::layout::register;
 use crate::schedule::regions::Regions;
 use crate::schedule::work::Change;
 
@@ -73,7 +72,7 @@ fn at_edges(ir: &mut Ir, guards_enables: bool) -> Vec<Commit> {
         // `when(condition, || register.set(..))` is an enable too.
         if let Op::Select(condition, yes, no) = ir[next].op
             && ir[condition].lanes == 1
-            && let Some(arm) = [no, yes].iter().position(|&arm| register(ir, arm) == Some(id))
+            && let Some(arm) = [no, yes].iter().position(|&arm| ir.as_register(arm) == Some(id))
         {
             let (condition, value) =
                 if arm == 0 { (condition, yes) } else { (ir.not(condition, 1), no) };
@@ -128,13 +127,8 @@ fn at_resets(ir: &mut Ir) -> (Vec<Commit>, Vec<Value>) {
         if reset != Value::ZERO {
             let (guard, enable) =
                 if ir[reset].lanes == 1 { (reset, Value::ONE) } else { (Value::ONE, reset) };
-            commits.push(store(
-                ir,
-                When { enable: guard, ..When::ALWAYS },
-                id,
-                enable,
-                ir[id].initial,
-            ));
+            let guard = When { enable: guard, ..When::ALWAYS };
+            commits.push(store(ir, guard, id, enable, ir[id].initial));
             resets.insert(reset);
         }
     }
@@ -149,7 +143,7 @@ fn store(ir: &mut Ir, guard: When, register: RegisterId, enable: Value, next: Va
 
 /// `value`, or a copy of it if it is a register, which the same phase may overwrite.
 fn sampled(ir: &mut Ir, value: Value) -> Value {
-    if register(ir, value).is_none_or(|id| ir[id].update.is_none()) {
+    if ir.as_register(value).is_none_or(|id| ir[id].update.is_none()) {
         return value;
     }
     ir.insert(Op::Unary(Unary::Copy, value), ir[value].width, ir[value].lanes)

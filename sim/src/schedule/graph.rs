@@ -33,7 +33,7 @@ pub(crate) struct Graph {
     /// The kernels of each phase.
     pub phases: Vec<Range<usize>>,
     /// For each kernel, the edges that leave it.
-    pub edges: Vec<Vec<Edge>>,
+    pub edges: Vec<Vec<GraphEdge>>,
     /// The bytes of the kernels' flags, one for each. Empty if none sleeps.
     pub flags: Range<usize>,
     /// For each phase, if any kernel is audited.
@@ -41,7 +41,7 @@ pub(crate) struct Graph {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Edge {
+pub(crate) struct GraphEdge {
     pub to: usize,
     pub kind: Dependence,
     pub variable: Variable,
@@ -96,7 +96,7 @@ impl Graph {
         self.phases.partition_point(|phase| phase.end <= kernel)
     }
 
-    fn dependences(&self) -> Vec<Vec<Edge>> {
+    fn dependences(&self) -> Vec<Vec<GraphEdge>> {
         let mut users = IndexMap::<Variable, Users>::new();
         for (index, kernel) in self.kernels.iter().enumerate() {
             let guards = kernel.guards.iter().map(|guard| (guard, Dependence::Control));
@@ -111,7 +111,7 @@ impl Graph {
             let is_state = matches!(variable.storage, Storage::State(_));
             let mut add = |from: usize, to: usize, kind, is_carried| {
                 if is_carried || from != to && self.phase_of(from) == self.phase_of(to) {
-                    edges[from].push(Edge { to, kind, variable, is_carried });
+                    edges[from].push(GraphEdge { to, kind, variable, is_carried });
                 }
             };
             // A temporary may take over the slot of an earlier one.

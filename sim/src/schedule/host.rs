@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::ir::{Ir, MemoryId, Op, RegisterId, Value, mask};
 use crate::lower::Symbols;
 use crate::schedule::commits::Commits;
-use crate::schedule::layout::{Layout, Slot, StateId, Variable, register};
+use crate::schedule::layout::{Layout, Slot, StateId, Variable};
 
 pub(crate) struct HostSlots {
     /// The limbs of the top's inputs.
@@ -36,7 +36,7 @@ pub(crate) struct InputLimb {
 }
 
 fn alarms(ir: &Ir) -> IndexSet<RegisterId> {
-    ir.alarms.iter().filter_map(|&alarm| register(ir, alarm)).collect()
+    ir.alarms.iter().filter_map(|&alarm| ir.as_register(alarm)).collect()
 }
 
 /// A layout that begins with the alarms and the outputs side by side, as the host reads them in bulk.
@@ -59,9 +59,9 @@ impl HostSlots {
         resets: &[Variable],
         layout: &mut Layout,
     ) -> Self {
-        let feeds_reset = ir.cone(commits.resets.iter().copied());
+        let feeds_reset = ir.cone(commits.resets.clone(), |_| Vec::new());
         let cone = || ir.values().filter(|value| feeds_reset[value.index()]);
-        let registers = IndexSet::<_>::from_iter(cone().filter_map(|value| register(ir, value)));
+        let registers = IndexSet::<_>::from_iter(cone().filter_map(|value| ir.as_register(value)));
         let mut slot = |id| layout.place(ir, StateId::Register(id)).slot;
         let input = |&id: &RegisterId| InputLimb {
             slot: slot(id),

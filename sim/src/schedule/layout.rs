@@ -34,9 +34,8 @@ pub(crate) enum StateId {
 impl StateId {
     /// The state that `value` reads directly.
     pub fn read_by(ir: &Ir, value: Value) -> Vec<Self> {
-        let operands = ir[value].op.operands().into_iter();
-        let mut read =
-            Vec::from_iter(operands.filter_map(|own| register(ir, own).map(Self::Register)));
+        let registers = ir[value].op.operands().into_iter().filter_map(|own| ir.as_register(own));
+        let mut read = Vec::from_iter(registers.map(Self::Register));
         if let Op::Read(memory, _) = ir[value].op {
             read.push(Self::Memory(memory));
         }
@@ -49,11 +48,6 @@ impl StateId {
             Self::Memory(memory) => ir[memory].lanes,
         }
     }
-}
-
-/// The register that `value` is, if it is one.
-pub(crate) fn register(ir: &Ir, value: Value) -> Option<RegisterId> {
-    if let Op::Register(register) = ir[value].op { Some(register) } else { None }
 }
 
 /// What kernels read and write as a whole: `words` neighbouring words from `slot` on.
@@ -182,13 +176,12 @@ impl Layout {
         Variable { storage: Storage::State(state), slot: self.state[&state], words }
     }
 
-    /// Places `registers`, which are uniform and start as zeros, side by side. Returns the first slot.
-    pub fn pack(&mut self, registers: &[RegisterId], width: u32) -> Slot {
+    /// Places `registers`, which are uniform and start as zeros, side by side.
+    pub fn pack(&mut self, registers: &[RegisterId], width: u32) {
         let first = self.allocate_words(width, registers.len().max(1));
         for (index, &register) in registers.iter().enumerate() {
             self.state.insert(StateId::Register(register), first.lane(index));
         }
-        first
     }
 
     /// The slot of a register that has been placed.

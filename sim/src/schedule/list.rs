@@ -12,7 +12,7 @@ use crate::schedule::commits::{Commit, Goal};
 use crate::schedule::kernel::Mode;
 use crate::schedule::layout::StateId;
 use crate::schedule::scalar;
-use crate::schedule::work::{Change, Draft, Kind, Work};
+use crate::schedule::work::{Change, Draft, DraftKind, Work};
 
 /// A loop ends at this size if no value would have to outlive it. Small loops keep their values in
 /// registers, and the time to compile grows faster than a function's length.
@@ -67,7 +67,7 @@ struct Scheduler<'a> {
     /// For the state with many lanes that changes.
     hazards: HashMap<StateId, Hazard>,
     drafts: Vec<Draft>,
-    latest: HashMap<Kind, usize>,
+    latest: HashMap<DraftKind, usize>,
     /// Commits whose state has no readers left but their own operands; later declarations first.
     ready: BinaryHeap<usize>,
 }
@@ -180,7 +180,7 @@ impl<'a> Scheduler<'a> {
             Op::Read(_, address) if self.ir[address].lanes > 1 => Some((node.lanes, Mode::Scalar)),
             _ => Some((node.lanes, self.best_mode)),
         };
-        let kind = Kind { guard: self.demand.needed[&value].guard, shape };
+        let kind = DraftKind { guard: self.demand.needed[&value].guard, shape };
         let draft = self.place(kind, Work::Compute(value), 0);
         self.note(value, draft);
     }
@@ -213,7 +213,7 @@ impl<'a> Scheduler<'a> {
         };
         let last_draft = self.hazards[&change.target()].last_draft;
         let earliest = last_draft.map_or(0, |last| last + usize::from(needs_later_draft));
-        let kind = Kind { guard, shape: Some((change.target().lanes(self.ir), mode)) };
+        let kind = DraftKind { guard, shape: Some((change.target().lanes(self.ir), mode)) };
         let index = self.place(kind, Work::Change(change), earliest);
         self.hazards.get_mut(&change.target()).expect("every commit has one").last_draft =
             Some(index);
@@ -236,7 +236,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Adds `work` to the latest draft of its kind, or to a new one if that comes too early.
-    fn place(&mut self, kind: Kind, work: Work, earliest: usize) -> usize {
+    fn place(&mut self, kind: DraftKind, work: Work, earliest: usize) -> usize {
         let after_guard = self.places.get(&kind.guard.enable).map_or(0, |draft| draft + 1);
         let earliest = earliest.max(after_guard).max(self.consume(&work.operands(self.ir)));
         let is_open = |&index: &usize| index >= earliest && !self.drafts[index].is_full;

@@ -45,10 +45,6 @@ pub(crate) fn schedule(
         observed.extend(own);
     }
     let graph = Graph::new(phases);
-    if (passes.verifies || cfg!(test))
-        && let Err(rule) = graph.verify(layout.size)
-    {
-        panic!("the schedule is malformed: {rule}");
-    }
+    passes.verify("graph", Pass::Schedule, || graph.verify(layout.size));
     (graph, observed)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::schedule::graph::{Edge, Graph, PHASE_NAMES};
+use crate::schedule::graph::{Graph, GraphEdge, PHASE_NAMES};
 use crate::schedule::kernel::{Body, Kernel};
 use crate::schedule::layout::{Slot, StateId, Storage, Variable};
 
@@ -37,12 +37,12 @@ impl Display for Graph {
             let lists = list("if=", guards) + &list("reads=", reads) + &list("writes=", writes);
             let sleeps = sleep.flag.map_or("", |_| " sleeps");
             writeln!(f, "k{index}: {phase} {}{lists}{sleeps}", body.to_lowercase())?;
-            for Edge { to, kind, variable, is_carried } in &self.edges[index] {
-                let kind = format!("{kind:?}").to_lowercase();
+            for GraphEdge { to, kind, variable, is_carried } in &self.edges[index] {
+                let carried = if *is_carried { " carried" } else { "" };
                 writeln!(
                     f,
-                    "  -> k{to} {kind} {variable}{}",
-                    if *is_carried { " carried" } else { "" }
+                    "  -> k{to} {} {variable}{carried}",
+                    format!("{kind:?}").to_lowercase()
                 )?;
             }
             let watched = writes

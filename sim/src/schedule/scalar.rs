@@ -9,7 +9,7 @@ use crate::schedule::clusters::{Cluster, Demand};
 use crate::schedule::commits::Commit;
 use crate::schedule::kernel::Mode;
 use crate::schedule::layout::StateId;
-use crate::schedule::work::{Change, Draft, Kind, Work};
+use crate::schedule::work::{Change, Draft, DraftKind, Work};
 
 /// Scalar code ends only at this size, since a branch can skip nothing outside its own kernel.
 const LARGEST: usize = 4_096;
@@ -47,7 +47,7 @@ pub(super) fn drafts(ir: &Ir, commits: &[Commit], guard: When, cluster: &Cluster
     let draft = |work: &[Work]| {
         let mut work = work.to_vec();
         work.sort_by_key(|work| matches!(work, Work::Change(_)));
-        Draft::new(Kind { guard, shape: SHAPE }, work)
+        Draft::new(DraftKind { guard, shape: SHAPE }, work)
     };
     work.chunks(LARGEST).map(draft).collect()
 }
@@ -94,7 +94,7 @@ pub(super) fn shadow_copies(ir: &Ir, drafts: &[Draft]) -> Vec<Draft> {
             }
         }
     }
-    let kind = Kind { guard: When::ALWAYS, shape: SHAPE };
+    let kind = DraftKind { guard: When::ALWAYS, shape: SHAPE };
     let copy =
         |own: IndexSet<Value>| Draft::new(kind, own.into_iter().map(Work::Compute).collect());
     kept.into_values().map(copy).collect()

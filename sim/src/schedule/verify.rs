@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ir::verify::ensure;
-use crate::schedule::graph::{Dependence, Edge, Graph};
+use cyclane_hdl::ensure;
+
+use crate::schedule::graph::{Dependence, Graph, GraphEdge};
 use crate::schedule::kernel::{Action, Body, Kernel, Mode};
 use crate::schedule::layout::{Slot, Storage, Variable};
 
@@ -12,18 +13,18 @@ impl Graph {
     pub fn verify(&self, size: usize) -> Result<(), String> {
         let mut written = HashSet::<Variable>::new();
         for (index, kernel) in self.kernels.iter().enumerate() {
-            for &Edge { to, kind, variable, is_carried } in &self.edges[index] {
-                ensure!(is_carried || index < to, "k{to} must follow k{index}, for {variable}");
+            for &GraphEdge { to, kind, variable, is_carried } in &self.edges[index] {
+                ensure!(is_carried || index < to, "k{to} must follow k{index}, for {variable}")?;
                 let is_read = matches!(kind, Dependence::True | Dependence::Control) && !is_carried;
                 let is_guarded = kernel.guards.iter().all(|g| self.kernels[to].guards.contains(g));
-                ensure!(!is_read || is_guarded, "k{to} reads {variable} when k{index} is skipped");
+                ensure!(!is_read || is_guarded, "k{to} reads {variable} when k{index} is skipped")?;
             }
             let read = || kernel.guards.iter().chain(&kernel.reads);
             for own in read().filter(|own| matches!(own.storage, Storage::Temporary(_))) {
-                ensure!(written.contains(own), "k{index}: {own} is not written before");
+                ensure!(written.contains(own), "k{index}: {own} is not written before")?;
             }
             for own @ Variable { slot, words, .. } in read().chain(&kernel.writes) {
-                ensure!(slot.lane(*words).offset <= size, "k{index}: {own} is out of bounds");
+                ensure!(slot.lane(*words).offset <= size, "k{index}: {own} is out of bounds")?;
             }
             verify_body(kernel).map_err(|rule| format!("k{index}: {rule}"))?;
             written.extend(&kernel.writes);
@@ -39,21 +40,21 @@ fn verify_body(kernel: &Kernel) -> Result<(), String> {
     match &kernel.body {
         Body::Moves(moves) => {
             for (from, to) in moves.iter().flat_map(|run| run.lanes()) {
-                ensure!(declares(from, false) && declares(to, true), "a move is not declared");
+                ensure!(declares(from, false) && declares(to, true), "a move is not declared")?;
             }
         }
         Body::Loop { lanes, mode, steps } => {
             let mut accessed = HashMap::new();
             for (index, action) in steps.iter().map(|step| step.action).enumerate() {
-                ensure!(action.operands().iter().all(|&own| own < index), "s{index} is too early");
+                ensure!(action.operands().iter().all(|&own| own < index), "s{index} is too early")?;
                 let Some((slot, is_write)) = action.access() else { continue };
                 let has_lanes = matches!(action, Action::Load(_) | Action::Store(..));
                 let last = slot.lane(if has_lanes { lanes - 1 } else { 0 });
-                ensure!(declares(last, is_write), "the access of s{index} is not declared");
+                ensure!(declares(last, is_write), "the access of s{index} is not declared")?;
                 let earlier = accessed.insert(slot, is_write);
-                ensure!(is_write || earlier != Some(true), "s{index} reads after a write");
+                ensure!(is_write || earlier != Some(true), "s{index} reads after a write")?;
                 let is_alone = *mode == Mode::Scalar || earlier.is_none();
-                ensure!(is_alone || !matches!(action, Action::Write(..)), "s{index} may alias");
+                ensure!(is_alone || !matches!(action, Action::Write(..)), "s{index} may alias")?;
             }
         }
     }

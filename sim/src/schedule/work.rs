@@ -44,14 +44,14 @@ impl Work {
 
 /// What the work in one kernel has in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Kind {
+pub(super) struct DraftKind {
     pub guard: When,
     /// The lanes and the mode of a loop, or `None` for moves.
     pub shape: Option<(usize, Mode)>,
 }
 
 pub(super) struct Draft {
-    pub kind: Kind,
+    pub kind: DraftKind,
     pub work: Vec<Work>,
     /// How many of its values still have users to be placed.
     pub live: usize,
@@ -60,7 +60,7 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(kind: Kind, work: Vec<Work>) -> Self {
+    pub fn new(kind: DraftKind, work: Vec<Work>) -> Self {
         Self { kind, work, live: 0, is_full: false }
     }
 }

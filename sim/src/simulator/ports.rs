@@ -105,12 +105,12 @@ impl Simulator {
         let prefix =
             self.focus.map_or(String::new(), |copy| format!("{}_", top.instances[copy].name));
         let own_name = |&pin: &usize| &ports[pin].name[prefix.len()..];
-        let found = match index.named(ports, &format!("{prefix}{name}")) {
-            Some(pin) => vec![pin],
-            None => index.starting_with(ports, &format!("{prefix}{name}_")),
+        let found = match index.by_name.get(&format!("{prefix}{name}")) {
+            Some(&pin) => vec![pin],
+            None => index.starting_with(&format!("{prefix}{name}_")),
         };
         let (Some(&first), Some(&last)) = (found.first(), found.last()) else {
-            let known = index.starting_with(ports, &prefix);
+            let known = index.starting_with(&prefix);
             return Err(Error::not_found(kind, name, known.iter().map(own_name)));
         };
         check_type::<T>(top, found.iter().map(|pin| (own_name(pin), ports[*pin].node)))?;

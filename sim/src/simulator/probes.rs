@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use cyclane_hdl::netlist::Memory;
+use cyclane_hdl::netlist::MemoryArray;
 use cyclane_hdl::{Bits, Meaning, Shape};
 
 use crate::lower::lanes::InstanceId;
@@ -12,7 +12,6 @@ use crate::runtime::machine::{Event, LargeEvent};
 use crate::runtime::paths;
 use crate::runtime::pins::Span;
 use crate::simulator::ports;
-use crate::value::limb_count;
 use crate::{Error, Output, PortValue, Simulator};
 
 /// Inner signals that a user reads.
@@ -46,13 +45,12 @@ impl Simulator {
         ports::check_type::<T>(module, signals.iter().map(|&(own, node)| (own.as_str(), node)))?;
         let (signals, shapes): (Vec<_>, Vec<_>) =
             signals.iter().map(|&(_, node)| ((instance, node), module[node].shape)).unzip();
-        let span = Span::new(0..shapes.len(), 0..limb_count(&shapes));
         let key = (self.focus, path.to_owned());
         let index = self.probes.get_index_of(&key).unwrap_or_else(|| {
             let observer = Observer::new(&mut self.machine.plan, signals);
             self.probes.insert_full(key, Probe { observer, shapes }).0
         });
-        Ok(Output { span, probe: Some(index as u32), value: PhantomData })
+        Ok(Output { span: Span::default(), probe: Some(index as u32), value: PhantomData })
     }
 
     /// The present value of one signal. To read it often, [`probe`](Self::probe) it once.
@@ -117,7 +115,7 @@ impl Simulator {
             let known = module.memories.iter().map(|memory| &memory.name);
             return Err(paths::missing("memory", path, name, module, known));
         };
-        let Memory { width, depth, .. } = module.memories[index];
+        let MemoryArray { width, depth, .. } = module.memories[index];
         if addresses.end > depth {
             let (memory, address) = (path.to_owned(), addresses.end - 1);
             return Err(Error::PastTheEnd { memory, depth, address });

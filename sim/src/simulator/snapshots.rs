@@ -58,9 +58,6 @@ impl Simulator {
             for observer in probes.chain(&mut self.watches).chain(traced) {
                 *observer = Observer::new(&mut self.machine.plan, observer.signals.clone());
             }
-            if let Some(monitor) = &mut self.monitor {
-                monitor.replan(&mut self.machine.plan);
-            }
             self.go_on_from(&snapshot);
         }
         self.machine.loaded = loaded;

@@ -40,7 +40,7 @@ pub trait PortValue: Sized {
 
 /// The limbs that `shapes` take.
 #[inline]
-pub(crate) fn limb_count(shapes: &[Shape]) -> usize {
+fn limb_count(shapes: &[Shape]) -> usize {
     shapes.iter().map(|shape| shape.width.div_ceil(64)).sum()
 }
 

@@ -83,6 +83,29 @@ fn without_a_compiler_auto_interprets_and_compiled_refuses() {
     assert!(count(&options).unwrap_err().to_string().contains("no-rustc` does not start"));
 }
 
+/// A child writes it: a file that this process has open cannot be run while other tests fork.
+#[cfg(unix)]
+fn write_script(path: &Path, commands: &str) {
+    let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
+    let mut shell = std::process::Command::new("sh");
+    assert!(shell.args(["-c", write]).arg(path).arg(commands).status().unwrap().success());
+}
+
+#[test]
+#[cfg(unix)]
+fn an_entry_that_does_not_load_on_this_machine_is_built_again() {
+    let (cache, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let here = options(Engine::Compiled, cache.path());
+    let mut elsewhere = here.clone();
+    elsewhere.rustc = folder.path().join("rustc");
+    let spoil = r#"for last; do :; done; [ ! -f "$last" ] || echo foreign > "$last""#;
+    write_script(&elsewhere.rustc, &format!("'{}' \"$@\"; {spoil}", here.rustc.display()));
+    assert!(count(&elsewhere).is_err());
+    assert!(fs::read(only_entry(cache.path())).unwrap().starts_with(b"foreign"));
+    assert_eq!(count(&here).unwrap(), Engine::Compiled);
+    assert!(!fs::read(only_entry(cache.path())).unwrap().starts_with(b"foreign"));
+}
+
 /// The entries that a cache has after runs on `machines`, each a `sed` script that edits what
 /// `rustc` prints about its CPU.
 #[cfg(unix)]
@@ -92,15 +115,7 @@ fn entries_after(target_cpu: &str, machines: &[&str]) -> usize {
     let rustc = std::mem::replace(&mut options.rustc, folder.path().join("rustc"));
     options.target_cpu = target_cpu.into();
     for edit in machines {
-        // A child writes it: a file that this process has open cannot be run while other tests fork.
-        let script = format!("#!/bin/sh\n'{}' \"$@\" | sed '{edit}'", rustc.display());
-        let write = r#"printf '%s\n' "$1" > "$0" && chmod +x "$0""#;
-        let status = std::process::Command::new("sh")
-            .args(["-c", write])
-            .arg(&options.rustc)
-            .arg(script)
-            .status();
-        assert!(status.unwrap().success());
+        write_script(&options.rustc, &format!("'{}' \"$@\" | sed '{edit}'", rustc.display()));
         count(&options).unwrap();
     }
     fs::read_dir(cache.path()).unwrap().count()

@@ -6,6 +6,7 @@ mod long_runs;
 mod passes;
 mod ports;
 mod probes;
+mod snapshots;
 mod time;
 mod traces;
 

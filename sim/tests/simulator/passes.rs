@@ -54,7 +54,9 @@ fn the_chosen_passes_are_dumped_if_they_change_something() {
 fn a_disabled_pass_does_not_run() {
     assert!(dumps(&["all"], &[]).contains("after merge-registers"));
     assert!(!dumps(&["all"], &["merge-registers"]).contains("after merge-registers"));
-    assert!(!dumps(&["all"], &["all"]).contains("after merge-registers"));
+    let dumps = dumps(&["all"], &["all"]);
+    let headings = dumps.lines().filter_map(|line| line.strip_prefix("; after "));
+    assert_eq!(Vec::from_iter(headings), ["lower", "schedule"]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub(super) struct Panel {
 
 pub(super) struct Row {
     pub label: String,
-    pub shape: WaveStyle,
+    pub style: WaveStyle,
     pub runs: Vec<Stretch>,
 }
 
@@ -54,18 +54,18 @@ pub(super) struct Stretch {
 struct Wave<'a> {
     label: String,
     is_clock: bool,
-    shape: WaveStyle,
+    style: WaveStyle,
     values: Vec<&'a str>,
 }
 
 pub(super) fn panels(waveform: &Waveform) -> Vec<Panel> {
-    let lanes = lanes(waveform);
-    let margin = lanes.iter().map(|lane| room(&lane.label)).fold(RULER.len(), usize::max) + 2;
+    let waves = waves(waveform);
+    let margin = waves.iter().map(|wave| room(&wave.label)).fold(RULER.len(), usize::max) + 2;
     let number = |index: usize| u128::from(waveform.first_cycle) + index as u128;
     let pitch = |cycles: Range<usize>| {
         let ruler = number(cycles.end - 1).to_string().len() + 1;
-        let buses = lanes.iter().filter(|lane| lane.shape == WaveStyle::Bus && !lane.is_clock);
-        let runs = buses.flat_map(|lane| lane.values[cycles.clone()].chunk_by(|a, b| a == b));
+        let buses = waves.iter().filter(|wave| wave.style == WaveStyle::Bus && !wave.is_clock);
+        let runs = buses.flat_map(|wave| wave.values[cycles.clone()].chunk_by(|a, b| a == b));
         let needs = runs.map(|run| (room(run[0]) + 1).div_ceil(run.len()));
         needs.fold(ruler.max(NARROWEST_CYCLE), usize::max).next_multiple_of(2)
     };
@@ -82,7 +82,7 @@ pub(super) fn panels(waveform: &Waveform) -> Vec<Panel> {
             pitch,
             numbers: cycles.clone().map(|index| number(index).to_string()).collect(),
             mark: cycles.clone().position(|i| Some(number(i)) == waveform.mark.map(u128::from)),
-            rows: lanes.iter().map(|lane| lane.row(cycles.clone(), pitch, &mut notes)).collect(),
+            rows: waves.iter().map(|wave| wave.row(cycles.clone(), pitch, &mut notes)).collect(),
             notes: notes.lines,
         });
         start = cycles.end;
@@ -90,12 +90,12 @@ pub(super) fn panels(waveform: &Waveform) -> Vec<Panel> {
     panels
 }
 
-fn lanes(waveform: &Waveform) -> Vec<Wave<'_>> {
+fn waves(waveform: &Waveform) -> Vec<Wave<'_>> {
     let drawn = || waveform.variables.iter().enumerate().filter(|(_, v)| v.width > 0);
     let shared = drawn().map(|(_, variable)| &variable.scope[..]).reduce(|shared, scope| {
         &shared[..shared.iter().zip(scope).take_while(|(a, b)| a == b).count()]
     });
-    let lanes = drawn().map(|(index, variable)| {
+    let waves = drawn().map(|(index, variable)| {
         let values: Vec<_> = waveform.cycles.iter().map(|cycle| &*cycle[index]).collect();
         let is_clock = variable.role == Role::Clock;
         let is_bit = variable.width == 1 && variable.radix == Radix::Unsigned;
@@ -103,11 +103,11 @@ fn lanes(waveform: &Waveform) -> Vec<Wave<'_>> {
         Wave {
             label: printable(&variable.path(shared.map_or(0, <[_]>::len))),
             is_clock,
-            shape: if is_level { WaveStyle::Level } else { WaveStyle::Bus },
+            style: if is_level { WaveStyle::Level } else { WaveStyle::Bus },
             values,
         }
     });
-    lanes.collect()
+    waves.collect()
 }
 
 impl Wave<'_> {
@@ -126,7 +126,7 @@ impl Wave<'_> {
             });
             runs.collect()
         };
-        Row { label, shape: self.shape, runs }
+        Row { label, style: self.style, runs }
     }
 }
 

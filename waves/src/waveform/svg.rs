@@ -73,7 +73,7 @@ impl Picture {
         self.top += ROW;
         for row in &panel.rows {
             self.text("name", x(0), &row.label);
-            match row.shape {
+            match row.style {
                 WaveStyle::Level => self.level(row, left(0)),
                 WaveStyle::Bus => self.bus(row, left(0)),
             }

@@ -13,8 +13,8 @@ pub(super) fn draw(panel: &Panel) -> String {
 
     line(RULER, panel.numbers.iter().map(|number| pad(number, panel.pitch)).collect());
     pointer("▼").into_iter().for_each(|pointer| line("", pointer));
-    for rows in panel.rows.chunk_by(|a, b| a.shape == WaveStyle::Bus && b.shape == WaveStyle::Bus) {
-        if rows[0].shape == WaveStyle::Level {
+    for rows in panel.rows.chunk_by(|a, b| a.style == WaveStyle::Bus && b.style == WaveStyle::Bus) {
+        if rows[0].style == WaveStyle::Level {
             line(&rows[0].label, stroke(&rows[0], "1", ['┌', '┐']));
             line("", stroke(&rows[0], "0", ['└', '┘']));
             continue;

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use cyclane_hdl::tool::{self, ToolError};
 use tempfile::TempDir;
 
 use super::signature::{ParameterKind, Signature};
@@ -162,15 +163,12 @@ impl BuildFolder {
         flags: &str,
         more: [OsString; N],
     ) -> Result<(), Error> {
-        let program = std::env::var(variable).unwrap_or(default.to_owned());
-        let mut command = Command::new(&program);
-        let output =
-            command.args(flags.split_whitespace()).args(more).current_dir(&self.0).output();
-        let output = output.map_err(|cause| Error::Tool { program, variable, cause })?;
-        if output.status.success() {
-            return Ok(());
-        }
-        let messages = String::from_utf8_lossy(&output.stderr);
-        Err(Error::Compile(Vec::from_iter(messages.lines().take(40)).join("\n")))
+        let mut command = Command::new(std::env::var(variable).unwrap_or(default.to_owned()));
+        command.args(flags.split_whitespace()).args(more).current_dir(&self.0);
+        tool::run(&mut command).map(drop).map_err(|error| match error {
+            ToolError::Missing { program, cause } => Error::Tool { program, variable, cause },
+            ToolError::Failed { output, .. } => Error::Compile(output),
+            other => Error::Compile(other.to_string()),
+        })
     }
 }

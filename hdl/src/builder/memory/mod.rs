@@ -15,7 +15,7 @@ use super::scope::MemoryRules;
 use super::signal::Signal;
 use super::slicing::checked_attribute;
 use crate::limits;
-use crate::netlist::{self, ReadDuringWrite, width_for};
+use crate::netlist::{MemoryArray, ReadDuringWrite, width_for};
 
 /// An array of words with any number of ports, each in the domain that is present when it is added.
 ///
@@ -63,7 +63,7 @@ impl<T: Bundle> Memory<T> {
         with(|context, _| {
             let scope = context.scope();
             let name = "memory".to_owned();
-            let memory = netlist::Memory { name, width, depth, ..Default::default() };
+            let memory = MemoryArray { name, width, depth, ..Default::default() };
             scope.module.memories.push(memory);
             let declared_under = scope.conditions.clone();
             scope.memories.push(MemoryRules { declared_under, reports_collisions: false });

@@ -4,7 +4,7 @@ use crate::builder::context::with;
 use crate::builder::refuse::refuse_at;
 use crate::builder::scope::MemoryRules;
 use crate::builder::signal::ScopeId;
-use crate::netlist::Memory;
+use crate::netlist::MemoryArray;
 
 #[derive(Clone, Copy)]
 pub(super) struct RawMemory {
@@ -16,7 +16,7 @@ pub(super) struct RawMemory {
 impl RawMemory {
     /// Runs `action` on the memory, which must belong to the present module.
     #[track_caller]
-    pub fn with<R>(self, action: impl FnOnce(&mut Memory, &mut MemoryRules) -> R) -> R {
+    pub fn with<R>(self, action: impl FnOnce(&mut MemoryArray, &mut MemoryRules) -> R) -> R {
         with(|context, site| {
             let scope = context.scope();
             if scope.id != self.scope {

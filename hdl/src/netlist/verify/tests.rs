@@ -119,6 +119,8 @@ rules! { s;
     an_output_has_its_own_name: s.top().outputs[1].name = "sum".into() => "`sum` is used twice";
     a_clock_output_has_its_own_name: s.top().clock_outputs[0].0 = "sum".into()
         => "`sum` is used twice";
+    an_output_is_not_named_as_its_input: s.top().outputs[1] = s.top().inputs.last().unwrap().clone()
+        => "is used twice";
     outputs_have_distinct_names: s.top().outputs[1] = s.top().outputs[0].clone()
         => "`result` is used twice";
 

@@ -16,12 +16,12 @@ use crate::scratch::Scratch;
 const MOST_ENTRIES: usize = 200;
 const EXTENSION: &str = "design";
 
-pub(super) struct Entry<'a> {
+pub(super) struct CacheEntry<'a> {
     pub folder: &'a Path,
     pub key: Hash,
 }
 
-impl Entry<'_> {
+impl CacheEntry<'_> {
     fn path(&self) -> PathBuf {
         self.folder.join(self.key.to_hex().as_str()).with_extension(EXTENSION)
     }

@@ -7,11 +7,11 @@ use std::path::Path;
 use crate::backend::state::State;
 use crate::schedule::graph::{PHASE_NAMES, Phase};
 
-type Entry = unsafe extern "C" fn(*mut u8);
+type EntryPoint = unsafe extern "C" fn(*mut u8);
 
 pub(crate) struct Library {
     /// In the order of [`Phase`].
-    entries: [Entry; 3],
+    entries: [EntryPoint; 3],
     /// The bytes of state that the code touches.
     state_size: usize,
     /// Keeps `entries` loaded.
@@ -23,10 +23,11 @@ impl Library {
     /// `state_size` bytes.
     pub(super) fn load(path: &Path, state_size: usize) -> Result<Self, libloading::Error> {
         // SAFETY: the file was built just now, or matched the checksum of a build from this same
-        // source. That source has no initialisers, and gives these symbols the type `Entry`.
+        // source. That source has no initialisers, and gives these symbols the type `EntryPoint`.
         unsafe {
             let library = libloading::Library::new(path)?;
-            let entry = |name: &str| library.get::<Entry>(name.as_bytes()).map(|symbol| *symbol);
+            let entry =
+                |name: &str| library.get::<EntryPoint>(name.as_bytes()).map(|symbol| *symbol);
             let [tick, settle, reset] = PHASE_NAMES.map(entry);
             Ok(Self { entries: [tick?, settle?, reset?], state_size, _library: library })
         }

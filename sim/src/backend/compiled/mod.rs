@@ -11,8 +11,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use cyclane_hdl::tool;
 pub(crate) use library::Library;
 
+use self::cache::CacheEntry;
 use crate::backend::Backend;
 use crate::backend::state::State;
 use crate::passes::Pass;
@@ -56,11 +58,12 @@ impl Backend for Library {
 /// Loads the library of `source` from the cache, or else builds it.
 fn compile(source: &str, state_size: usize, options: &Options) -> Result<Library, Error> {
     let cpu = format!("-Ctarget-cpu={}", options.target_cpu);
-    let version = rustc(options, |rustc| rustc.arg("-vV"))?;
+    let rustc = || Command::new(&options.rustc);
+    let version = tool::run(rustc().arg("-vV")).map_err(failed)?;
     // Machines may share a cache, so the key holds what `native` means here. `cfg` has only the stable
     // features, and the list of CPUs names the model, which brings the others and the tuning.
     let model = (options.target_cpu == "native").then_some("--print=target-cpus");
-    let target = rustc(options, |rustc| rustc.args(["--print=cfg", &cpu]).args(model))?;
+    let target = tool::run(rustc().args(["--print=cfg", &cpu]).args(model)).map_err(failed)?;
     let flags = [FLAGS, target.contains("avx512f").then_some(FULL_WIDTH).as_slice()].concat();
     let key =
         blake3::hash([source, &version, &target, &cpu, &flags.concat()].join("\0").as_bytes());
@@ -71,37 +74,23 @@ fn compile(source: &str, state_size: usize, options: &Options) -> Result<Library
     let folder = || options.cache.as_deref().and_then(in_cache).map_or_else(tempfile::tempdir, Ok);
     let scratch = Scratch::new(folder).map_err(failed)?;
     let path = scratch.path().join(format!("design{DLL_SUFFIX}"));
-    let entry = options.cache.as_deref().map(|folder| cache::Entry { folder, key });
-    if let Some(library) = entry.as_ref().and_then(cache::Entry::read) {
+    let entry = options.cache.as_deref().map(|folder| CacheEntry { folder, key });
+    if let Some(library) = entry.as_ref().and_then(CacheEntry::read) {
         fs::write(&path, library).map_err(failed)?;
-    } else {
-        let input = scratch.path().join("design.rs");
-        fs::write(&input, source).map_err(failed)?;
-        rustc(options, |rustc| rustc.args(&flags).arg(&cpu).arg(&input).arg("-o").arg(&path))?;
-        if let Some(entry) = entry {
-            let _ = entry.write(&fs::read(&path).map_err(failed)?);
+        // One that another machine has built may need a newer C library than this one has.
+        if let Ok(library) = Library::load(&path, state_size) {
+            return Ok(library);
         }
+    }
+    let input = scratch.path().join("design.rs");
+    fs::write(&input, source).map_err(failed)?;
+    tool::run(rustc().args(&flags).arg(&cpu).arg(&input).arg("-o").arg(&path)).map_err(failed)?;
+    if let Some(entry) = entry {
+        let _ = entry.write(&fs::read(&path).map_err(failed)?);
     }
     Library::load(&path, state_size).map_err(failed)
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
     Error::Compiler(cause.to_string())
-}
-
-/// Runs the compiler, and returns what it printed.
-fn rustc(
-    options: &Options,
-    arguments: impl FnOnce(&mut Command) -> &mut Command,
-) -> Result<String, Error> {
-    let name = options.rustc.display();
-    let output = arguments(&mut Command::new(&options.rustc)).output();
-    let output =
-        output.map_err(|error| failed(format_args!("`{name}` does not start: {error}")))?;
-    if !output.status.success() {
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        let (status, lines) = (output.status, Vec::from_iter(complaint.lines().take(8)));
-        return Err(failed(format_args!("`{name}` failed ({status}) {}", lines.join("\n"))));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -91,12 +91,8 @@ impl Source<'_> {
         let conditions = conditions.map(|slot| format!("*{} != 0 && ", pointer(slot)));
         let lower = sleep.flag.map(|flag| format!("*{} = 0; ", pointer(flag))).unwrap_or_default();
         let wake = raise(&sleep.wakes);
-        let run = match self
-            .graph
-            .audits
-            .get(self.graph.phase_of(index))
-            .filter(|_| !sleep.audited.is_empty())
-        {
+        let audit = self.graph.audits.get(self.graph.phase_of(index));
+        let run = match audit.filter(|_| !sleep.audited.is_empty()) {
             None => format!("k{index}(s); {wake}"),
             Some(&Audit { counter, scratch }) => {
                 let runs = Vec::from_iter(sleep.audited.iter().map(|run| [run.start, run.len()]));

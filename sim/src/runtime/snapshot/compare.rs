@@ -40,14 +40,15 @@ impl Snapshot {
             && 50 * lost <= numbered.len()
     }
 
-    fn values(&self) -> BTreeMap<(&str, &str), Value<'_>> {
+    /// The bytes of each register and memory, by its instance and its name.
+    fn values(&self) -> BTreeMap<(&str, &str), &[u8]> {
         let mut values = BTreeMap::new();
         for (path, contents) in &self.instances {
             for (name, limbs) in &contents.registers {
-                values.insert((&**path, &**name), Value::Register(limbs));
+                values.insert((&**path, &**name), bytemuck::cast_slice(limbs));
             }
             for (name, words) in &contents.memories {
-                values.insert((&**path, &**name), Value::Memory(&words.bytes));
+                values.insert((&**path, &**name), &words.bytes[..]);
             }
         }
         values
@@ -57,12 +58,6 @@ impl Snapshot {
 /// Whether it is `r`, `r_1`, `r_2` and so on.
 fn is_numbered(name: &str) -> bool {
     name == "r" || name.strip_prefix("r_").is_some_and(|number| number.parse::<u64>().is_ok())
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Value<'a> {
-    Register(&'a [u64]),
-    Memory(&'a [u8]),
 }
 
 #[cfg(test)]

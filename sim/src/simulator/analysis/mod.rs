@@ -9,18 +9,15 @@ use std::collections::HashSet;
 use cyclane_hdl::netlist::{Edge, Module, NodeId, Op, Reader, Reset};
 use indexmap::IndexSet;
 
-use crate::lower::lanes::InstanceId;
+use crate::lower::lanes::{InstanceId, NodeRef};
 use crate::{Input, Output, Simulator};
-
-/// A node of one instance.
-pub(crate) type NodeRef = (InstanceId, NodeId);
 
 /// One signal of a simulated design, whatever its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Net(Kind);
+pub struct Net(NetKind);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Kind {
+enum NetKind {
     Input(usize),
     Output(usize),
     Inner(NodeRef),
@@ -29,18 +26,18 @@ enum Kind {
 impl Net {
     /// Whether it was found as an input of the top.
     pub fn is_input(self) -> bool {
-        matches!(self.0, Kind::Input(_))
+        matches!(self.0, NetKind::Input(_))
     }
 
     pub(crate) fn inner(place: NodeRef) -> Self {
-        Self(Kind::Inner(place))
+        Self(NetKind::Inner(place))
     }
 }
 
 impl<T> Input<T> {
     /// Its signals.
     pub fn nets(self) -> Vec<Net> {
-        self.span.signals().map(|pin| Net(Kind::Input(pin))).collect()
+        self.span.signals().map(|pin| Net(NetKind::Input(pin))).collect()
     }
 }
 
@@ -48,7 +45,7 @@ impl<T> Output<T> {
     /// Its signals in `sim`.
     pub fn nets(self, sim: &Simulator) -> Vec<Net> {
         let Some(probe) = self.probe else {
-            return self.span.signals().map(|pin| Net(Kind::Output(pin))).collect();
+            return self.span.signals().map(|pin| Net(NetKind::Output(pin))).collect();
         };
         sim.probes[probe as usize].observer.signals.iter().copied().map(Net::inner).collect()
     }
@@ -88,12 +85,12 @@ impl Ends {
 impl Simulator {
     /// What launches the outputs among `nets`, and what samples the inputs. For inner signals it is both.
     pub fn neighbours(&self, nets: &[Net]) -> Neighbours {
-        let places = |is_left_out: fn(Kind) -> bool| {
+        let places = |is_left_out: fn(NetKind) -> bool| {
             nets.iter().filter(|net| !is_left_out(net.0)).map(|&net| self.locate(net)).collect()
         };
         let mut ends = Ends::default();
-        self.walk_fan_in(places(|kind| matches!(kind, Kind::Input(_))), &mut ends);
-        self.walk_fan_out(places(|kind| matches!(kind, Kind::Output(_))), false, &mut ends);
+        self.walk_fan_in(places(|kind| matches!(kind, NetKind::Input(_))), &mut ends);
+        self.walk_fan_out(places(|kind| matches!(kind, NetKind::Output(_))), false, &mut ends);
         Neighbours {
             edges: Vec::from_iter(ends.edges),
             pins: Vec::from_iter(ends.pins),
@@ -117,9 +114,9 @@ impl Simulator {
 
     pub(super) fn locate(&self, net: Net) -> NodeRef {
         match net.0 {
-            Kind::Input(pin) => (InstanceId::TOP, self.netlist().top().inputs[pin].node),
-            Kind::Output(pin) => (InstanceId::TOP, self.netlist().top().outputs[pin].node),
-            Kind::Inner(place) => place,
+            NetKind::Input(pin) => (InstanceId::TOP, self.netlist().top().inputs[pin].node),
+            NetKind::Output(pin) => (InstanceId::TOP, self.netlist().top().outputs[pin].node),
+            NetKind::Inner(place) => place,
         }
     }
 
@@ -127,18 +124,13 @@ impl Simulator {
         self.machine.plan.module(instance)
     }
 
-    /// What `place` follows within a cycle, across ports too.
-    fn operands(&self, (instance, node): NodeRef) -> Vec<NodeRef> {
-        let op = &self.definition(instance)[node].op;
-        match self.machine.plan.placement.source(self.netlist().modules(), instance, op) {
-            Some(source) => vec![source],
-            None => op.operands().into_iter().map(|operand| (instance, operand)).collect(),
-        }
+    fn operands(&self, place: NodeRef) -> Vec<NodeRef> {
+        self.machine.plan.placement.operands(self.netlist().modules(), place)
     }
 
     fn top_edge(&self, instance: InstanceId, edge: Edge) -> Edge {
         let placement = &self.machine.plan.placement;
-        Edge { clock: placement.groups[placement[instance].group].clocks[edge.clock], ..edge }
+        placement.top_edge(placement[instance].group, edge)
     }
 
     fn walk_fan_in(&self, mut pending: Vec<NodeRef>, ends: &mut Ends) {
@@ -155,7 +147,7 @@ impl Simulator {
                     ends.edges.insert(self.top_edge(instance, edge));
                 }
                 Op::Input(pin) if instance == InstanceId::TOP => {
-                    ends.pins.insert(Net(Kind::Input(pin)));
+                    ends.pins.insert(Net(NetKind::Input(pin)));
                 }
                 Op::Crossing(..) => {}
                 _ => pending.extend(self.operands(place)),
@@ -202,7 +194,7 @@ impl Simulator {
                             let outputs = &self.definition(parent).instances[slot].outputs;
                             pending.push((parent, outputs[port]));
                         }
-                        None => _ = ends.pins.insert(Net(Kind::Output(port))),
+                        None => _ = ends.pins.insert(Net(NetKind::Output(port))),
                     },
                 }
             }

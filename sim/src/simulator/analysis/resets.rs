@@ -5,8 +5,7 @@ use std::marker::PhantomData;
 use cyclane_hdl::netlist::{Binary, NodeId, Op, Reset, Statement, Unary};
 use indexmap::IndexSet;
 
-use crate::lower::lanes::InstanceId;
-use crate::simulator::analysis::NodeRef;
+use crate::lower::lanes::{InstanceId, NodeRef};
 use crate::{Input, Net, Simulator};
 
 /// Bits that each make one reset active while they are at their level: at once, or some edges later

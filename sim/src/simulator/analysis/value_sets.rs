@@ -10,7 +10,7 @@ use cyclane_hdl::netlist::{Binary, Node, NodeId, Op, Register, Statement, Unary}
 use indexmap::IndexSet;
 
 use crate::ir::mask;
-use crate::simulator::analysis::NodeRef;
+use crate::lower::lanes::NodeRef;
 use crate::{Net, Simulator};
 
 /// The most nodes that are followed, nearest first. Those beyond may have any value.
@@ -145,9 +145,10 @@ impl<'a> Cone<'a> {
 
     /// The registers that are computed, each with the index of its place.
     fn registers(&self) -> Vec<(usize, &'a Register)> {
-        let register = |(index, &place): (usize, &NodeRef)| match &self.node(place).op {
-            Op::Register(register) if self.is_computed[index] => Some((index, &**register)),
-            _ => None,
+        let register = |(index, &(instance, node)): (usize, &NodeRef)| {
+            self.is_computed[index]
+                .then_some(index)
+                .zip(self.sim.definition(instance).register(node))
         };
         self.places.iter().enumerate().filter_map(register).collect()
     }
@@ -274,18 +275,11 @@ impl<'a> Cone<'a> {
     }
 
     fn next_values(&self, place @ (instance, _): NodeRef, register: &Register) -> Values {
-        let held = self.values_at(place);
-        let assigned = Statement::fold(
-            &register.next,
-            held.clone(),
-            &mut (self, instance),
-            |&mut (cone, instance), node| cone.values_at((instance, node)).clone(),
-            &|_, select, yes, no| self.values_at((instance, select)).choose(&yes, &no),
-        );
-        let next = match register.enable {
-            Some(enable) => self.values_at((instance, enable)).choose(&assigned, held),
-            None => assigned,
-        };
+        let (held, of) = (self.values_at(place), |node| self.values_at((instance, node)).clone());
+        let mut choose = |select, yes, no| of(select).choose(&yes, &no);
+        let assigned = Statement::fold(&register.next, held.clone(), &of, &mut choose);
+        let enable = register.enable.map_or(Values::of([1]), of);
+        let next = enable.choose(&assigned, held);
         let may_reset = |(reset, _)| self.inner_resets.contains(&(instance, reset));
         if register.reset.is_some_and(may_reset) {
             return next.union(&Values::of(register.initial.to_u64()));
