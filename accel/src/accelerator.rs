@@ -29,14 +29,12 @@ pub trait Accelerator: Sized {
     const ABOUT: &str;
     /// Whether it has a [`plot`](Self::plot).
     const HAS_PLOT: bool = false;
-    /// Whether a run can be saved and resumed, as any can that gives its [`Host`] to a board.
-    const HAS_CHECKPOINTS: bool = true;
     /// What Verilator is fastest with on this design, beside the flags that always help.
     const VERILATOR_FLAGS: &[&str] = &["-MAKEFLAGS", "OPT_FAST=-O2"];
 
     /// Its own flags, which mean the same under every command. One of the type [`PathBuf`] is an
     /// input, which no output may overwrite.
-    type Flags: clap::Args;
+    type Flags: clap::Args + 'static;
     /// What the hardware makes.
     type Output;
 
@@ -168,9 +166,3 @@ impl Verdict {
         self
     }
 }
-
-/// The hardware has failed, rather than the user's input, so the exit status is 1. A
-/// [`Failure`](crate::job::Failure) says that too; this is for designs without job control.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Fault(pub String);

@@ -8,27 +8,10 @@ pub mod synth;
 mod trace;
 
 use anyhow::Result;
-use clap::ArgMatches;
 use cyclane_hdl::Netlist;
 use cyclane_sim::{Engine, Simulator};
 
 use crate::accelerator::{Accelerator, top_name};
-use crate::block::Block;
-use crate::report::Report;
-
-/// The flags of a command.
-pub trait Command: clap::Args {
-    const NAME: &str;
-    const ABOUT: &str;
-
-    /// `given` is the command line, from which these flags and those of the `design` were read.
-    fn execute<A: Accelerator>(&self, design: &A::Flags, given: &ArgMatches) -> Result<Report>;
-}
-
-/// A command that works on blocks too.
-pub trait BlockCommand: Command {
-    fn execute_block<B: Block>(&self, block: &B) -> Result<Report>;
-}
 
 /// The simulators of `job`: the first, and those for the other `threads`.
 fn simulators<A: Accelerator>(

@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cyclane_sim::Simulator;
 use cyclane_testbench::Error;
 use cyclane_testbench::axi::{Checkpoints, Stepper};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::job::Failure;
 
 const CYCLES_BETWEEN_CHECKPOINTS: u64 = 1 << 8;
 
@@ -25,8 +27,8 @@ pub struct Host<'a> {
     pub sim: &'a mut Simulator,
     /// Only this may make the main clock rise.
     pub step: Step<'a>,
-    /// When the run is saved, and what it resumes.
-    pub checkpoints: Option<&'a mut Checkpoints>,
+    /// When the run is saved and what it resumes, with a flag that is set once the design asks for that.
+    pub(crate) checkpoints: Option<(&'a mut Checkpoints, &'a Cell<bool>)>,
     /// The simulators of the other shares.
     pub threads: Vec<Simulator>,
     /// For the progress bar. Clone it before a board takes the host.
@@ -63,12 +65,18 @@ impl<'a> Host<'a> {
         stimulus: &impl Serialize,
         state: &mut S,
     ) -> Result<(), Error> {
-        match &mut self.checkpoints {
-            Some(own) if self.sim.cycles().is_multiple_of(CYCLES_BETWEEN_CHECKPOINTS) => {
-                own.serve_with(self.sim, stimulus, state)
-            }
-            _ => Ok(()),
-        }
+        let Some((own, is_used)) = &mut self.checkpoints else { return Ok(()) };
+        is_used.set(true);
+        let is_due = self.sim.cycles().is_multiple_of(CYCLES_BETWEEN_CHECKPOINTS);
+        if is_due { own.serve_with(self.sim, stimulus, state) } else { Ok(()) }
+    }
+
+    /// The same for a driver whose pins follow from its `settings` and the cycle alone. It calls this in
+    /// its first cycle, and then as often as it likes.
+    pub fn checkpoint_without_state(&mut self, settings: &str) -> Result<(), Error> {
+        let Some((own, is_used)) = &mut self.checkpoints else { return Ok(()) };
+        is_used.set(true);
+        own.serve(self.sim, settings)
     }
 }
 
@@ -84,7 +92,9 @@ impl Stepper for Host<'_> {
     }
 
     fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
-        self.checkpoints.as_deref_mut()
+        let (own, is_used) = self.checkpoints.as_mut()?;
+        is_used.set(true);
+        Some(own)
     }
 }
 
@@ -92,4 +102,24 @@ impl Stepper for Host<'_> {
 pub(crate) fn plain_step(sim: &mut Simulator, _progress: f64) -> Result<()> {
     sim.step();
     Ok(())
+}
+
+/// Lets `drive` run at most `cycles` cycles of `sim`, and shows each to `watch` before its edge.
+pub(crate) fn run_at_most(
+    sim: &mut Simulator,
+    cycles: u64,
+    mut watch: impl FnMut(&mut Simulator),
+    drive: impl FnOnce(Host<'_>) -> Result<()>,
+) -> Result<()> {
+    let outcome = drive(Host::new(sim, &mut |sim, progress| {
+        ensure!(sim.cycles() < cycles, "the cycles are used up");
+        watch(sim);
+        plain_step(sim, progress)
+    }));
+    if sim.cycles() < cycles { outcome } else { Ok(()) }
+}
+
+/// Fails if an assertion of the design has.
+pub(crate) fn check_assertions(sim: &mut Simulator) -> Result<(), Failure> {
+    sim.take_violations().first().map_or(Ok(()), |first| Err(Failure::fault(first.to_string())))
 }

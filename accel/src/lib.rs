@@ -26,7 +26,7 @@ pub mod signals;
 
 pub use {anyhow, clap, ndarray, serde_json};
 
-pub use self::accelerator::{Accelerator, Baseline, Fault, TEXT, Verdict};
+pub use self::accelerator::{Accelerator, Baseline, TEXT, Verdict};
 pub use self::block::Block;
 pub use self::host::{Host, Progress, Step};
 pub use self::program::{Program, Sweep, main, verify};

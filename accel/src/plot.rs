@@ -37,6 +37,13 @@ pub struct Panel {
     pub content: Content,
 }
 
+impl Panel {
+    /// `content` between axes with these labels.
+    pub fn new(x_label: impl Into<String>, y_label: impl Into<String>, content: Content) -> Self {
+        Self { x_label: x_label.into(), y_label: y_label.into(), content }
+    }
+}
+
 /// What a panel shows.
 pub enum Content {
     /// Lines and scattered points, with a legend of their names.

@@ -2,23 +2,37 @@
 
 mod exit;
 
+use std::collections::HashSet;
 use std::iter;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
 use cyclane_sim::{Engine, Simulator};
 use serde_json::json;
 
-use crate::accelerator::{Accelerator, Fault, Verdict, top_name};
+use crate::accelerator::{Accelerator, Verdict, top_name};
 use crate::block::Block;
-use crate::command::{BlockCommand, Command, bench, export, run, synth};
-use crate::host::{Host, plain_step};
-use crate::report::{Report, table};
+use crate::command::{bench, export, run, synth};
+use crate::host::{Host, check_assertions, plain_step};
+use crate::report::{Report, joined, table};
 use crate::{files, signals};
 
+/// The version of the JSON that commands print. Within it, keys are only ever added.
+const FORMAT_VERSION: u32 = 1;
 const EXIT_STATUS: &str = "The exit status is 0 for success, 1 for a failed check, 2 for bad usage \
                            or input, and 130 for a run that a signal has stopped.";
+
+/// A name on the command line, and its line in `--help`.
+type Label = (&'static str, &'static str);
+
+const RUN: Label =
+    ("run", "Simulate a design, and check the result against its software reference");
+const EXPORT: Label = ("export", "Write Verilog, with projects for Vivado and Quartus");
+const SYNTH: Label = ("synth", "Count the resources with Yosys, and say whether they fit a part");
+const BENCH: Label = ("bench", "Time Cyclane and Verilator on the same design and stimulus");
+const SWEEP: Label =
+    ("sweep", "Tabulate the cycles of one workload under each of a design's settings");
 
 /// The whole `main` of a program for one accelerator, whose commands then take no design's name.
 pub fn main<A: Accelerator>() -> ExitCode {
@@ -31,9 +45,7 @@ pub fn verify<A: Accelerator>(flags: &[&str]) -> Result<(A::Output, Verdict)> {
     let job = A::new(&A::Flags::from_arg_matches(&command.try_get_matches_from(flags)?)?)?;
     let mut sim = Simulator::new(&job.netlist(&top_name(A::NAME))?, Engine::Interpreted)?;
     let output = job.simulate(Host::new(&mut sim, &mut plain_step))?;
-    if let Some(violation) = sim.take_violations().first() {
-        bail!(Fault(violation.to_string()));
-    }
+    check_assertions(&mut sim)?;
     let verdict = job.judge(&output, sim.cycles());
     Ok((output, verdict))
 }
@@ -59,14 +71,16 @@ pub struct Program {
 
 /// One command for one design or block.
 struct Entry {
-    /// The command's name and description.
-    command: (&'static str, &'static str),
-    /// Those of its subject.
-    subject: (&'static str, &'static str),
-    is_block: bool,
-    flags: fn(clap::Command) -> clap::Command,
-    execute: fn(&ArgMatches) -> Result<Report>,
+    command: Label,
+    subject: Label,
+    /// The heading of the subject's flags in `--help`: "Design" or "Block".
+    kind: Option<&'static str>,
+    /// Adds the command's flags, and the subject's.
+    flags: [fn(clap::Command) -> clap::Command; 2],
+    execute: Box<Execute>,
 }
+
+type Execute = dyn Fn(&ArgMatches) -> Result<Report>;
 
 impl Program {
     /// A program without designs.
@@ -84,27 +98,27 @@ impl Program {
 
     /// Adds `run`, `export`, `synth` and `bench` of an accelerator.
     pub fn accelerator<A: Accelerator>(self) -> Self {
-        self.command::<run::Flags, A>()
-            .command::<export::Flags, A>()
-            .command::<synth::Flags, A>()
-            .command::<bench::Flags, A>()
+        let (subject, kind) = ((A::NAME, A::ABOUT), Some("Design"));
+        self.add(RUN, subject, kind, run::run::<A>)
+            .add(EXPORT, subject, kind, |own, design, _| export::design::<A>(own, design))
+            .add(SYNTH, subject, kind, |own, design, _| synth::design::<A>(own, design))
+            .add(BENCH, subject, kind, |own, design, _| bench::bench::<A>(own, design))
     }
 
     /// Adds `export` and `synth` of a block.
-    pub fn block<B: Block>(self) -> Self {
-        self.block_command::<export::Flags, B>().block_command::<synth::Flags, B>()
+    pub fn block<B: Block + 'static>(self) -> Self {
+        let (subject, kind) = ((B::NAME, B::ABOUT), Some("Block"));
+        self.add(EXPORT, subject, kind, |own, block, _| export::block::<B>(own, block)).add(
+            SYNTH,
+            subject,
+            kind,
+            |own, block, _| synth::block::<B>(own, block),
+        )
     }
 
     /// Adds a `sweep`.
-    pub fn sweep<S: Sweep>(self) -> Self {
-        let about = "Tabulate the cycles of one workload under each of a design's settings";
-        self.with(Entry {
-            command: ("sweep", about),
-            subject: (S::NAME, S::ABOUT),
-            is_block: false,
-            flags: S::augment_args,
-            execute: |given| S::from_arg_matches(given)?.execute(),
-        })
+    pub fn sweep<S: Sweep + 'static>(self) -> Self {
+        self.add(SWEEP, (S::NAME, S::ABOUT), None, |(), sweep: &S, _| sweep.execute())
     }
 
     /// Does what the command line says, prints the result, and returns the exit status.
@@ -118,45 +132,26 @@ impl Program {
         exit::finish(report, given)
     }
 
-    fn command<C: Command, A: Accelerator>(self) -> Self {
-        self.with(Entry {
-            command: (C::NAME, C::ABOUT),
-            subject: (A::NAME, A::ABOUT),
-            is_block: false,
-            flags: |flags| {
-                A::Flags::augment_args(C::augment_args(flags).next_help_heading("Design"))
-            },
-            execute: |given| {
-                C::from_arg_matches(given)?.execute::<A>(&A::Flags::from_arg_matches(given)?, given)
-            },
-        })
-    }
-
-    fn block_command<C: BlockCommand, B: Block>(self) -> Self {
-        self.with(Entry {
-            command: (C::NAME, C::ABOUT),
-            subject: (B::NAME, B::ABOUT),
-            is_block: true,
-            flags: |flags| B::augment_args(C::augment_args(flags).next_help_heading("Block")),
-            execute: |given| {
-                C::from_arg_matches(given)?.execute_block(&B::from_arg_matches(given)?)
-            },
-        })
-    }
-
-    fn with(mut self, entry: Entry) -> Self {
-        self.entries.push(entry);
+    /// `execute` gets the command's flags, the subject's, and the command line that both were read from.
+    fn add<C: Args + 'static, S: Args + 'static>(
+        mut self,
+        command: Label,
+        subject: Label,
+        kind: Option<&'static str>,
+        execute: fn(&C, &S, &ArgMatches) -> Result<Report>,
+    ) -> Self {
+        let execute = Box::new(move |given: &ArgMatches| {
+            execute(&C::from_arg_matches(given)?, &S::from_arg_matches(given)?, given)
+        });
+        let flags = [C::augment_args, S::augment_args];
+        self.entries.push(Entry { command, subject, kind, flags, execute });
         self
     }
 
     fn command_line(&self) -> clap::Command {
-        // A struct of flags brings its own doc comment along, so the description is set after it.
-        let leaf = |entry: &Entry, (name, about)| {
-            (entry.flags)(subcommand(name)).about(about).long_about(None::<&str>)
-        };
         let mut root = self.root.clone();
         if self.is_single {
-            return root.subcommands(self.entries.iter().map(|entry| leaf(entry, entry.command)));
+            return root.subcommands(self.entries.iter().map(|entry| entry.leaf(entry.command)));
         }
         root = root.subcommand(clap::Command::new("list").about("List the designs and blocks"));
         for entry in &self.entries {
@@ -168,7 +163,7 @@ impl Program {
                 );
             }
             let command = root.find_subcommand_mut(name).expect("it was added");
-            *command = std::mem::take(command).subcommand(leaf(entry, entry.subject));
+            *command = std::mem::take(command).subcommand(entry.leaf(entry.subject));
         }
         root
     }
@@ -178,33 +173,48 @@ impl Program {
         files::declare_arguments(given)?;
         let _scratch = signals::install()?;
         let is_named = |entry: &&Entry| [entry.command.0, entry.subject.0].starts_with(names);
-        self.entries
-            .iter()
-            .find(is_named)
-            .map_or_else(|| Ok(self.list()), |entry| (entry.execute)(given))
+        let Some(entry) = self.entries.iter().find(is_named) else { return Ok(self.list()) };
+        let report = (entry.execute)(given)?;
+        let head = json!({ "format_version": FORMAT_VERSION, "design": entry.subject.0 });
+        Ok(Report { json: joined(head, report.json), ..report })
     }
 
     fn list(&self) -> Report {
         let kinds = [
-            (false, "design", "Designs, for every command"),
-            (true, "block", "Blocks, for export and synth, and for your own Rust"),
+            ("Design", "Designs, for every command"),
+            ("Block", "Blocks, for export and synth, and for your own Rust"),
         ];
         let (mut text, mut items) = (Vec::new(), Vec::new());
-        for (is_block, kind, heading) in kinds {
+        for (kind, heading) in kinds {
             // Every design and every block has an `export`.
-            let is_listed = |entry: &&Entry| {
-                (entry.command.0, entry.is_block) == (export::Flags::NAME, is_block)
-            };
+            let is_listed = |entry: &&Entry| (entry.command, entry.kind) == (EXPORT, Some(kind));
             let subjects = self.entries.iter().filter(is_listed).map(|entry| entry.subject);
             let rows = Vec::from_iter(subjects.map(|(name, about)| (name, about.to_owned())));
             text.push(format!("{heading}:\n{}", table(&rows)));
-            items.extend(
-                rows.iter().map(
-                    |(name, about)| json!({ "name": name, "kind": kind, "description": about }),
-                ),
-            );
+            for (name, about) in rows {
+                items.push(
+                    json!({ "name": name, "kind": kind.to_lowercase(), "description": about }),
+                );
+            }
         }
         Report { text: text.join("\n"), json: items.into(), passed: true }
+    }
+}
+
+impl Entry {
+    /// The subcommand that has all its flags.
+    fn leaf(&self, (name, about): Label) -> clap::Command {
+        let [own, subjects] = self.flags;
+        let leaf = subjects(own(subcommand(name)).next_help_heading(self.kind));
+        // Only a debug build of clap would notice, and any other would mix up their values.
+        let (mut known, command) = (HashSet::from(["json"]), self.command.0);
+        if let Some(flag) =
+            leaf.get_arguments().filter_map(Arg::get_long).find(|flag| !known.insert(flag))
+        {
+            panic!("`{}` has a flag --{flag}, as `{command}` has; rename it", self.subject.0);
+        }
+        // A struct of flags brings its own doc comment along, so the description is set after it.
+        leaf.about(about).long_about(None::<&str>)
     }
 }
 

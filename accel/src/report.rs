@@ -6,14 +6,11 @@ use std::io::{self, Write};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-/// The version of the JSON that commands print. Within it, keys are only ever added.
-pub const FORMAT_VERSION: u32 = 1;
-
 /// A command's result, for people and for scripts.
 pub struct Report {
     /// What is printed without `--json`.
     pub text: String,
-    /// What is printed with it.
+    /// What is printed with it, after the keys `format_version` and `design`.
     pub json: Value,
     /// Whether its checks held.
     pub passed: bool,
@@ -34,6 +31,12 @@ pub fn count(value: f64) -> HumanCount {
 pub fn progress(steps: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left");
     ProgressBar::new(steps).with_style(style.expect("the template is valid"))
+}
+
+/// `object`, with the keys of `more`.
+pub(crate) fn joined(mut object: Value, more: Value) -> Value {
+    more.as_object().into_iter().flatten().for_each(|(key, value)| object[key] = value.clone());
+    object
 }
 
 /// An error with its causes, less those that its message already gives.

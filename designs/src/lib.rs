@@ -31,7 +31,7 @@ pub fn program() -> Program {
         .accelerator::<aurora::accelerator::FileTransfer>()
         .accelerator::<sigmoid::accelerator::Approximation>()
         .accelerator::<float::accelerator::FloatTest>()
-        .accelerator::<verilog::Run>()
+        .accelerator::<verilog::UserDesign>()
         .sweep::<channel::accelerator::sweep::Flags>()
         .sweep::<matvec::accelerator::sweep::Flags>();
     blocks::add_to(designs)

@@ -6,34 +6,37 @@ mod original;
 mod probe;
 mod resets;
 
-use std::cell::OnceCell;
 use std::io::Write;
 
-use anyhow::{Context, Result, bail, ensure};
+use cyclane_accel::job::Failure;
 use cyclane_accel::prelude::*;
+use cyclane_accel::{Baseline, files, warn};
+use cyclane_import::ImportedVerilog;
 use cyclane_sim::Input;
 use cyclane_testbench::Stimulus;
 use indexmap::IndexMap;
-use serde_json::json;
 
-pub use self::flags::Flags;
-use cyclane_accel::Baseline;
-use cyclane_accel::files;
+use self::flags::Flags;
 
 /// The cycles between two looks at the checkpoints.
 const CYCLES_BETWEEN_LOOKS: u64 = 1 << 12;
 
-/// The flags and, once the design has been read, each reset with its active level.
-pub struct Run(Flags, OnceCell<Vec<(String, bool)>>);
+/// The imported design, and how it is driven.
+pub struct UserDesign {
+    flags: Flags,
+    imported: ImportedVerilog,
+    /// Each reset, with its active level.
+    resets: Vec<(String, bool)>,
+}
 
-impl Run {
-    /// The design once for each copy, with that copy's memories loaded.
+impl UserDesign {
+    /// The design once for each copy, under the name `top` and with that copy's memories loaded.
     fn copies(&self, top: &str) -> Result<Vec<Netlist>> {
-        let flags = &self.0;
-        let imported = flags.import().named(top).read().map_err(plain)?;
-        imported.files.iter().try_for_each(|file| files::reads("--source", file))?;
+        let Self { flags, imported, .. } = self;
+        let (mut netlist, own) = (imported.netlist.clone(), &imported.netlist.top().name);
+        netlist.rename_modules(|name| if name == own { top } else { name }.to_owned());
         let load = |copy: u64| {
-            flags.load.iter().try_fold(imported.netlist.clone(), |netlist, (path, file)| {
+            flags.load.iter().try_fold(netlist.clone(), |netlist, (path, file)| {
                 let (width, first) =
                     (netlist.memory(path).map_err(plain)?.width, imported.first_address(path));
                 let file = file.replace("{}", &copy.to_string());
@@ -51,30 +54,14 @@ impl Run {
         (0..flags.batch).map(|copy| load(copy).context("--load")).collect()
     }
 
-    fn resets(&self) -> &[(String, bool)] {
-        self.1.get().map_or(&[], Vec::as_slice)
-    }
-
-    fn find_resets(&self, netlist: &Netlist) -> Result<()> {
-        let Flags { reset, set, .. } = &self.0;
-        let with_level = |(name, level): &(String, Option<bool>)| {
-            Ok((name.clone(), level.map_or_else(|| resets::level(netlist, name), Ok)?))
-        };
-        let levels = reset.iter().map(with_level).collect::<Result<_>>()?;
-        self.1.get_or_init(|| levels);
-        let named = || reset.iter().map(|(name, _)| name).chain(set.iter().map(|(name, _)| name));
-        resets::warn_of_undriven(netlist, |input| named().any(|name| name == input));
-        Ok(())
-    }
-
     /// What `find` gives for each copy.
     fn each<T>(
         &self,
         sim: &mut Simulator,
         mut find: impl FnMut(&mut Simulator) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let found = (0..self.0.batch as usize).map(|copy| {
-            sim.focus((self.0.batch > 1).then_some(copy));
+        let found = (0..self.flags.batch as usize).map(|copy| {
+            sim.focus((self.flags.batch > 1).then_some(copy));
             find(sim)
         });
         let found = found.collect();
@@ -84,11 +71,11 @@ impl Run {
 
     /// Sets the clocks and the tied inputs, and returns each reset with its active level.
     fn wire(&self, sim: &mut Simulator) -> Result<Vec<(Input<bool>, bool)>> {
-        for (name, frequency) in &self.0.clock {
+        for (name, frequency) in &self.flags.clock {
             sim.set_clock(name, frequency.map_or(Clock::default(), Clock::mhz))
                 .context("--clock")?;
         }
-        for (name, value) in &self.0.set {
+        for (name, value) in &self.flags.set {
             let set = |sim: &mut Simulator| {
                 if *value < 0 {
                     let input =
@@ -102,7 +89,7 @@ impl Run {
         }
         sim.commit();
         let mut resets = Vec::new();
-        for (name, level) in self.resets() {
+        for (name, level) in &self.resets {
             resets.extend(self.each(sim, |sim| Ok((sim.input(name)?, *level))).context("--reset")?);
         }
         Ok(resets)
@@ -133,7 +120,7 @@ fn plain(error: cyclane_hdl::Error) -> anyhow::Error {
     anyhow::anyhow!("{}", error.message())
 }
 
-impl Accelerator for Run {
+impl Accelerator for UserDesign {
     const NAME: &str = "verilog";
     const ABOUT: &str = "Your own Verilog, read through Yosys";
     type Flags = Flags;
@@ -141,47 +128,46 @@ impl Accelerator for Run {
     type Output = IndexMap<String, String>;
 
     fn new(flags: &Flags) -> Result<Self> {
-        Ok(Run(flags.clone(), OnceCell::new()))
+        let name = if flags.batch > 1 { &flags.module } else { "verilog_top" };
+        let imported = flags.import().named(name).read().map_err(plain)?;
+        imported.files.iter().try_for_each(|file| files::reads("--source", file))?;
+        for warning in imported.netlist.warnings() {
+            warn!("{}", warning.replace(&format!("`{name}`"), &format!("`{}`", flags.module)));
+        }
+        let resets = resets::find(&imported.netlist, flags)?;
+        Ok(Self { flags: flags.clone(), imported, resets })
     }
 
     fn describe(&self) -> String {
-        let Flags { module, batch, reset_cycles, .. } = &self.0;
+        let Flags { module, batch, reset_cycles, .. } = &self.flags;
         let copies = if *batch > 1 { format!("{batch} copies of ") } else { String::new() };
         let held = |(name, level): &(String, bool)| {
             format!(", `{name}` {} for {reset_cycles} cycles", if *level { "high" } else { "low" })
         };
-        format!("{copies}`{module}`{}", String::from_iter(self.resets().iter().map(held)))
+        format!("{copies}`{module}`{}", String::from_iter(self.resets.iter().map(held)))
     }
 
     fn netlist(&self, top: &str) -> Result<Netlist> {
-        let name = if self.0.batch > 1 { &self.0.module } else { top };
-        let mut copies = self.copies(name)?;
-        for warning in copies[0].warnings() {
-            cyclane_accel::warn!(
-                "{}",
-                warning.replace(&format!("`{name}`"), &format!("`{}`", self.0.module))
-            );
-        }
-        self.find_resets(&copies[0])?;
-        if copies.len() > 1 {
-            Netlist::batch(top, copies).map_err(plain)
-        } else {
-            Ok(copies.remove(0))
+        match self.flags.batch {
+            1 => Ok(self.copies(top)?.remove(0)),
+            _ => Netlist::batch(top, self.copies(&self.flags.module)?).map_err(plain),
         }
     }
 
-    fn simulate(&self, Host { sim, step, mut checkpoints, .. }: Host<'_>) -> Result<Self::Output> {
-        let Flags { cycles: flags::Cycles(cycles), reset_cycles, ref until, .. } = self.0;
-        let resets = self.wire(sim)?;
-        let settings = json!([self.0.set, self.0.clock, self.resets(), reset_cycles]).to_string();
-        let end = |name: &String| self.each(sim, |sim| Ok(sim.output::<bool>(name)?));
+    fn simulate(&self, mut host: Host<'_>) -> Result<Self::Output> {
+        let Flags { cycles: flags::Cycles(cycles), reset_cycles, ref until, .. } = self.flags;
+        let resets = self.wire(host.sim)?;
+        let settings =
+            json!([self.flags.set, self.flags.clock, self.resets, reset_cycles]).to_string();
+        let end = |name: &String| self.each(host.sim, |sim| Ok(sim.output::<bool>(name)?));
         let ends = until.as_ref().map(end).transpose().context("--until")?;
-        drive(sim, &resets, true)?;
+        drive(host.sim, &resets, true)?;
         loop {
-            if sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
-                refuse_to_go_past_the_end(sim)?;
-                checkpoints.as_mut().map(|own| own.serve(sim, &settings)).transpose()?;
+            if host.sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
+                refuse_to_go_past_the_end(host.sim)?;
+                host.checkpoint_without_state(&settings)?;
             }
+            let sim = &mut *host.sim;
             let cycle = sim.cycles();
             ensure!(cycle <= cycles, "--resume: the checkpoint is of cycle {cycle}, past --cycles");
             if cycle == reset_cycles {
@@ -196,11 +182,12 @@ impl Accelerator for Run {
                 let name = until.as_deref().unwrap_or_default();
                 let late =
                     format!("`{name}` is not high after {cycles} cycles; --cycles gives it more");
-                ensure!(ends.is_none(), cyclane_accel::Fault(late));
+                ensure!(ends.is_none(), Failure::fault(late));
                 break;
             }
-            step(sim, cycle as f64 / cycles as f64)?;
+            (host.step)(sim, cycle as f64 / cycles as f64)?;
         }
+        let sim = host.sim;
         refuse_to_go_past_the_end(sim)?;
         let names =
             Vec::from_iter(sim.netlist().top().outputs.iter().map(|port| port.name.clone()));
@@ -218,13 +205,12 @@ impl Accelerator for Run {
         flags: &[String],
     ) -> Result<Baseline<'_>> {
         let copies = self.copies("cyclane_bench")?;
-        original::baseline(&self.0, stimulus.split(copies.len()), copies, flags)
+        original::baseline(&self.flags, stimulus.split(copies.len()), copies, flags)
     }
 
     fn judge(&self, outputs: &Self::Output, _: u64) -> Verdict {
         let lines = outputs.iter().map(|(name, value)| ("output", format!("{name} = {value}")));
-        let values = outputs.iter().map(|(name, value)| (name.clone(), json!(value)));
-        let json = json!({ "outputs": serde_json::Map::from_iter(values) });
+        let json = json!({ "outputs": serde_json::Value::from_iter(outputs.clone()) });
         Verdict { matches_reference: None, rows: lines.collect(), json }
     }
 

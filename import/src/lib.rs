@@ -13,4 +13,4 @@ mod verilog;
 pub mod yosys;
 
 #[cfg(feature = "verilog")]
-pub use verilog::{ImportedVerilog, VerilogImport};
+pub use verilog::{ImportedVerilog, VerilogImport, memory_file_tokens};

@@ -4,16 +4,15 @@ mod threads;
 
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use clap::ArgMatches;
+use anyhow::{Context, Result};
 use cyclane_sim::{Engine, Options, Simulator};
-use cyclane_testbench::{Replay, Stimulus, Verilated};
+use cyclane_testbench::{Stimulus, Verilated};
+use indicatif::ProgressBar;
 use serde_json::json;
 
-use super::Command;
 use crate::accelerator::{Accelerator, top_name};
-use crate::host::Host;
-use crate::report::{self, FORMAT_VERSION, Report, count, table};
+use crate::host::{Host, run_at_most};
+use crate::report::{self, Report, count, table};
 
 /// The flags that speed Verilator up on every design.
 const VERILATOR_FLAGS: &[&str] =
@@ -36,20 +35,11 @@ pub struct Flags {
     verilator_flag: Vec<String>,
 }
 
-impl Command for Flags {
-    const NAME: &str = "bench";
-    const ABOUT: &str = "Time Cyclane and Verilator on the same design and stimulus";
-
-    fn execute<A: Accelerator>(&self, design: &A::Flags, _: &ArgMatches) -> Result<Report> {
-        match self.threads {
-            Some(count) => threads::bench(&A::new(design)?, count, self.rounds),
-            None => bench(&A::with_one_clock(design)?, self),
-        }
+pub fn bench<A: Accelerator>(flags: &Flags, design: &A::Flags) -> Result<Report> {
+    if let Some(count) = flags.threads {
+        return threads::bench(&A::new(design)?, count, flags.rounds);
     }
-}
-
-fn bench<A: Accelerator>(job: &A, flags: &Flags) -> Result<Report> {
-    let (name, version) = (A::NAME, Verilated::version()?);
+    let (job, version) = (A::with_one_clock(design)?, Verilated::version()?);
     let bar = report::progress(3 + 2 * flags.rounds);
 
     bar.set_message("building Cyclane");
@@ -58,9 +48,10 @@ fn bench<A: Accelerator>(job: &A, flags: &Flags) -> Result<Report> {
     uncached.cache = None;
     let started = Instant::now();
     let netlist = job.netlist(&top_name(A::NAME))?;
-    let sim = Simulator::new(&netlist, uncached)?;
+    let mut sim = Simulator::new(&netlist, uncached)?;
     let our_build = started.elapsed().as_secs_f64();
-    let mut stimulus = record(sim, job, flags.cycles)?;
+    let (mut stimulus, drive) = (Stimulus::new(&sim)?, |host: Host| job.simulate(host).map(drop));
+    run_at_most(&mut sim, flags.cycles, |sim| stimulus.record(sim), drive)?;
     bar.inc(1);
 
     bar.set_message("building Verilator");
@@ -78,22 +69,19 @@ fn bench<A: Accelerator>(job: &A, flags: &Flags) -> Result<Report> {
     bar.inc(2);
 
     bar.set_message("timing");
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..flags.rounds {
-        ours.push(stimulus.replay(&mut Simulator::new(&netlist, cached.clone())?));
-        bar.inc(1);
-        theirs.push(baseline()?);
-        bar.inc(1);
-    }
-    bar.finish_and_clear();
+    let (seconds, outputs_match) = race(flags.rounds, &bar, |is_ours| {
+        let replay = match is_ours {
+            true => stimulus.replay(&mut Simulator::new(&netlist, cached.clone())?),
+            false => baseline()?,
+        };
+        Ok((replay.seconds, replay.hash))
+    })?;
 
-    let outputs_match = ours.iter().chain(&theirs).all(|replay| replay.hash == ours[0].hash);
     let cycles = stimulus.cycles() as f64;
-    let speed = |replays: &[Replay]| cycles / median(replays.iter().map(|replay| replay.seconds));
-    let (our_speed, their_speed) = (speed(&ours), speed(&theirs));
+    let [our_speed, their_speed] = seconds.map(|seconds| cycles / seconds);
     let (ratio, verilator_flags) = (our_speed / their_speed, verilator_flags.join(" "));
     let text = table(&[
-        (name, job.describe()),
+        (A::NAME, job.describe()),
         ("timed", format!("{} cycles, median of {} rounds in turns", count(cycles), flags.rounds)),
         ("Cyclane", format!("{} cycles/s, built in {our_build:.1} s", count(our_speed))),
         ("Verilator", format!("{} cycles/s, built in {their_build:.1} s", count(their_speed))),
@@ -102,8 +90,6 @@ fn bench<A: Accelerator>(job: &A, flags: &Flags) -> Result<Report> {
         ("baseline", format!("{version}, {verilator_flags}")),
     ]);
     let json = json!({
-        "format_version": FORMAT_VERSION,
-        "design": name,
         "cycles": stimulus.cycles(),
         "rounds": flags.rounds,
         "outputs_match": outputs_match,
@@ -118,23 +104,26 @@ fn bench<A: Accelerator>(job: &A, flags: &Flags) -> Result<Report> {
     Ok(Report { text, json, passed: outputs_match })
 }
 
-/// The pins in the first `cycles` cycles of the very run that `run` makes.
-fn record(mut sim: Simulator, job: &impl Accelerator, cycles: u64) -> Result<Stimulus> {
-    let mut stimulus = Stimulus::new(&sim)?;
-    let outcome = job.simulate(Host::new(&mut sim, &mut |sim, _| {
-        ensure!(sim.cycles() < cycles, "enough is recorded");
-        stimulus.record(sim);
-        sim.step();
-        Ok(())
-    }));
-    match outcome {
-        Err(error) if sim.cycles() < cycles => Err(error),
-        _ => Ok(stimulus),
+/// Has two contenders take turns. `time` is told whether it is the first's, and returns the seconds and
+/// the result. This returns the median seconds of each, and whether all results were equal.
+fn race<T: PartialEq>(
+    rounds: u64,
+    bar: &ProgressBar,
+    mut time: impl FnMut(bool) -> Result<(f64, T)>,
+) -> Result<([f64; 2], bool)> {
+    let (mut seconds, mut results) = ([Vec::new(), Vec::new()], Vec::new());
+    for turn in 0..2 * rounds as usize {
+        let (own, result) = time(turn % 2 == 0)?;
+        seconds[turn % 2].push(own);
+        results.push(result);
+        results.dedup();
+        bar.inc(1);
     }
+    bar.finish_and_clear();
+    Ok((seconds.map(median), results.len() == 1))
 }
 
-fn median(seconds: impl Iterator<Item = f64>) -> f64 {
-    let mut seconds = Vec::from_iter(seconds);
+fn median(mut seconds: Vec<f64>) -> f64 {
     seconds.sort_by(f64::total_cmp);
     (seconds[seconds.len() / 2] + seconds[(seconds.len() - 1) / 2]) / 2.0
 }

@@ -1,5 +1,6 @@
 //! The flags with which `run` saves and resumes.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use serde_json::json;
 
 use crate::accelerator::{Accelerator, top_name};
 use crate::files::{self, Destination};
-use crate::host::{Host, plain_step};
+use crate::host::{Host, run_at_most};
 use crate::note;
 use crate::report::count;
 use crate::signals;
@@ -38,12 +39,17 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// Checks the flags, and returns how the run is saved, if the design has checkpoints.
-    pub fn checkpoints<A: Accelerator>(&self) -> Result<Option<Checkpoints>> {
-        if !A::HAS_CHECKPOINTS {
-            ensure!(*self == Self::default(), "`{}` cannot be saved or resumed", A::NAME);
-            return Ok(None);
-        }
+    /// Refuses the flags, unless the design `has_checkpoints`.
+    pub fn check_support(&self, has_checkpoints: bool) -> Result<()> {
+        ensure!(
+            has_checkpoints || *self == Self::default(),
+            "this design cannot be saved or resumed, as it uses neither a `Board` nor `Host::checkpoint`"
+        );
+        Ok(())
+    }
+
+    /// Checks the flags, and returns how the run is saved.
+    pub fn checkpoints<A: Accelerator>(&self) -> Result<Checkpoints> {
         let mut own = Checkpoints::default();
         (own.every, own.stop_at) = (self.checkpoint_every, self.stop_at);
         own.stop = signals::STOP.clone();
@@ -68,7 +74,7 @@ impl Flags {
             "--checkpoint-every: {} takes only one checkpoint; name an ordinary file",
             own.file.display()
         );
-        Ok(Some(own))
+        Ok(own)
     }
 
     /// What is to be resumed.
@@ -127,11 +133,16 @@ fn check_job<A: Accelerator>(job: &A, checkpoint: &Checkpoint) -> Result<()> {
     let mut sim = Simulator::new(&job.netlist(&top_name(A::NAME))?, Engine::Interpreted)?;
     let mut trial = Checkpoints::default();
     trial.rerun(checkpoint.clone())?;
-    let step = &mut |sim: &mut Simulator, progress| {
-        ensure!(sim.cycles() < SET_UP_CYCLES, "the set-up is over");
-        plain_step(sim, progress)
-    };
-    drop(job.simulate(Host { checkpoints: Some(&mut trial), ..Host::new(&mut sim, step) }));
+    let is_used = Cell::default();
+    let _ = run_at_most(
+        &mut sim,
+        SET_UP_CYCLES,
+        |_| (),
+        |host| {
+            let checkpoints = Some((&mut trial, &is_used));
+            job.simulate(Host { checkpoints, ..Host::new(host.sim, host.step) }).map(drop)
+        },
+    );
     trial.cause().map_or(Ok(()), |cause| Err(cause.into()))
 }
 

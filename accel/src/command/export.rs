@@ -3,18 +3,16 @@
 mod vectors;
 
 use anyhow::{Context, Result, ensure};
-use clap::ArgMatches;
 use cyclane_export::{Error, Export, Files, Written};
-use cyclane_hdl::Vectors;
 use cyclane_hdl::registers::RegisterMap;
-use cyclane_hdl::{Netlist, Verilog};
+use cyclane_hdl::{Netlist, Vectors, Verilog};
 use serde_json::json;
 
-use super::{BlockCommand, Command, boards};
+use super::boards;
 use crate::accelerator::{Accelerator, top_name};
 use crate::block::{self, Block};
 use crate::files::{self, Destination};
-use crate::report::{FORMAT_VERSION, Report};
+use crate::report::Report;
 use crate::{signals, warn};
 
 #[derive(clap::Args)]
@@ -73,34 +71,27 @@ fn location(text: &str) -> Result<(String, String)> {
     Ok((port.to_owned(), pin.to_owned()))
 }
 
-impl Command for Flags {
-    const NAME: &str = "export";
-    const ABOUT: &str = "Write Verilog, with projects for Vivado and Quartus";
-
-    fn execute<A: Accelerator>(&self, design: &A::Flags, _: &ArgMatches) -> Result<Report> {
-        let (top, job) = (self.top(top_name(A::NAME))?, A::new(design)?);
-        let boards = boards(&job, &top)?;
-        let mut vectors = match self.testbench_cycles {
-            0 => Vec::new(),
-            cycles => vectors::of_job(design, &job, &boards, cycles)?,
-        }
-        .into_iter();
-        let (mut files, attachments) = (Files::default(), job.attachments());
-        for board in &boards {
-            files.join(self.files(board, &job.registers(), &attachments, vectors.next())?)?;
-        }
-        self.write(A::NAME, &boards, &files, |other| other == top || is_board_of(&top, other))
+pub fn design<A: Accelerator>(flags: &Flags, design: &A::Flags) -> Result<Report> {
+    let (top, job) = (flags.top(top_name(A::NAME))?, A::new(design)?);
+    let boards = boards(&job, &top)?;
+    let mut vectors = match flags.testbench_cycles {
+        0 => Vec::new(),
+        cycles => vectors::of_job(design, &job, &boards, cycles)?,
     }
+    .into_iter();
+    let (mut files, attachments) = (Files::default(), job.attachments());
+    for board in &boards {
+        files.join(flags.files(board, &job.registers(), &attachments, vectors.next())?)?;
+    }
+    flags.write(&boards, &files, |other| other == top || is_board_of(&top, other))
 }
 
-impl BlockCommand for Flags {
-    fn execute_block<B: Block>(&self, block: &B) -> Result<Report> {
-        let netlist = block::netlist(block, &self.top(top_name(B::NAME))?)?;
-        let vectors =
-            (self.testbench_cycles > 0).then(|| vectors::random(&netlist, self.testbench_cycles));
-        let files = self.files(&netlist, B::REGISTERS, &[], vectors.transpose()?)?;
-        self.write(B::NAME, &[netlist], &files, |_| false)
-    }
+pub fn block<B: Block>(flags: &Flags, block: &B) -> Result<Report> {
+    let netlist = block::netlist(block, &flags.top(top_name(B::NAME))?)?;
+    let vectors =
+        (flags.testbench_cycles > 0).then(|| vectors::random(&netlist, flags.testbench_cycles));
+    let files = flags.files(&netlist, B::REGISTERS, &[], vectors.transpose()?)?;
+    flags.write(&[netlist], &files, |_| false)
 }
 
 impl Flags {
@@ -152,7 +143,6 @@ impl Flags {
     /// The export takes the place of each design in the folder whose top `replaces` holds for.
     fn write(
         &self,
-        name: &str,
         boards: &[Netlist],
         files: &Files,
         replaces: impl Fn(&str) -> bool,
@@ -189,8 +179,6 @@ impl Flags {
             text += &format!("  iverilog -o {top}_tb -c {top}_tb.f && vvp {top}_tb\n");
         }
         let json = json!({
-            "format_version": FORMAT_VERSION,
-            "design": name,
             "top": top,
             "tops": tops,
             "files": Vec::from_iter(paths.iter().map(|path| path.display().to_string())),

@@ -1,25 +1,24 @@
 //! The command `run`.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ArgMatches;
 use cyclane_sim::{Engine, Simulator};
 use cyclane_testbench::CheckpointError;
-use cyclane_testbench::axi::Checkpoints;
 use serde_json::json;
 
-use super::{Command, checkpoints, simulators, trace};
-use crate::accelerator::{Accelerator, Fault};
+use super::{checkpoints, simulators, trace};
+use crate::accelerator::Accelerator;
 use crate::files::{self, Destination, Pending};
-use crate::host::Host;
+use crate::host::{Host, check_assertions};
 use crate::plot::Encoding;
-use crate::report::{self, FORMAT_VERSION, Report, count, table};
+use crate::report::{self, Report, count, joined, table};
 use crate::signals::{self, Interrupted};
 
 const PROGRESS_STEPS: u64 = 10_000;
-/// The cycles between two looks for a signal, and between two updates of the progress bar.
-const CYCLES_BETWEEN_LOOKS: u64 = 1 << 8;
+/// The cycles between two updates of the progress bar.
 const CYCLES_BETWEEN_UPDATES: u64 = 1 << 12;
 
 #[derive(clap::Args)]
@@ -53,16 +52,7 @@ enum EngineFlag {
     Interpreted,
 }
 
-impl Command for Flags {
-    const NAME: &str = "run";
-    const ABOUT: &str = "Simulate a design, and check the result against its software reference";
-
-    fn execute<A: Accelerator>(&self, design: &A::Flags, given: &ArgMatches) -> Result<Report> {
-        run::<A>(design, self, given)
-    }
-}
-
-fn run<A: Accelerator>(design: &A::Flags, flags: &Flags, given: &ArgMatches) -> Result<Report> {
+pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches) -> Result<Report> {
     ensure!(A::HAS_PLOT || flags.plot.is_none(), "--plot: `{}` has no plot", A::NAME);
     let encoding = flags.plot.as_deref().map(Encoding::of).transpose().context("--plot")?;
     let pending = |flag, path: &Option<Destination>| {
@@ -87,38 +77,37 @@ fn run<A: Accelerator>(design: &A::Flags, flags: &Flags, given: &ArgMatches) -> 
         EngineFlag::Interpreted => Engine::Interpreted,
     };
     let (mut sim, threads) = simulators::<A>(&job, flags.threads, engine)?;
-    let first_cycle = match &mut checkpoints {
-        Some(own) => checkpoints::start(own, design, given, &job, &sim, resumed)?,
-        None => 0,
-    };
+    let first_cycle = checkpoints::start(&mut checkpoints, design, given, &job, &sim, resumed)?;
     if let Some(file) = &mut trace_file {
         file.start(&mut sim, &flags.trace.selection(saved_cycle))?;
     }
     let build_seconds = started.elapsed().as_secs_f64();
 
     let (started, bar) = (Instant::now(), report::progress(PROGRESS_STEPS));
+    let has_checkpoints = Cell::new(false);
     let step = &mut |sim: &mut Simulator, progress: f64| {
         sim.step();
-        if sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
+        if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
+            flags.checkpoints.check_support(has_checkpoints.get())?;
             // A design that has checkpoints stops at the next one.
-            ensure!(A::HAS_CHECKPOINTS || !signals::is_stopped(), "a signal has stopped the run");
-            if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
-                bar.set_position((progress * PROGRESS_STEPS as f64) as u64);
-                bar.set_message(format!("cycle {}", count(sim.cycles() as f64)));
-            }
+            ensure!(
+                has_checkpoints.get() || !signals::is_stopped(),
+                "a signal has stopped the run"
+            );
+            bar.set_position((progress * PROGRESS_STEPS as f64) as u64);
+            bar.set_message(format!("cycle {}", count(sim.cycles() as f64)));
         }
         Ok(())
     };
     let (output, cause, run_seconds, traced) = signals::defer(|| {
-        let output = job.simulate(Host {
-            checkpoints: checkpoints.as_mut(),
-            threads,
-            ..Host::new(&mut sim, step)
-        });
+        let own = Some((&mut checkpoints, &has_checkpoints));
+        let output = job.simulate(Host { checkpoints: own, threads, ..Host::new(&mut sim, step) });
+        let support = flags.checkpoints.check_support(has_checkpoints.get());
+        let output = output.and_then(|output| support.map(|()| output));
         let run_seconds = started.elapsed().as_secs_f64();
         bar.finish_and_clear();
         // When the hardware fails, its trace is wanted most. But a refusal leaves an earlier one.
-        let cause = checkpoints.as_ref().and_then(Checkpoints::cause);
+        let cause = checkpoints.cause().filter(|_| has_checkpoints.get());
         let is_refused = matches!(cause, Some(CheckpointError::OtherJob(_)))
             || output.is_err() && sim.cycles() == 0 && cause.is_none();
         let traced =
@@ -128,8 +117,6 @@ fn run<A: Accelerator>(design: &A::Flags, flags: &Flags, given: &ArgMatches) -> 
     let (cycles, speed) =
         (sim.cycles(), sim.cycles().saturating_sub(first_cycle) as f64 / run_seconds);
     let mut json = json!({
-        "format_version": FORMAT_VERSION,
-        "design": A::NAME,
         "engine": sim.engine().to_string(),
         "cycles": cycles,
         "matches_reference": null,
@@ -154,9 +141,7 @@ fn run<A: Accelerator>(design: &A::Flags, flags: &Flags, given: &ArgMatches) -> 
         bail!(Interrupted(format!("the run has stopped in cycle {cycles}, and {left}")));
     }
     let output = output?;
-    if let Some(violation) = sim.take_violations().first() {
-        bail!(Fault(violation.to_string()));
-    }
+    check_assertions(&mut sim)?;
 
     let verdict = job.judge(&output, cycles);
     let result = match verdict.matches_reference {
@@ -172,9 +157,7 @@ fn run<A: Accelerator>(design: &A::Flags, flags: &Flags, given: &ArgMatches) -> 
         ("time", format!("{build_seconds:.2} s to the first cycle, {run_seconds:.2} s to run")),
     ]);
     json["matches_reference"] = verdict.matches_reference.into();
-    for (key, value) in verdict.json.as_object().into_iter().flatten() {
-        json[key] = value.clone();
-    }
+    let json = joined(json, verdict.json);
     Ok(Report { text: table(&rows), json, passed: verdict.matches_reference != Some(false) })
 }
 

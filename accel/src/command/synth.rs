@@ -3,18 +3,17 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::ArgMatches;
 use cyclane_export::synth::{self, Hierarchy, LogicPath, Mapped, Rate, Usage};
 use cyclane_export::{Device, Family, Resources};
 use cyclane_hdl::Netlist;
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
-use super::{BlockCommand, Command, boards};
+use super::boards;
 use crate::accelerator::{Accelerator, top_name};
 use crate::block::{self, Block};
 use crate::files::{self, Destination, Pending};
-use crate::report::{FORMAT_VERSION, Report, count, table};
+use crate::report::{Report, count, table};
 use crate::warn;
 
 const KEYS: [&str; 5] = ["lut", "ff", "dsp", "bram18", "uram"];
@@ -42,19 +41,12 @@ fn device(name: &str) -> Result<Device> {
     Device::find(name).with_context(|| format!("choose one of {names}"))
 }
 
-impl Command for Flags {
-    const NAME: &str = "synth";
-    const ABOUT: &str = "Count the resources with Yosys, and say whether they fit a part";
-
-    fn execute<A: Accelerator>(&self, design: &A::Flags, _: &ArgMatches) -> Result<Report> {
-        self.report(A::NAME, &boards(&A::new(design)?, &top_name(A::NAME))?)
-    }
+pub fn design<A: Accelerator>(flags: &Flags, design: &A::Flags) -> Result<Report> {
+    flags.report(&boards(&A::new(design)?, &top_name(A::NAME))?)
 }
 
-impl BlockCommand for Flags {
-    fn execute_block<B: Block>(&self, block: &B) -> Result<Report> {
-        self.report(B::NAME, &[block::netlist(block, &top_name(B::NAME))?])
-    }
+pub fn block<B: Block>(flags: &Flags, block: &B) -> Result<Report> {
+    flags.report(&[block::netlist(block, &top_name(B::NAME))?])
 }
 
 /// One board. It has rates if it was routed.
@@ -64,7 +56,7 @@ struct Board {
 }
 
 impl Flags {
-    fn report(&self, name: &str, netlists: &[Netlist]) -> Result<Report> {
+    fn report(&self, netlists: &[Netlist]) -> Result<Report> {
         ensure!(
             self.netlist.is_none() || netlists.len() == 1,
             "--netlist holds one board; leave it out, or ask for one"
@@ -90,12 +82,7 @@ impl Flags {
         }
 
         let fits = boards.iter().all(|board| board.mapped.fits());
-        let mut json = json!({
-            "format_version": FORMAT_VERSION,
-            "design": name,
-            "device": self.device.name,
-            "part": self.device.part,
-        });
+        let mut json = json!({ "device": self.device.name, "part": self.device.part });
         for (index, key) in KEYS.into_iter().enumerate() {
             json[key] =
                 boards.iter().map(|board| board.mapped.total().amounts()[index]).max().into();

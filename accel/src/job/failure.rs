@@ -31,8 +31,8 @@ pub enum Failure {
     /// The hardware refused a register's value, before it used the bus.
     #[error("the device refused the job: {0}")]
     OutOfRange(OutOfRange),
-    /// The design stopped the job. The cause is of the design's own type, or else a [`DesignFault`].
-    #[error("the job stopped: {0}")]
+    /// The hardware failed in a way of its own. The cause is the design's error or message, or a [`DesignFault`].
+    #[error("{0}")]
     Fault(#[source] Cause),
     /// The memory refused a read.
     #[error("the job stopped, as a read was answered with {0}; check the addresses of its inputs")]
@@ -82,5 +82,5 @@ impl Failure {
 
 /// The code that a design gave to [`fail_when`](cyclane_ip::job::JobControl::fail_when).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the design reports its fault {0}")]
+#[error("the job stopped, as the design reports its fault {0}")]
 pub struct DesignFault(pub u64);

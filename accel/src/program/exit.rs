@@ -9,7 +9,6 @@ use clap::ArgMatches;
 use clap::parser::ValueSource;
 use cyclane_hdl::BusError;
 
-use crate::accelerator::Fault;
 use crate::job::Failure;
 use crate::range::OutOfRange;
 use crate::report::{Report, explain, tell};
@@ -51,7 +50,5 @@ fn name_flag(error: &OutOfRange, given: &ArgMatches) -> Option<String> {
 
 fn is_of_hardware(cause: &(dyn Error + 'static)) -> bool {
     let failure = cause.downcast_ref::<Failure>();
-    failure.is_some_and(|failure| !matches!(failure, Failure::Input(_)))
-        || cause.is::<Fault>()
-        || cause.is::<BusError>()
+    failure.is_some_and(|failure| !matches!(failure, Failure::Input(_))) || cause.is::<BusError>()
 }

@@ -2,7 +2,6 @@
 
 use cyclane_accel::flags::within;
 use cyclane_accel::prelude::*;
-use cyclane_hdl::registers::RegisterMap;
 use cyclane_ip::Beat;
 use cyclane_ip::aurora::{self, Aurora};
 use cyclane_ip::axi::{self, Axi4, Axi4Lite, AxiStream, Bursts, Region, Widths, dma};

@@ -66,37 +66,24 @@ impl Workload {
         coefficients: impl AsRef<Path>,
         slots: usize,
     ) -> Result<Self, Error> {
-        let file = open::<Ix2>(input.as_ref(), "the input: tx × samples")?;
-        let (dim, load) = (file.dim(), || Ok(file.complex()?));
-        Self::read_channel(
-            (input.as_ref(), dim, load),
-            delays.as_ref(),
-            coefficients.as_ref(),
-            slots,
-        )
+        Self::read_with(input.as_ref(), None, delays.as_ref(), coefficients.as_ref(), slots)
     }
 
-    /// As [`read`](Self::read), for an `input` that was already loaded from the file `name`.
-    pub fn read_for(
-        (name, input): (&Path, Array2<Complex64>),
-        delays: impl AsRef<Path>,
-        coefficients: impl AsRef<Path>,
-        slots: usize,
-    ) -> Result<Self, Error> {
-        let (dim, load) = (input.dim(), || Ok(input));
-        Self::read_channel((name, dim, load), delays.as_ref(), coefficients.as_ref(), slots)
-    }
-
-    fn read_channel(
-        (input, dim, load): (
-            &Path,
-            (usize, usize),
-            impl FnOnce() -> Result<Array2<Complex64>, Error>,
-        ),
+    /// As [`read`](Self::read), where the samples of `input` may have been `loaded` already.
+    pub(super) fn read_with(
+        input: &Path,
+        loaded: Option<Array2<Complex64>>,
         delays: &Path,
         coefficients: &Path,
         slots: usize,
     ) -> Result<Self, Error> {
+        let (dim, load): (_, Box<dyn FnOnce() -> _>) = match loaded {
+            Some(samples) => (samples.dim(), Box::new(|| Ok(samples))),
+            None => {
+                let file = open::<Ix2>(input, "the input: tx × samples")?;
+                (file.dim(), Box::new(|| file.complex()))
+            }
+        };
         let name_files = |cause| Error::InFiles {
             cause: Box::new(cause),
             input: input.into(),
@@ -162,6 +149,14 @@ impl Workload {
     /// The channel at each knot: rx × tx × taps × (slots · (K − 1) + 1).
     pub fn coefficients(&self) -> ArrayView4<'_, Complex64> {
         self.coefficients.view()
+    }
+
+    /// The gain of a tap between a pair of antennas at the start of a `segment`, counted over all slots,
+    /// and its change from one sample to the next.
+    pub(super) fn start_and_slope(&self, [rx, tx, tap, segment]: [usize; 4]) -> [Complex64; 2] {
+        let [start, end] =
+            [segment, segment + 1].map(|knot| self.coefficients[[rx, tx, tap, knot]]);
+        [start, (end - start) / self.segment() as f64]
     }
 
     /// The longest of the delays.

@@ -68,7 +68,7 @@ pub fn read(path: &Path, unit: FloatUnit) -> Result<Vec<Case>> {
 /// The fields of a line, without its comment.
 fn words(line: &str) -> Vec<&str> {
     let data = ["#", "//"].iter().fold(line, |rest, mark| rest.split(mark).next().unwrap_or(""));
-    let separates = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '|' | '"' | '\u{feff}');
+    let separates = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '|' | '"');
     data.split(separates).filter(|word| !word.is_empty()).collect()
 }
 

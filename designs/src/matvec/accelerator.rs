@@ -51,23 +51,12 @@ pub struct Matvec {
     schedules: Vec<Schedule>,
 }
 
-/// The first call, and the last if that is another.
-pub struct Calls {
-    first: Call,
-    last: Option<Call>,
-}
-
-impl Calls {
-    fn last(&self) -> &Call {
-        self.last.as_ref().unwrap_or(&self.first)
-    }
-}
-
 impl Accelerator for Matvec {
     const NAME: &str = "matvec";
     const ABOUT: &str = "LFRic's matrix-vector product, in every cell of a weather model's mesh";
     type Flags = Flags;
-    type Output = Calls;
+    /// The first call, and the last if that is another.
+    type Output = Vec<Call>;
 
     fn new(flags: &Flags) -> Result<Self> {
         let settings = |size| flags.hardware.settings(size, flags.blocks, flags.cells_per_block);
@@ -96,21 +85,17 @@ impl Accelerator for Matvec {
     fn exercise(&self, host: Host<'_>) -> Result<()> {
         let cell = Workload::seeded(self.workload.shape(), 1, 1)?;
         let workload = if self.workload.dofmaps().is_some() { &self.workload } else { &cell };
-        self.card.run(workload, &[Schedule::Streamed], true, host, drop)
+        self.card.run(workload, &[Schedule::Streamed], true, host).map(drop)
     }
 
-    fn simulate(&self, host: Host<'_>) -> Result<Calls> {
-        let (mut first, mut last) = (None, None);
-        let keep = |call| *if first.is_none() { &mut first } else { &mut last } = Some(call);
-        self.card.run(&self.workload, &self.schedules, true, host, keep)?;
-        Ok(Calls { first: first.expect("there is a call"), last })
+    fn simulate(&self, host: Host<'_>) -> Result<Vec<Call>> {
+        self.card.run(&self.workload, &self.schedules, true, host)
     }
 
-    fn judge(&self, calls: &Calls, _cycles: u64) -> Verdict {
-        let (Self { workload, settings, card, .. }, call) = (self, calls.last());
+    fn judge(&self, calls: &Vec<Call>, _cycles: u64) -> Verdict {
+        let (Self { workload, settings, card, .. }, call) = (self, &calls[calls.len() - 1]);
         let expected = reference(workload, settings.block.arithmetic);
-        let is_equal = |call: &Call| is_bit_equal(&call.output, &expected);
-        let matches = is_equal(&calls.first) && is_equal(call);
+        let matches = calls.iter().all(|call| is_bit_equal(&call.output, &expected));
         let error = relative_error(&call.output, &plain_reference(workload));
 
         let rates = card.rates(workload, *settings, call);
@@ -147,12 +132,12 @@ impl Accelerator for Matvec {
             ("bandwidth", bandwidth),
             ("clock", clock),
         ];
-        if calls.last.is_some() {
+        if calls.len() > 1 {
             let needed = workload.cells().div_ceil(settings.blocks);
             let matrices = if call.reused_matrices {
                 format!(
                     "stayed on chip, after a first call of {} cycles",
-                    shown(calls.first.cycles.total)
+                    shown(calls[0].cycles.total)
                 )
             } else {
                 format!("loaded for every call; they would stay with --cells-per-block {needed}")
@@ -166,7 +151,7 @@ impl Accelerator for Matvec {
             "colours": workload.dofmaps().map(|maps| maps.colour_count()),
             "schedule": schedule,
             "call_cycles": cycles.total,
-            "first_call_cycles": calls.first.cycles.total,
+            "first_call_cycles": calls[0].cycles.total,
             "load_cycles": cycles.load,
             "compute_cycles": cycles.compute,
             "store_cycles": cycles.store,
@@ -182,7 +167,7 @@ impl Accelerator for Matvec {
         Verdict { matches_reference: Some(matches), rows, json }
     }
 
-    fn write(&self, calls: &Calls, out: &mut dyn Write) -> Result<()> {
-        Ok(npy::write(out, calls.last().output.view())?)
+    fn write(&self, calls: &Vec<Call>, out: &mut dyn Write) -> Result<()> {
+        Ok(npy::write(out, calls[calls.len() - 1].output.view())?)
     }
 }

@@ -55,10 +55,7 @@ impl Encoding {
         while numbers.peek().is_some() {
             bytes.clear();
             for value in numbers.by_ref().take(PIECE) {
-                match (self, self.bits(array, value)?) {
-                    (Self::Single, bits) => bytes.extend((bits as u32).to_le_bytes()),
-                    (Self::Double, bits) => bytes.extend(bits.to_le_bytes()),
-                }
+                bytes.extend(&self.bits(array, value)?.to_le_bytes()[..self.bytes()]);
             }
             bus.write_memory(address, &bytes)?;
             address = address.saturating_add(bytes.len() as u64);

@@ -1,7 +1,7 @@
 //! The frame of a sweep: one simulation after another under a progress bar, with a row for each.
 
 use cyclane_accel::prelude::*;
-use cyclane_accel::report::{self, FORMAT_VERSION, Report};
+use cyclane_accel::report::{self, Report};
 use serde_json::Value;
 
 /// The steps of the progress bar for each point.
@@ -43,6 +43,5 @@ pub(crate) fn sweep<S: Copy>(
         passed &= row.matches_reference;
     }
     bar.finish_and_clear();
-    let json = json!({ "format_version": FORMAT_VERSION, "design": design, "rows": rows });
-    Ok(Report { text, json, passed })
+    Ok(Report { text, json: json!({ "rows": rows }), passed })
 }

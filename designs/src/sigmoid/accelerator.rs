@@ -7,7 +7,6 @@ use cyclane_accel::data::npy::{self, Reader};
 use cyclane_accel::plot::{Content, Figure, Mark, Panel, Series};
 use cyclane_accel::prelude::*;
 use cyclane_accel::report::count;
-use cyclane_hdl::Bits;
 use cyclane_ip::sigmoid::{Formats, Function, Sigmoid, Table};
 use ndarray::{ArrayView, IxDyn};
 use rand::SeedableRng;
@@ -212,8 +211,11 @@ impl Accelerator for Approximation {
         let panel = |y_label: &str, name: &str, mut points: Vec<(f64, f64)>| {
             points.retain(|(x, _)| x.abs() <= self.plotted);
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let content = Content::Series(vec![Series { name: name.into(), mark, points }]);
-            Panel { x_label: "x".into(), y_label: y_label.into(), content }
+            Panel::new(
+                "x",
+                y_label,
+                Content::Series(vec![Series { name: name.into(), mark, points }]),
+            )
         };
         let curve = self.x.iter().copied().zip(y.iter().copied()).collect();
         let panels = vec![

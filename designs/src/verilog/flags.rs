@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgMatches, Command, value_parser};
-use cyclane_import::VerilogImport;
-
 use cyclane_accel::flags::{assignment, named};
+use cyclane_import::VerilogImport;
 
 #[derive(clap::Args, Clone)]
 #[group(skip)]

@@ -1,11 +1,11 @@
 //! The contents of a memory, from a file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use cyclane_accel::data::read_file;
 use cyclane_accel::prelude::*;
+use cyclane_import::memory_file_tokens;
 use cyclane_import::text::decode;
 
 /// The largest file, which is far past any memory of an FPGA.
@@ -17,14 +17,13 @@ pub type Image = Vec<(usize, Vec<Bits>)>;
 /// A `.bin` has each word in whole bytes, the least significant first. Any other file is as for
 /// `$readmemh`, and its addresses are the source's, in which the memory starts at `first`.
 pub fn read(file: &Path, width: usize, first: usize) -> Result<Image> {
-    ensure!(fs::metadata(file)?.len() <= MOST_BYTES, "it has more than {MOST_BYTES} bytes");
-    let bytes = fs::read(file)?;
+    let bytes = read_file(file, MOST_BYTES)?;
     let image = if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin")) {
         vec![(first, words_of(&bytes, width))]
     } else {
         // A comment may hold any bytes. In a word, a malformed one is refused as no digit.
         let text = decode(&bytes).unwrap_or_else(|error| error.into_lossy().into());
-        let listing = parse(&text, width, first)?;
+        let listing = parse(&text.replace("\r\n", "\n").replace('\r', "\n"), width, first)?;
         if listing.is_of_objcopy(width) {
             listing.packed(width)
         } else {
@@ -128,26 +127,13 @@ impl Listing {
 
 fn parse(text: &str, width: usize, first: usize) -> Result<Listing> {
     let mut listing = Listing { runs: vec![(first, Vec::new())], ..Listing::default() };
-    let (mut rest, mut is_in_row) = (text.trim_start(), false);
-    while !rest.is_empty() {
-        let line = || 1 + text[..text.len() - rest.len()].matches('\n').count();
-        let length = if rest.starts_with("//") {
-            rest.find(['\n', '\r']).unwrap_or(rest.len())
-        } else if let Some(comment) = rest.strip_prefix("/*") {
-            4 + comment
-                .find("*/")
-                .with_context(|| format!("the comment in line {} has no end", line()))?
-        } else {
-            let ends = |&(at, c): &(usize, char)| c.is_whitespace() || at > 0 && c == '/';
-            let token = &rest[..rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at)];
-            listing.add(token, width).with_context(|| format!("line {}", line()))?;
-            listing.has_rows |=
-                std::mem::replace(&mut is_in_row, !token.starts_with('@')) && is_in_row;
-            token.len()
-        };
-        let next = rest[length..].trim_start();
-        is_in_row &= !rest[length..rest.len() - next.len()].contains(['\n', '\r']);
-        rest = next;
+    let tokens = memory_file_tokens(text);
+    for &(line, token) in &tokens {
+        listing.add(token, width).with_context(|| format!("line {line}"))?;
     }
+    let is_row = |pair: &[(usize, &str)]| {
+        pair.iter().all(|&(line, token)| line == pair[0].0 && !token.starts_with('@'))
+    };
+    listing.has_rows = tokens.windows(2).any(is_row);
     Ok(listing)
 }

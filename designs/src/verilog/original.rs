@@ -3,13 +3,12 @@
 use std::ffi::OsString;
 use std::fs;
 
-use anyhow::{Result, ensure};
+use cyclane_accel::Baseline;
 use cyclane_accel::prelude::*;
 use cyclane_hdl::netlist::Port;
 use cyclane_testbench::{Stimulus, Verilated};
 
-use super::Flags;
-use cyclane_accel::Baseline;
+use super::flags::Flags;
 
 /// As the import reads the source: as synthesis does, and whatever its style.
 const LENIENT: [&str; 6] =

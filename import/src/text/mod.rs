@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
-/// Decodes UTF-8, or the UTF-16 that a byte-order mark announces. The mark is dropped, and line ends
-/// stay as they are.
+const MARK: char = '\u{feff}';
+
+/// Decodes UTF-8, or the UTF-16 that a byte-order mark announces. The mark is dropped, also at the
+/// start of any later line, where joining files leaves it. Line ends stay as they are.
 ///
 /// ```
 /// use cyclane_import::text::decode;
@@ -18,9 +20,15 @@ use std::fmt;
 ///
 /// Bytes that are malformed in that encoding, as most of Latin-1's accented letters are.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, DecodeError> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text),
-        (text, encoding, true) => Err(DecodeError { encoding: encoding.name(), text: text.into() }),
+    let (mut text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains(MARK) {
+        text =
+            text.split_inclusive(['\n', '\r']).map(|line| line.trim_start_matches(MARK)).collect();
+    }
+    if is_malformed {
+        Err(DecodeError { encoding: encoding.name(), text: text.into() })
+    } else {
+        Ok(text)
     }
 }
 

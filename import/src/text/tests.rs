@@ -23,3 +23,9 @@ fn malformed_bytes_are_an_error_with_their_place() {
     let cut_short = decode(b"\xff\xfea\0b").unwrap_err();
     assert!(cut_short.to_string().starts_with("line 1, column 2 is not UTF-16LE"));
 }
+
+#[test]
+fn joined_files_lose_each_of_their_marks() {
+    let joined = "\u{feff}\u{feff}a\n\u{feff}b\r\u{feff}c\u{feff}";
+    assert_eq!(decode(joined.as_bytes()).unwrap(), "a\nb\rc\u{feff}");
+}

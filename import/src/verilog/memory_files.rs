@@ -173,29 +173,39 @@ impl MemoryFiles {
     }
 }
 
-/// The words and the addresses of `file`, each on a line. As in simulators, an `@` ends the word
-/// before it, and the end of the file ends a comment.
-fn read_words(file: &Path) -> Result<String, String> {
-    let text = read_text(file)?;
-    let (mut words, mut rest) = (String::new(), text.trim_start());
-    while !rest.is_empty() {
-        let length = if let Some(length) = comment(rest) {
-            length.unwrap_or(rest.len())
-        } else {
-            let ends = |&(at, c): &(usize, char)| c.is_whitespace() || at > 0 && "/@".contains(c);
-            let word = &rest[..rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at)];
-            let digits = word.strip_prefix('@').unwrap_or(word);
-            let is_digit = |c: &char| c.is_ascii_hexdigit() || "_?xXzZ".contains(*c);
-            if let Some(odd) = digits.chars().find(|c| !is_digit(c)) {
-                let line = 1 + text[..text.len() - rest.len()].matches('\n').count();
-                let place = SourceLine { file: file.into(), line };
-                let allowed = "digits, `@` addresses, white space and Verilog's comments";
-                return Err(format!("a memory file has {odd:?}{place}; write only {allowed}"));
+/// The words and the `@` addresses in the `text` of a `$readmemh` file, whose lines end in LF, each with
+/// its line. As in simulators, an `@` ends the word before it, and the end of the file ends a comment.
+pub fn memory_file_tokens(text: &str) -> Vec<(usize, &str)> {
+    let (mut tokens, mut rest, mut line) = (Vec::new(), text, 1);
+    while let Some(first) = rest.chars().next() {
+        let length = match comment(rest) {
+            Some(length) => length.unwrap_or(rest.len()),
+            None if first.is_whitespace() => first.len_utf8(),
+            None => {
+                let ends =
+                    |&(at, c): &(usize, char)| c.is_whitespace() || at > 0 && "/@".contains(c);
+                let length = rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at);
+                tokens.push((line, &rest[..length]));
+                length
             }
-            words.extend([word, "\n"]);
-            word.len()
         };
-        rest = rest[length..].trim_start();
+        line += rest[..length].matches('\n').count();
+        rest = &rest[length..];
+    }
+    tokens
+}
+
+/// The words and the addresses of `file`, each on a line.
+fn read_words(file: &Path) -> Result<String, String> {
+    let (text, mut words) = (read_text(file)?, String::new());
+    let is_digit = |c: &char| c.is_ascii_hexdigit() || "_?xXzZ".contains(*c);
+    for (line, word) in memory_file_tokens(&text) {
+        if let Some(odd) = word.strip_prefix('@').unwrap_or(word).chars().find(|c| !is_digit(c)) {
+            let place = SourceLine { file: file.into(), line };
+            let allowed = "digits, `@` addresses, white space and Verilog's comments";
+            return Err(format!("a memory file has {odd:?}{place}; write only {allowed}"));
+        }
+        words.extend([word, "\n"]);
     }
     Ok(words)
 }

@@ -19,6 +19,7 @@ use cyclane_hdl::{Error, Netlist};
 
 use self::inputs::Inputs;
 pub use self::lower::ImportedVerilog;
+pub use self::memory_files::memory_file_tokens;
 
 /// Reads Verilog with Yosys, which must be on the `PATH`, and keeps its hierarchy, words and memories.
 ///

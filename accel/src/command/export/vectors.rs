@@ -6,16 +6,15 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use cyclane_export::pins;
-use cyclane_hdl::Vectors;
-use cyclane_hdl::{Bits, Netlist};
+use cyclane_hdl::{Bits, Netlist, Vectors};
 use cyclane_sim::{Engine, Simulator};
 use cyclane_testbench::Recorder;
 use rand::{Rng, SeedableRng};
 
 use crate::accelerator::{Accelerator, top_name};
-use crate::host::Host;
+use crate::host::run_at_most;
 
 /// The cycles of reset at the start of a random run.
 const RESET_CYCLES: u64 = 4;
@@ -55,12 +54,8 @@ fn record(
     cycles: u64,
 ) -> Result<(Netlist, Vec<Vec<u64>>)> {
     let (mut sim, mut rows) = (Simulator::new(&system, Engine::Interpreted)?, Vec::new());
-    let outcome = job.exercise(Host::new(&mut sim, &mut |sim, _| {
-        ensure!((rows.len() as u64) < cycles, "enough is recorded");
-        rows.push(sim.input_limbs().to_vec());
-        sim.step();
-        Ok(())
-    }));
+    let note = |sim: &mut Simulator| rows.push(sim.input_limbs().to_vec());
+    let outcome = run_at_most(&mut sim, cycles, note, |host| job.exercise(host));
     sim.take_violations();
     // Whether the job succeeds is for `run` to say. Any inputs make a testbench.
     match outcome {

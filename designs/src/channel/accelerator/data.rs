@@ -68,22 +68,20 @@ impl Data {
         let (sample_rate, carrier) =
             recording.as_ref().map_or((None, None), |r| (r.sample_rate, r.frequency));
         let samples = recording.map(|recording| recording.samples);
+        let link = |workload| Link {
+            workload,
+            scenario: None,
+            has_default_knots: false,
+            input: self.input.clone(),
+            sample_rate,
+            carrier,
+        };
 
         if let (Some(input), Some(delays), Some(knots)) = (input, &self.delays, &self.coefficients)
         {
             let slots = self.changes.slots_alone()?;
-            let workload = match samples {
-                Some(samples) => Workload::read_for((input, samples), delays, knots, slots)?,
-                None => Workload::read(input, delays, knots, slots)?,
-            };
-            return Ok(Link {
-                workload,
-                scenario: None,
-                has_default_knots: false,
-                input: self.input.clone(),
-                sample_rate,
-                carrier,
-            });
+            let workload = Workload::read_with(input, samples, delays, knots, slots)?;
+            return Ok(link(workload));
         }
 
         let mut scenario = Scenario::default();
@@ -118,14 +116,8 @@ impl Data {
             );
         }
         let (sample_rate, carrier) = (Some(scenario.sample_rate), Some(scenario.carrier));
-        Ok(Link {
-            workload,
-            scenario: Some(scenario),
-            has_default_knots: !has_knots,
-            input: self.input.clone(),
-            sample_rate,
-            carrier,
-        })
+        let (scenario, has_default_knots) = (Some(scenario), !has_knots);
+        Ok(Link { scenario, has_default_knots, sample_rate, carrier, ..link(workload) })
     }
 }
 

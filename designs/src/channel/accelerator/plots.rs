@@ -49,11 +49,7 @@ fn delay_profile(link: &Link) -> Panel {
             points: points.collect(),
         });
     }
-    Panel {
-        x_label: format!("delay ({unit})"),
-        y_label: "power (dB)".into(),
-        content: Content::Series(series),
-    }
+    Panel::new(format!("delay ({unit})"), "power (dB)", Content::Series(series))
 }
 
 fn frequency_response(link: &Link) -> Panel {
@@ -75,11 +71,9 @@ fn frequency_response(link: &Link) -> Panel {
         None => ("turns a sample", 1.0, "samples", length as f64),
     };
     let (x, y) = (-band / 2.0..band / 2.0, 0.0..duration);
-    Panel {
-        x_label: format!("frequency ({x_unit}), between the first antennas"),
-        y_label: format!("time ({y_unit})"),
-        content: Content::HeatMap { x, y, values, label: "gain (dB)".into() },
-    }
+    let x_label = format!("frequency ({x_unit}), between the first antennas");
+    let content = Content::HeatMap { x, y, values, label: "gain (dB)".into() };
+    Panel::new(x_label, format!("time ({y_unit})"), content)
 }
 
 fn constellation(link: &Link, received: ArrayView1<Complex64>) -> Panel {
@@ -95,9 +89,5 @@ fn constellation(link: &Link, received: ArrayView1<Complex64>) -> Panel {
     };
     let points = points.iter().map(|point| (point.re, point.im)).collect();
     let content = Content::Series(vec![Series { name: name.into(), mark: Mark::Dots, points }]);
-    Panel {
-        x_label: format!("in phase, at the first receive antenna{note}"),
-        y_label: "quadrature".into(),
-        content,
-    }
+    Panel::new(format!("in phase, at the first receive antenna{note}"), "quadrature", content)
 }

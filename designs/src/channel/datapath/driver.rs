@@ -6,7 +6,7 @@
 
 use cyclane_accel::job::{Failure, Watchdog};
 use cyclane_sim::{Input, Output, Simulator};
-use ndarray::Array2;
+use ndarray::{Array2, indices};
 use num_complex::Complex64;
 
 use super::interface::Size;
@@ -34,18 +34,14 @@ impl Pace {
 
 /// Runs one workload on a simulator of [`netlist`](super::netlist).
 pub struct Driver<'a> {
-    workload: &'a Workload,
-    lead_in: usize,
-    x: Feed,
-    sample: [Input<f64>; 2],
-    h: Feed,
-    start: [Input<f64>; 2],
-    slope: [Input<f64>; 2],
-    delay: Input<usize>,
+    x: Feed<'a, 2>,
+    h: Feed<'a, 5>,
     y_valid: Output<bool>,
     y_ready: Input<bool>,
     y_data: [Output<f64>; 2],
     output: Array2<Complex64>,
+    /// The samples in a slot.
+    samples: usize,
     received: usize,
     /// The cycles in which any stream has moved.
     moves: u64,
@@ -73,24 +69,32 @@ impl<'a> Driver<'a> {
         }
         sim.set(sim.input("aresetn")?, true);
 
-        let complex = |name: &str| {
-            Ok::<_, Error>([sim.input(&format!("{name}_re"))?, sim.input(&format!("{name}_im"))?])
-        };
-        let passes = workload.slots() * workload.rx() * workload.tx();
-        let segments = workload.samples().div_ceil(workload.segment());
+        let (samples, taps) = (workload.samples(), workload.taps());
+        let passes = || indices((workload.slots(), workload.rx(), workload.tx())).into_iter();
+        let x = passes().flat_map(move |(slot, _, tx)| {
+            (slot * samples..lead_in + (slot + 1) * samples).map(move |n| {
+                let n = n.checked_sub(lead_in);
+                let sample = n.map_or(Complex64::ZERO, |n| workload.input()[[tx, n]]);
+                [sample.re, sample.im].map(f64::to_bits)
+            })
+        });
+        let h = passes().flat_map(move |(slot, rx, tx)| {
+            let words = indices((samples.div_ceil(workload.segment()), taps)).into_iter();
+            words.map(move |(segment, tap)| {
+                let segment = slot * (workload.knots() - 1) + segment;
+                let [start, slope] = workload.start_and_slope([rx, tx, tap, segment]);
+                let [a, b, c, d] = [start.re, start.im, slope.re, slope.im].map(f64::to_bits);
+                [a, b, c, d, workload.delays()[tap] as u64]
+            })
+        });
         Ok(Self {
-            workload,
-            lead_in,
-            x: Feed::new(sim, "x", passes, lead_in + workload.samples())?,
-            sample: complex("x_data")?,
-            h: Feed::new(sim, "h", passes, segments * workload.taps())?,
-            start: complex("h_data_start")?,
-            slope: complex("h_data_slope")?,
-            delay: sim.input("h_data_delay")?,
+            x: Feed::new(sim, "x", ["re", "im"], x)?,
+            h: Feed::new(sim, "h", ["start_re", "start_im", "slope_re", "slope_im", "delay"], h)?,
             y_valid: sim.output("y_valid")?,
             y_ready: sim.input("y_ready")?,
             y_data: [sim.output("y_data_re")?, sim.output("y_data_im")?],
-            output: Array2::zeros((workload.rx(), workload.slots() * workload.samples())),
+            output: Array2::zeros((workload.rx(), workload.slots() * samples)),
+            samples,
             received: 0,
             moves: 0,
             watchdog: Watchdog::new(PATIENCE),
@@ -104,26 +108,15 @@ impl<'a> Driver<'a> {
 
     /// Drives the pins for one cycle, and notes what its edge will move. The caller then steps `sim`.
     pub fn drive(&mut self, sim: &mut Simulator, pace: Pace) -> Result<(), Error> {
-        let set = |sim: &mut Simulator, [re, im]: [Input<f64>; 2], value: Complex64| {
-            sim.set(re, value.re);
-            sim.set(im, value.im);
-        };
-        if self.x.begin_offer(sim, pace.x) {
-            set(sim, self.sample, self.next_sample());
-        }
-        if self.h.begin_offer(sim, pace.h) {
-            let (start, slope, delay) = self.next_coefficients();
-            set(sim, self.start, start);
-            set(sim, self.slope, slope);
-            sim.set(self.delay, delay);
-        }
+        self.x.offer(sim, pace.x);
+        self.h.offer(sim, pace.h);
         sim.set(self.y_ready, pace.y);
 
         let receives = pace.y && sim.get(self.y_valid) && !self.is_done();
         if receives {
-            let samples = self.workload.samples();
+            let (samples, rx) = (self.samples, self.output.nrows());
             let (block, n) = (self.received / samples, self.received % samples);
-            let place = [block % self.workload.rx(), block / self.workload.rx() * samples + n];
+            let place = [block % rx, block / rx * samples + n];
             self.output[place] = Complex64::new(sim.get(self.y_data[0]), sim.get(self.y_data[1]));
             self.received += 1;
         }
@@ -139,65 +132,50 @@ impl<'a> Driver<'a> {
         }
         Ok(self.output)
     }
-
-    /// The slot, the receive antenna and the transmit antenna of a pass.
-    fn locate(&self, pass: usize) -> (usize, usize, usize) {
-        let (block, tx) = (pass / self.workload.tx(), pass % self.workload.tx());
-        (block / self.workload.rx(), block % self.workload.rx(), tx)
-    }
-
-    fn next_sample(&self) -> Complex64 {
-        let (slot, _, tx) = self.locate(self.x.pass);
-        let n = (slot * self.workload.samples() + self.x.word).checked_sub(self.lead_in);
-        n.map_or(Complex64::ZERO, |n| self.workload.input()[[tx, n]])
-    }
-
-    fn next_coefficients(&self) -> (Complex64, Complex64, usize) {
-        let (slot, rx, tx) = self.locate(self.h.pass);
-        let (segment, tap) =
-            (self.h.word / self.workload.taps(), self.h.word % self.workload.taps());
-        let knot = slot * (self.workload.knots() - 1) + segment;
-        let [start, end] =
-            [knot, knot + 1].map(|knot| self.workload.coefficients()[[rx, tx, tap, knot]]);
-        (start, (end - start) / self.workload.segment() as f64, self.workload.delays()[tap])
-    }
 }
 
-/// The host's end of an input stream, which sends `words` words in each of `passes` passes.
-struct Feed {
+/// The host's end of an input stream, whose words have `N` fields.
+struct Feed<'a, const N: usize> {
     valid: Input<bool>,
     ready: Output<bool>,
-    passes: usize,
-    words: usize,
-    pass: usize,
-    word: usize,
+    fields: Vec<Input<u64>>,
+    words: Box<dyn Iterator<Item = [u64; N]> + Send + 'a>,
     is_offering: bool,
 }
 
-impl Feed {
-    fn new(sim: &Simulator, name: &str, passes: usize, words: usize) -> Result<Self, Error> {
-        let (valid, ready) =
-            (sim.input(&format!("{name}_valid"))?, sim.output(&format!("{name}_ready"))?);
-        Ok(Self { valid, ready, passes, words, pass: 0, word: 0, is_offering: false })
+impl<'a, const N: usize> Feed<'a, N> {
+    fn new(
+        sim: &Simulator,
+        name: &str,
+        fields: [&str; N],
+        words: impl Iterator<Item = [u64; N]> + Send + 'a,
+    ) -> Result<Self, Error> {
+        let fields = fields.iter().map(|field| sim.input(&format!("{name}_data_{field}")));
+        Ok(Self {
+            valid: sim.input(&format!("{name}_valid"))?,
+            ready: sim.output(&format!("{name}_ready"))?,
+            fields: fields.collect::<Result<_, _>>()?,
+            words: Box::new(words),
+            is_offering: false,
+        })
     }
 
-    /// Drives `valid`, and returns whether a new word is due on the data pins.
-    fn begin_offer(&mut self, sim: &mut Simulator, may: bool) -> bool {
-        let begins = !self.is_offering && may && self.pass < self.passes;
-        self.is_offering |= begins;
+    /// Offers the next word, if it `may` and no offer stands.
+    fn offer(&mut self, sim: &mut Simulator, may: bool) {
+        if may
+            && !self.is_offering
+            && let Some(word) = self.words.next()
+        {
+            self.fields.iter().zip(word).for_each(|(&pin, bits)| sim.set(pin, bits));
+            self.is_offering = true;
+        }
         sim.set(self.valid, self.is_offering);
-        begins
     }
 
     /// Returns whether the coming edge takes the word.
     fn end_cycle(&mut self, sim: &mut Simulator) -> bool {
         let is_taken = self.is_offering && sim.get(self.ready);
-        if is_taken {
-            (self.is_offering, self.word) = (false, self.word + 1);
-            if self.word == self.words {
-                (self.pass, self.word) = (self.pass + 1, 0);
-            }
-        }
+        self.is_offering &= !is_taken;
         is_taken
     }
 }

@@ -15,7 +15,7 @@ use crate::parts::encoding::Encoding;
 
 /// The cause of the kernel's [`Failure::Fault`]: it came upon a delay that the lead-in does not cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the delay of tap {tap} is longer than LEAD_IN, which is {lead_in}")]
+#[error("the job stopped, as the delay of tap {tap} is longer than LEAD_IN, which is {lead_in}")]
 pub struct DelayTooLong {
     /// The register `DETAIL`.
     pub tap: u64,

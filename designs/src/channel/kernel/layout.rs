@@ -211,17 +211,16 @@ fn table(
     encoding: Encoding,
     (rx, tx): (usize, usize),
 ) -> Result<Vec<[u64; 4]>, Failure> {
-    let knots = workload.coefficients();
     let record = |(segment, tap): (usize, usize)| {
-        let [start, end] = [segment, segment + 1].map(|knot| knots[[rx, tx, tap, knot]]);
-        let slope = (end - start) / workload.segment() as f64;
+        let [start, slope] = workload.start_and_slope([rx, tx, tap, segment]);
         if !slope.is_finite() {
             return Err(too_large("slope", slope, "f64"));
         }
         let bits = |part| encoding.bits("the coefficients or their slopes", part);
         Ok([bits(start.re)?, bits(start.im)?, bits(slope.re)?, bits(slope.im)?])
     };
-    indices((knots.dim().3 - 1, workload.taps())).into_iter().map(record).collect()
+    let segments = workload.slots() * (workload.knots() - 1);
+    indices((segments, workload.taps())).into_iter().map(record).collect()
 }
 
 fn too_large(what: &str, value: Complex64, format: &str) -> Failure {

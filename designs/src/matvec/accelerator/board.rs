@@ -81,19 +81,18 @@ impl Card {
         parts.join(", ")
     }
 
-    /// Makes a call under each of `schedules`, and hands each to `take`. If it `may_reuse` matrices that
-    /// fit, only the first loads them.
+    /// Makes a call under each of `schedules`, and returns the first and any other last. If it `may_reuse`
+    /// matrices that fit, only the first loads them.
     pub fn run(
         self,
         workload: &Workload,
         schedules: &[Schedule],
         may_reuse: bool,
         host: Host<'_>,
-        mut take: impl FnMut(Call),
-    ) -> Result<()> {
+    ) -> Result<Vec<Call>> {
         let progress = host.progress.clone();
         let mut driver = Driver::new(Board::new(host, self.dram())?)?;
-        let mut job = driver.load(workload, 0)?;
+        let (mut job, mut calls) = (driver.load(workload, 0)?, Vec::new());
         for (index, &schedule) in schedules.iter().enumerate() {
             if index > 0 {
                 driver.load_vectors(&job, workload)?;
@@ -105,7 +104,8 @@ impl Card {
             let cycles = driver
                 .finish_with(|cells| progress.set(calls_done(cells) / schedules.len() as f64))?;
             let after = driver.control.registers.bus.dram().traffic();
-            take(Call {
+            calls.truncate(1);
+            calls.push(Call {
                 output: driver.output(&job)?,
                 schedule,
                 reused_matrices: job.reuses_matrices,
@@ -114,7 +114,7 @@ impl Card {
                 write_bytes: after.write_bytes - before.write_bytes,
             });
         }
-        Ok(())
+        Ok(calls)
     }
 
     pub fn rates(self, workload: &Workload, settings: Settings, call: &Call) -> Rates {

@@ -83,8 +83,8 @@ impl Sweep for Flags {
         let (netlist, mut points) =
             (|top: &str, settings| Ok(system::netlist(top, settings)?), Vec::new());
         let mut report = sweep(Self::NAME, heading, &systems, netlist, |_, settings, host| {
-            let (schedules, mut calls) = ([Schedule::Phased, Schedule::Streamed], Vec::new());
-            self.card.run(&workload, &schedules, false, host, |call| calls.push(call))?;
+            let schedules = [Schedule::Phased, Schedule::Streamed];
+            let calls = self.card.run(&workload, &schedules, false, host)?;
             let [phased, streamed] =
                 [0, 1].map(|n| self.card.rates(&workload, settings, &calls[n]));
             let cycles = [calls[0].cycles.compute, calls[0].cycles.total, calls[1].cycles.total];
@@ -152,20 +152,12 @@ impl Flags {
                 },
             )
         };
-        let panel = |y_label: &str, mut series: Vec<Series>, y: fn(&Published) -> f64| {
+        let panel = |y_label: &str, series: Vec<Series>, y: fn(&Published) -> f64| {
             let points =
                 Vec::from_iter(published(workload).iter().map(|p| (p.blocks as f64, y(p))));
-            if !points.is_empty() {
-                series.insert(
-                    0,
-                    Series { name: "published, on a board".into(), mark: Mark::Dots, points },
-                );
-            }
-            Panel {
-                x_label: "blocks".into(),
-                y_label: y_label.into(),
-                content: Content::Series(series),
-            }
+            let dots = Series { name: "published, on a board".into(), mark: Mark::Dots, points };
+            let dots = Some(dots).filter(|dots| !dots.points.is_empty());
+            Panel::new("blocks", y_label, Content::Series(dots.into_iter().chain(series).collect()))
         };
         let rates = lines(" blocks", |point| point.phased.compute_gflops).collect();
         let times = lines(", phased", |point| 1e3 * point.phased.seconds)
