@@ -6,8 +6,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, MutexGuard};
@@ -16,6 +15,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ArgMatches;
 use cyclane_testbench::output::{OutputFile, Target};
 use file_id::{FileId, get_file_id};
+
+use crate::data::read_file;
 
 /// What leads to the GTKWave save file, which no flag names.
 pub(crate) const LAYOUT: &str = "--trace's GTKWave layout";
@@ -129,15 +130,9 @@ pub(crate) fn declare_arguments(flags: &ArgMatches) -> Result<()> {
     Ok(())
 }
 
-/// The bytes of an input, which may have at `most` so many.
+/// As [`read_file`], with the path in its error.
 pub fn read(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let (failure, mut bytes) = (|| format!("cannot read {}", path.display()), Vec::new());
-    let file = File::open(path).with_context(failure)?;
-    // A pipe has no length, and is measured as it is read.
-    let fits = file.metadata().with_context(failure)?.len() <= most
-        && file.take(most + 1).read_to_end(&mut bytes).with_context(failure)? as u64 <= most;
-    ensure!(fits, "{} is past the limit of {} MiB", path.display(), most >> 20);
-    Ok(bytes)
+    read_file(path, most).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Declares an input that `flag` leads to without naming it, such as an included file.

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use cyclane_testbench::axi::DramSettings;
 
 /// The memory of a simulated board, whose latency is `LATENCY` unless the user says otherwise.
@@ -14,12 +15,6 @@ pub struct DramFlags<const LATENCY: u32 = { DramSettings::LATENCY }> {
     /// The cycles from a read's address to its data, in the simulated board's memory
     #[arg(long, value_name = "N", default_value = LATENCY.to_string(), value_parser = within(1..=100_000u32))]
     pub dram_latency: u32,
-}
-
-impl<const LATENCY: u32> Default for DramFlags<LATENCY> {
-    fn default() -> Self {
-        Self { dram_latency: LATENCY }
-    }
 }
 
 impl<const LATENCY: u32> DramFlags<LATENCY> {
@@ -38,6 +33,18 @@ where
         let number = text.trim().parse().ok().filter(|number| range.contains(number));
         number.with_context(|| format!("it must be from {} to {}", range.start(), range.end()))
     }
+}
+
+/// The values of a flag whose type knows nothing of clap: each word, what it stands for, and its help.
+pub type Choices<T> = &'static [(&'static str, T, &'static str)];
+
+/// Reads one of the words of `choices`.
+pub fn one_of<T: Clone + Send + Sync>(choices: Choices<T>) -> impl TypedValueParser<Value = T> {
+    let words = choices.iter().map(|&(word, _, help)| PossibleValue::new(word).help(help));
+    PossibleValuesParser::new(words).map(|given| {
+        let choice = choices.iter().find(|(word, ..)| word.eq_ignore_ascii_case(&given));
+        choice.expect("clap has checked the word").1.clone()
+    })
 }
 
 /// Reads `A..B`, of which either bound may be left out.

@@ -43,9 +43,9 @@ pub mod prelude {
     pub use cyclane_ip::job::{self, JobControl, Rule};
     pub use cyclane_ip::{Complex, Fixed, Float, Format, Q, StreamExt, job_register_map, tree};
     pub use cyclane_sim::{Clock, Engine, Simulator};
-    pub use cyclane_testbench::axi::Board;
+    pub use cyclane_testbench::axi::{Board, DramSettings};
     pub use serde_json::json;
 
-    pub use crate::job::JobDriver;
-    pub use crate::{Accelerator, Host, Verdict};
+    pub use crate::job::{Failure, JobDriver};
+    pub use crate::{Accelerator, Block, Host, Verdict};
 }

@@ -12,6 +12,8 @@ use ndarray::Array2;
 use plotters::prelude::*;
 use plotters::style::register_font;
 
+use crate::files::Pending;
+
 /// In pixels.
 const WIDTH: u32 = 1_000;
 const TITLE_HEIGHT: u32 = 50;
@@ -84,29 +86,37 @@ pub struct Span {
     pub during: Range<f64>,
 }
 
-/// A picture's file format.
 #[derive(Clone, Copy)]
-pub enum Encoding {
-    /// Vector graphics.
+enum Encoding {
     Svg,
-    /// Pixels.
     Png,
 }
 
-impl Encoding {
-    /// The one that the extension of `path` names.
-    pub fn of(path: &Path) -> Result<Self> {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("svg") => Ok(Self::Svg),
-            Some("png") => Ok(Self::Png),
-            _ => bail!("{} names no picture format; end it in .svg or .png", path.display()),
-        }
+/// The file of `--plot`, which is checked before the work that it is to show.
+pub struct PlotFile(Pending, Encoding);
+
+impl PlotFile {
+    /// Checks that `path` can be written, and that its extension names a format.
+    pub fn create(path: &Path) -> Result<Self> {
+        let encoding = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("svg") => Encoding::Svg,
+            Some("png") => Encoding::Png,
+            _ => {
+                bail!("--plot: {} names no picture format; end it in .svg or .png", path.display())
+            }
+        };
+        Ok(Self(Pending::create("--plot", path)?, encoding))
+    }
+
+    /// Writes the whole file.
+    pub fn draw(self, figure: &Figure) -> Result<()> {
+        self.0.fill(|out| Ok(out.write_all(&figure.render(self.1)?)?))
     }
 }
 
 impl Figure {
     /// The bytes of its file.
-    pub fn render(&self, encoding: Encoding) -> Result<Vec<u8>> {
+    fn render(&self, encoding: Encoding) -> Result<Vec<u8>> {
         register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
             .map_err(|_| anyhow!("the built-in font is damaged"))?;
         let size @ (width, height) =

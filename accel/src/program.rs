@@ -1,6 +1,8 @@
 //! A command line for one accelerator, or for many.
 
 mod exit;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::iter;
@@ -87,7 +89,7 @@ impl Program {
     pub fn new(name: &'static str, about: &'static str) -> Self {
         let json = Arg::new("json").long("json").action(ArgAction::SetTrue).global(true);
         let root = clap::Command::new(name).about(about).after_long_help(EXIT_STATUS);
-        let root = with_choice(root.arg(json.help("Print the result as JSON")));
+        let root = with_choice(root.arg(json.help("Print the result as JSON").display_order(998)));
         Self { root, is_single: false, entries: Vec::new() }
     }
 
@@ -192,9 +194,8 @@ impl Program {
             let rows = Vec::from_iter(subjects.map(|(name, about)| (name, about.to_owned())));
             text.push(format!("{heading}:\n{}", table(&rows)));
             for (name, about) in rows {
-                items.push(
-                    json!({ "name": name, "kind": kind.to_lowercase(), "description": about }),
-                );
+                let kind = kind.to_lowercase();
+                items.push(json!({ "name": name, "kind": kind, "description": about }));
             }
         }
         Report { text: text.join("\n"), json: items.into(), passed: true }
@@ -207,11 +208,9 @@ impl Entry {
         let [own, subjects] = self.flags;
         let leaf = subjects(own(subcommand(name)).next_help_heading(self.kind));
         // Only a debug build of clap would notice, and any other would mix up their values.
-        let (mut known, command) = (HashSet::from(["json"]), self.command.0);
-        if let Some(flag) =
-            leaf.get_arguments().filter_map(Arg::get_long).find(|flag| !known.insert(flag))
-        {
-            panic!("`{}` has a flag --{flag}, as `{command}` has; rename it", self.subject.0);
+        let mut known = HashSet::from(["json"]);
+        for flag in leaf.get_arguments().filter_map(Arg::get_long) {
+            assert!(known.insert(flag), "--{flag} is taken; rename the design's flag");
         }
         // A struct of flags brings its own doc comment along, so the description is set after it.
         leaf.about(about).long_about(None::<&str>)

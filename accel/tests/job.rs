@@ -116,6 +116,44 @@ fn an_abort_in_any_cycle_leaves_the_bus_clean() {
 }
 
 #[test]
+fn an_abort_reaches_only_a_running_job() {
+    let mut driver = driver(0.0);
+    driver.abort().unwrap();
+    assert_eq!(driver.outcome().unwrap(), Outcome::None);
+    check_a_clean_job(&mut driver);
+    driver.abort().unwrap();
+    assert!(driver.poll().unwrap());
+
+    // One write with both bits starts an idle device, and stops a busy one without a new start.
+    let both = |driver: &mut Driver| driver.registers.bus.write_register(0, 0b11).unwrap();
+    both(&mut driver);
+    assert_eq!(driver.outcome().unwrap(), Outcome::Running);
+    both(&mut driver);
+    assert!(matches!(driver.finish(|_| ()), Err(Failure::Aborted)));
+    check_a_clean_job(&mut driver);
+}
+
+/// One of these starts falls into each of the last cycles of a job, and of the first after it.
+#[test]
+fn a_start_around_the_end_of_a_job_runs_a_whole_one_or_none() {
+    const FEW: u64 = 20;
+    let mut driver = driver(0.0);
+    let short = || settings().into_iter().chain([(reg::WORDS, FEW)]);
+    let (length, mut seen) = (driver.run(short()).unwrap(), [false; 2]);
+    for cycles in length - 15..length + 5 {
+        let before = driver.registers.bus.dram().traffic().write_bytes;
+        driver.start().unwrap();
+        driver.registers.bus.run(cycles).unwrap();
+        driver.registers.trigger(reg::START).unwrap();
+        assert_eq!(driver.finish(|_| ()).unwrap(), length);
+        let written = driver.registers.bus.dram().traffic().write_bytes - before;
+        assert!([4 * FEW, 8 * FEW].contains(&written), "{cycles}: {written}");
+        seen[usize::from(written > 4 * FEW)] = true;
+    }
+    assert_eq!(seen, [true; 2]);
+}
+
+#[test]
 fn a_refusal_names_the_first_register_and_leaves_the_bus_alone() {
     let mut driver = driver(0.0);
     for (changes, expected) in [
@@ -173,10 +211,13 @@ fn a_job_that_hangs_is_reported_and_can_be_aborted() {
 #[test]
 fn a_reset_is_told_from_every_other_end() {
     let mut driver = driver(0.0);
-    start(&mut driver);
-    driver.registers.bus.reset().unwrap();
-    assert!(matches!(driver.finish(|_| ()), Err(Failure::Reset)));
-    check_a_clean_job(&mut driver);
+    for cycles in [0, 9, 40, 150] {
+        start(&mut driver);
+        driver.registers.bus.run(cycles).unwrap();
+        driver.registers.bus.reset().unwrap();
+        assert!(matches!(driver.finish(|_| ()), Err(Failure::Reset)));
+        check_a_clean_job(&mut driver);
+    }
 }
 
 #[test]

@@ -6,8 +6,8 @@ mod processor;
 mod storage;
 mod streams;
 
+use cyclane_accel::Program;
 use cyclane_accel::prelude::*;
-use cyclane_accel::{Block, Program};
 
 /// The domain of a block's other side.
 fn far_side() -> Domain {

@@ -8,7 +8,6 @@ mod resets;
 
 use std::io::Write;
 
-use cyclane_accel::job::Failure;
 use cyclane_accel::prelude::*;
 use cyclane_accel::{Baseline, files, warn};
 use cyclane_import::ImportedVerilog;

@@ -12,8 +12,9 @@ use serde_json::json;
 use super::{checkpoints, simulators, trace};
 use crate::accelerator::Accelerator;
 use crate::files::{self, Destination, Pending};
+use crate::flags::{Choices, one_of};
 use crate::host::{Host, check_assertions};
-use crate::plot::Encoding;
+use crate::plot::PlotFile;
 use crate::report::{self, Report, count, joined, table};
 use crate::signals::{self, Interrupted};
 
@@ -25,8 +26,8 @@ const CYCLES_BETWEEN_UPDATES: u64 = 1 << 12;
 #[group(skip)]
 pub struct Flags {
     /// How to evaluate the design
-    #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
-    engine: EngineFlag,
+    #[arg(long, value_parser = one_of(ENGINES), default_value = "auto", ignore_case = true)]
+    engine: Engine,
     /// Share the boards out among this many threads; a trace then holds those of the first
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
     threads: u8,
@@ -42,24 +43,17 @@ pub struct Flags {
     checkpoints: checkpoints::Flags,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum EngineFlag {
-    /// Compiled, or interpreted if rustc does not work
-    Auto,
-    /// Native code, built by rustc and cached
-    Compiled,
-    /// Slower, but needs no compiler
-    Interpreted,
-}
+const ENGINES: Choices<Engine> = &[
+    ("auto", Engine::Auto, "Compiled, or interpreted if rustc does not work"),
+    ("compiled", Engine::Compiled, "Native code, built by rustc and cached"),
+    ("interpreted", Engine::Interpreted, "Slower, but needs no compiler"),
+];
 
 pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches) -> Result<Report> {
     ensure!(A::HAS_PLOT || flags.plot.is_none(), "--plot: `{}` has no plot", A::NAME);
-    let encoding = flags.plot.as_deref().map(Encoding::of).transpose().context("--plot")?;
-    let pending = |flag, path: &Option<Destination>| {
-        path.as_deref().map(|path| Pending::create(flag, path)).transpose()
-    };
-    let (output_file, plot_file) =
-        (pending("--output", &flags.output)?, pending("--plot", &flags.plot)?);
+    let plot_file = flags.plot.as_deref().map(PlotFile::create).transpose()?;
+    let output_file = flags.output.as_deref().map(|path| Pending::create("--output", path));
+    let output_file = output_file.transpose()?;
     let mut trace_file = flags.trace.file()?;
     let mut checkpoints = flags.checkpoints.checkpoints::<A>()?;
 
@@ -71,12 +65,7 @@ pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches)
         files::check_extension(path, job.extensions()).context("--output")?;
         job.companion(path).map(|path| Pending::create("--output", &path)).transpose()?;
     }
-    let engine = match flags.engine {
-        EngineFlag::Auto => Engine::Auto,
-        EngineFlag::Compiled => Engine::Compiled,
-        EngineFlag::Interpreted => Engine::Interpreted,
-    };
-    let (mut sim, threads) = simulators::<A>(&job, flags.threads, engine)?;
+    let (mut sim, threads) = simulators::<A>(&job, flags.threads, flags.engine)?;
     let first_cycle = checkpoints::start(&mut checkpoints, design, given, &job, &sim, resumed)?;
     if let Some(file) = &mut trace_file {
         file.start(&mut sim, &flags.trace.selection(saved_cycle))?;
@@ -133,7 +122,10 @@ pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches)
         return Ok(Report { text: text + "\n", json, passed: true });
     }
     if let Ok(output) = &output {
-        save(&job, output, output_file, plot_file.zip(encoding))?;
+        output_file.map_or(Ok(()), |file| job.save(output, file))?;
+        if let Some(file) = plot_file {
+            file.draw(&job.plot(output).context("--plot: this run has nothing to draw")?)?;
+        }
     }
     traced?;
     if signals::is_stopped() {
@@ -159,20 +151,4 @@ pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches)
     json["matches_reference"] = verdict.matches_reference.into();
     let json = joined(json, verdict.json);
     Ok(Report { text: table(&rows), json, passed: verdict.matches_reference != Some(false) })
-}
-
-/// Writes the files of `--output` and `--plot`.
-fn save<A: Accelerator>(
-    job: &A,
-    output: &A::Output,
-    file: Option<Pending>,
-    plot: Option<(Pending, Encoding)>,
-) -> Result<()> {
-    if let Some(file) = file {
-        job.save(output, file)?;
-    }
-    let Some((file, encoding)) = plot else { return Ok(()) };
-    let figure = job.plot(output).context("--plot: this run has nothing to draw")?;
-    let picture = figure.render(encoding).context("--plot")?;
-    file.fill(|out| Ok(out.write_all(&picture)?))
 }

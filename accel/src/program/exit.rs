@@ -49,6 +49,6 @@ fn name_flag(error: &OutOfRange, given: &ArgMatches) -> Option<String> {
 }
 
 fn is_of_hardware(cause: &(dyn Error + 'static)) -> bool {
-    let failure = cause.downcast_ref::<Failure>();
-    failure.is_some_and(|failure| !matches!(failure, Failure::Input(_))) || cause.is::<BusError>()
+    cause.is::<BusError>()
+        || cause.downcast_ref().is_some_and(|failure| !matches!(failure, Failure::Input(_)))
 }

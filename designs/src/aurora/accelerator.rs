@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use cyclane_accel::data::read_file;
 use cyclane_accel::flags::{cycle_range, within};
-use cyclane_accel::job::Failure;
 use cyclane_accel::prelude::*;
 use cyclane_accel::report::count;
 use cyclane_testbench::seeded;

@@ -4,8 +4,6 @@ use cyclane_accel::flags::within;
 use cyclane_accel::prelude::*;
 use cyclane_ip::fixed::{Mac, Narrowing};
 
-use super::Block;
-
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct FixedPoint {

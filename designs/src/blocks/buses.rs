@@ -6,8 +6,6 @@ use cyclane_ip::Beat;
 use cyclane_ip::aurora::{self, Aurora};
 use cyclane_ip::axi::{self, Axi4, Axi4Lite, AxiStream, Bursts, Region, Widths, dma};
 
-use super::Block;
-
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct BusFlags {

@@ -3,8 +3,6 @@
 use cyclane_accel::prelude::*;
 use cyclane_ip::cpu::{self, Control, Settings};
 
-use super::Block;
-
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Cpu {}

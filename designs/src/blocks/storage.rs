@@ -1,11 +1,11 @@
 //! Memories, queues and delay lines.
 
-use cyclane_accel::flags::within;
+use cyclane_accel::flags::{Choices, one_of, within};
 use cyclane_accel::prelude::*;
 use cyclane_hdl::axi::AxiStream;
 use cyclane_ip::{self as ip, BlockRam};
 
-use super::{Block, far_side};
+use super::far_side;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -27,8 +27,8 @@ pub struct Ram {
     #[arg(long, value_enum, default_value = "simple", ignore_case = true)]
     ports: Ports,
     /// What a port reads while it writes
-    #[arg(long, value_enum, default_value = "read-first", ignore_case = true)]
-    mode: Mode,
+    #[arg(long, value_parser = one_of(MODES), default_value = "read-first", ignore_case = true)]
+    mode: ReadDuringWrite,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -41,28 +41,19 @@ enum Ports {
     Dual,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Mode {
-    /// The old word
-    ReadFirst,
-    /// The new word
-    WriteFirst,
-    /// Nothing
-    NoChange,
-}
+const MODES: Choices<ReadDuringWrite> = &[
+    ("read-first", ReadDuringWrite::ReadFirst, "The old word"),
+    ("write-first", ReadDuringWrite::WriteFirst, "The new word"),
+    ("no-change", ReadDuringWrite::NoChange, "Nothing"),
+];
 
 impl Block for Ram {
     const NAME: &str = "ram";
     const ABOUT: &str = "Block RAM with one port or two (ip::BlockRam)";
 
     fn describe(&self) {
-        let mode = match self.mode {
-            Mode::ReadFirst => ReadDuringWrite::ReadFirst,
-            Mode::WriteFirst => ReadDuringWrite::WriteFirst,
-            Mode::NoChange => ReadDuringWrite::NoChange,
-        };
-        let (ram, word) =
-            (BlockRam { mode, ..BlockRam::new(self.size.depth) }, unsigned(self.size.width));
+        let ram = BlockRam { mode: self.mode, ..BlockRam::new(self.size.depth) };
+        let word = unsigned(self.size.width);
         let port = |name| input(name, ram.port(word));
         match self.ports {
             Ports::Single => output("word", ip::single_port_ram(ram, port("a"))),

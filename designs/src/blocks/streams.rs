@@ -5,7 +5,7 @@ use cyclane_accel::prelude::*;
 use cyclane_hdl::axi::AxiStream;
 use cyclane_ip::{self as ip, Arbitration, Beat};
 
-use super::{Block, far_side};
+use super::far_side;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -17,7 +17,6 @@ use cyclane_accel::plot::Figure;
 use cyclane_accel::prelude::*;
 use cyclane_accel::report::count;
 use cyclane_accel::signals;
-use cyclane_testbench::axi::DramSettings;
 use ndarray::s;
 
 use self::data::{Data, Link};

@@ -112,7 +112,9 @@ pub(super) fn check_quantity(
     unit: &str,
     range: RangeInclusive<f64>,
 ) -> Result<f64, OutOfRange> {
-    let allowed = || format!("from {} to {:e} {unit}", range.start(), range.end());
-    let refusal = || OutOfRange::new(setting, format!("{value:?} {unit}"), allowed());
+    let (least, most) = (range.start(), *range.end());
+    let most = if (1.0..1e4).contains(&most) { most.to_string() } else { format!("{most:e}") };
+    let allowed = format!("from {least} to {most} {unit}");
+    let refusal = || OutOfRange::new(setting, format!("{value:?} {unit}"), allowed);
     range.contains(&value).then_some(value).ok_or_else(refusal)
 }

@@ -11,6 +11,8 @@ mod tests;
 use std::fmt;
 use std::str::FromStr;
 
+use clap::ValueEnum;
+
 use self::cdl::CdlTable;
 use self::rays::ProfilePath;
 use self::tdl::TdlTable;
@@ -20,7 +22,7 @@ use super::error::Error;
 /// tapped delay line (TDL), whose taps have only a Doppler spectrum.
 ///
 /// It prints as `cdl-b`, and parses from that in any letter case, with `-`, `_` or nothing between.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Model {
     /// 23 clusters, with no line of sight.
@@ -57,11 +59,6 @@ impl Model {
         use Model::*;
         [CdlA, CdlB, CdlC, CdlD, CdlE, TdlA, TdlB, TdlC, TdlD, TdlE]
     };
-
-    /// Whether it is a tapped delay line.
-    pub fn is_tdl(self) -> bool {
-        matches!(self.family(), Family::Tdl(_))
-    }
 
     /// The number of clusters, which is the usual number of taps.
     pub fn clusters(self) -> usize {
@@ -101,18 +98,11 @@ impl Model {
             Self::TdlE => Family::Tdl(&tdl::TDL_E),
         }
     }
-
-    fn name(self) -> &'static str {
-        match self.family() {
-            Family::Cdl(table) => table.name,
-            Family::Tdl(table) => table.name,
-        }
-    }
 }
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.name())
+        f.pad(self.to_possible_value().expect("no model is hidden").get_name())
     }
 }
 
@@ -121,7 +111,8 @@ impl FromStr for Model {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let letters = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
-        let model = Self::ALL.into_iter().find(|model| letters(model.name()) == letters(name));
+        let model =
+            Self::ALL.into_iter().find(|model| letters(&model.to_string()) == letters(name));
         model.ok_or_else(|| Error::UnknownModel(name.into()))
     }
 }

@@ -8,8 +8,10 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use cyclane_accel::data::npy::Dtype;
-use cyclane_accel::data::{read_all, read_file};
+use cyclane_accel::data::read_all;
+use cyclane_accel::{check_range, files};
 use ndarray::Array2;
 use num_complex::Complex64;
 use serde_json::{Value, json};
@@ -74,16 +76,13 @@ pub struct Recording {
     pub description: Option<String>,
 }
 
-/// Why a recording was refused.
-type Refusal = Box<dyn std::error::Error>;
-
 impl Recording {
     /// Reads the recording that `path` is a [`Part`] of, in any of the format's data types. Integers
     /// are scaled to lie from −1 to 1, and a checksum is checked if there is one.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let read = if Part::of(path) == Some(Part::Archive) { read_archive } else { read_pair };
-        read(path).map_err(|fault| Error::Recording { path: path.into(), fault: fault.to_string() })
+        read(path).map_err(refusal(path))
     }
 
     /// The files that [`read`](Self::read) opens for `path`.
@@ -91,8 +90,7 @@ impl Recording {
         if Part::of(path) == Some(Part::Archive) {
             return Ok(vec![path.into()]);
         }
-        let (_, dataset) = read_metadata(path)
-            .map_err(|fault| Error::Recording { path: path.into(), fault: fault.to_string() })?;
+        let (_, dataset) = read_metadata(path).map_err(refusal(path))?;
         Ok(vec![Part::Metadata.beside(path), dataset])
     }
 
@@ -140,39 +138,37 @@ impl Recording {
     }
 }
 
+fn refusal(path: &Path) -> impl Fn(anyhow::Error) -> Error {
+    |fault| Error::Recording { path: path.into(), fault: format!("{fault:#}") }
+}
+
 fn checksum(data: &[u8]) -> String {
     format!("{:x}", Sha512::digest(data))
 }
 
-fn load(path: &Path, most: u64) -> Result<Vec<u8>, String> {
-    read_file(path, most).map_err(|error| format!("cannot read {}: {error}", path.display()))
-}
-
 /// The metadata of a pair of files, and where it says that the dataset is.
-fn read_metadata(path: &Path) -> Result<(Value, PathBuf), Refusal> {
-    let metadata = parse(&load(&Part::Metadata.beside(path), MOST_METADATA)?)?;
+fn read_metadata(path: &Path) -> Result<(Value, PathBuf)> {
+    let metadata = parse(&files::read(&Part::Metadata.beside(path), MOST_METADATA)?)?;
     let dataset = match field(&metadata["global"], "core:dataset", Value::as_str)? {
         Some(name) if Path::new(name).file_name() == Some(name.as_ref()) => {
             path.with_file_name(name)
         }
-        Some(name) => {
-            return Err(format!("core:dataset is {name:?}; it must name no folder").into());
-        }
+        Some(name) => bail!("core:dataset is {name:?}; it must name no folder"),
         None => Part::Dataset.beside(path),
     };
     Ok((metadata, dataset))
 }
 
-fn read_pair(path: &Path) -> Result<Recording, Refusal> {
+fn read_pair(path: &Path) -> Result<Recording> {
     let (metadata, dataset) = read_metadata(path)?;
-    decode(&metadata, &load(&dataset, MOST_DATA)?)
+    decode(&metadata, &files::read(&dataset, MOST_DATA)?)
 }
 
-fn read_archive(path: &Path) -> Result<Recording, Refusal> {
+fn read_archive(path: &Path) -> Result<Recording> {
     let (mut metadata, mut data) = (None, None);
     for entry in tar::Archive::new(File::open(path)?).entries()? {
         let entry =
-            entry.map_err(|_| "it is no whole tar archive; unpack it if it is compressed")?;
+            entry.ok().context("it is no whole tar archive; unpack it if it is compressed")?;
         let name = entry.path()?.into_owned();
         // macOS adds a hidden companion of each file.
         let is_hidden =
@@ -182,19 +178,18 @@ fn read_archive(path: &Path) -> Result<Recording, Refusal> {
             Some(Part::Dataset) => (&mut data, MOST_DATA),
             _ => continue,
         };
-        if place.replace(read_all(entry.size(), entry, most)?).is_some() {
-            return Err("it holds several recordings; unpack it, and name one".into());
-        }
+        ensure!(place.is_none(), "it holds several recordings; unpack it, and name one");
+        *place = Some(read_all(entry.size(), entry, most)?);
     }
     let (metadata, data) =
-        metadata.zip(data).ok_or("it lacks a .sigmf-meta or a .sigmf-data file")?;
+        metadata.zip(data).context("it lacks a .sigmf-meta or a .sigmf-data file")?;
     decode(&parse(&metadata)?, &data)
 }
 
-fn parse(bytes: &[u8]) -> Result<Value, Refusal> {
+fn parse(bytes: &[u8]) -> Result<Value> {
     let text =
-        cyclane_import::text::decode(bytes).map_err(|error| format!("in its metadata, {error}"))?;
-    Ok(serde_json::from_str(&text).map_err(|error| format!("its metadata is no JSON: {error}"))?)
+        cyclane_import::text::decode(bytes).map_err(|error| anyhow!("in its metadata, {error}"))?;
+    serde_json::from_str(&text).context("its metadata is no JSON")
 }
 
 /// The value of `key`, if it is there, which must be of the type that `convert` takes.
@@ -202,9 +197,9 @@ fn field<'a, T>(
     object: &'a Value,
     key: &str,
     convert: impl Fn(&'a Value) -> Option<T>,
-) -> Result<Option<T>, Refusal> {
+) -> Result<Option<T>> {
     let value = Some(&object[key]).filter(|value| !value.is_null());
-    let checked = |value| convert(value).ok_or_else(|| format!("{key} cannot be {value}").into());
+    let checked = |value| convert(value).with_context(|| format!("{key} cannot be {value}"));
     value.map(checked).transpose()
 }
 
@@ -213,30 +208,25 @@ fn count(value: &Value) -> Option<usize> {
     value.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|n| n as usize)
 }
 
-fn decode(metadata: &Value, data: &[u8]) -> Result<Recording, Refusal> {
+fn decode(metadata: &Value, data: &[u8]) -> Result<Recording> {
     let global = &metadata["global"];
-    let name = field(global, "core:datatype", Value::as_str)?.ok_or("it has no core:datatype")?;
-    let datatype = Datatype::parse(name)
-        .ok_or_else(|| format!("core:datatype is {name:?}, and none such as cf32_le or ci16_le"))?;
+    let name = field(global, "core:datatype", Value::as_str)?.context("it has no core:datatype")?;
+    let datatype = Datatype::parse(name).with_context(|| {
+        format!("core:datatype is {name:?}, and none such as cf32_le or ci16_le")
+    })?;
     let channels = field(global, "core:num_channels", count)?.unwrap_or(1);
-    if !(1..=MAX_ANTENNAS).contains(&channels) {
-        return Err(format!(
-            "core:num_channels is {channels}; it must be from 1 to {MAX_ANTENNAS}"
-        )
-        .into());
-    }
+    check_range("core:num_channels", channels, 1..=MAX_ANTENNAS)?;
     let expected = field(global, "core:sha512", Value::as_str)?;
     if expected.is_some_and(|expected| !expected.eq_ignore_ascii_case(&checksum(data))) {
-        return Err("its data does not match core:sha512; it is damaged, or was changed".into());
+        bail!("its data does not match core:sha512; it is damaged, or was changed");
     }
 
     let captures = field(metadata, "captures", Value::as_array)?.map_or(&[][..], Vec::as_slice);
     let frame = channels * datatype.dtype.size();
     let runs = sample_bytes(global, captures, frame, data.len())?;
     let length: usize = runs.iter().map(|run| run.len() / frame).sum();
-    if length * channels > MAX_ELEMENTS {
-        return Err(format!("it has more than the limit of {MAX_ELEMENTS} samples in all").into());
-    }
+    let is_small = length * channels <= MAX_ELEMENTS;
+    ensure!(is_small, "it has more than the limit of {MAX_ELEMENTS} samples in all");
     let mut samples = Array2::zeros((channels, length));
     let values = runs.into_iter().flat_map(|run| datatype.dtype.decode(&data[run]));
     for (sample, value) in samples.view_mut().reversed_axes().into_iter().zip(values) {
@@ -256,7 +246,7 @@ fn sample_bytes(
     captures: &[Value],
     frame: usize,
     size: usize,
-) -> Result<Vec<Range<usize>>, Refusal> {
+) -> Result<Vec<Range<usize>>> {
     let (mut runs, mut start, mut headers) = (Vec::new(), 0, 0_usize);
     for capture in captures {
         let header = field(capture, "core:header_bytes", count)?.unwrap_or(0);
@@ -270,14 +260,13 @@ fn sample_bytes(
     let end = size.saturating_sub(field(global, "core:trailing_bytes", count)?.unwrap_or(0));
     runs.push(start..end);
     if runs.iter().any(|run| run.start > run.end) {
-        return Err("its captures are out of order, or reach past the end of its data".into());
+        bail!("its captures are out of order, or reach past the end of its data");
     }
     if (end - start) % frame != 0 {
-        return Err(format!(
+        bail!(
             "its data ends within a sample of {frame} bytes; it is cut short, or core:datatype or \
              core:num_channels is wrong"
-        )
-        .into());
+        );
     }
     Ok(runs)
 }

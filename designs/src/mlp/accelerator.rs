@@ -127,11 +127,8 @@ impl Accelerator for Run {
                 during: cycles.start as f64..cycles.end as f64,
             })
         });
-        let panel = Panel {
-            x_label: "cycles from the first input word".to_owned(),
-            y_label: String::new(),
-            content: Content::Timeline(spans.collect()),
-        };
+        let content = Content::Timeline(spans.collect());
+        let panel = Panel::new("cycles from the first input word", "", content);
         let (shape, settings) = (self.deployment.plan.shape(), self.deployment.plan.settings());
         let latency = count(output.inferences.latency() as f64);
         let title = format!("{shape} in {}: an inference in {latency} cycles", settings.format);

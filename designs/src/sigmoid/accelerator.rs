@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cyclane_accel::data::npy::{self, Reader};
+use cyclane_accel::flags::{Choices, one_of};
 use cyclane_accel::plot::{Content, Figure, Mark, Panel, Series};
 use cyclane_accel::prelude::*;
 use cyclane_accel::report::count;
@@ -23,8 +24,8 @@ pub struct Flags {
     #[arg(long, value_enum, ignore_case = true)]
     table: Option<TableFlag>,
     /// What to approximate
-    #[arg(long, value_enum, default_value = "logistic", ignore_case = true)]
-    function: Curve,
+    #[arg(long, value_parser = one_of(FUNCTIONS), default_value = "logistic", ignore_case = true)]
+    function: Function,
     /// The largest error that a fitted table may have [default: 1e-4, or 5e-3 in the published format]
     #[arg(long, value_name = "E", allow_hyphen_values = true)]
     error: Option<f64>,
@@ -47,12 +48,11 @@ enum TableFlag {
     Fitted,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Curve {
-    #[value(alias = "sigmoid")]
-    Logistic,
-    Tanh,
-}
+const FUNCTIONS: Choices<Function> = &[
+    ("logistic", Function::Logistic, "1 / (1 + exp(−x))"),
+    ("sigmoid", Function::Logistic, "The same"),
+    ("tanh", Function::Tanh, "The hyperbolic tangent"),
+];
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Numbers {
@@ -117,10 +117,7 @@ impl Accelerator for Approximation {
     type Output = Vec<f64>;
 
     fn new(flags: &Flags) -> Result<Self> {
-        let function = match flags.function {
-            Curve::Logistic => Function::Logistic,
-            Curve::Tanh => Function::Tanh,
-        };
+        let function = flags.function;
         let (formats, usual_error) = match flags.format {
             Numbers::Published => (Formats::PUBLISHED, 5e-3),
             _ => (Formats::of(function), 1e-4),

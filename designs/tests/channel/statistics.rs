@@ -32,7 +32,7 @@ fn single(model: Model) -> Scenario {
         ..Scenario::default()
     };
     let vertical = Panel { slants: vec![0.0], ..Panel::terminal() };
-    if model.is_tdl() {
+    if model.to_string().starts_with("tdl") {
         scenario
     } else {
         Scenario { rx_panel: vertical.clone(), tx_panel: vertical, ..scenario }
@@ -84,7 +84,7 @@ fn bessel_j0(x: f64) -> f64 {
 }
 
 fn autocorrelations_match(seeds: u64) {
-    for model in Model::ALL.into_iter().filter(|model| model.is_tdl()) {
+    for model in Model::ALL.into_iter().filter(|model| model.to_string().starts_with("tdl")) {
         // The fastest ray turns 0.195 times from knot to knot.
         let scenario =
             Scenario { model, rx: 1, tx: 1, slots: 16, samples: 245_760, ..Scenario::default() };

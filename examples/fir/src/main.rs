@@ -101,7 +101,7 @@ struct Flags {
 struct Fir {
     taps: Vec<f32>,
     x: Vec<f32>,
-    dram: DramFlags,
+    dram: DramSettings,
 }
 
 impl Accelerator for Fir {
@@ -117,8 +117,13 @@ impl Accelerator for Fir {
             Some(path) => npy::Reader::<Ix1>::open(path)?.floats()?.to_vec(),
             None => (0..flags.samples).map(|n| (1e-5 * (n * n) as f64).sin()).collect(),
         };
-        let x = x.into_iter().map(|x| x as f32).collect();
-        Ok(Self { taps: flags.taps.clone(), x, dram: flags.dram })
+        let x = Vec::from_iter(x.into_iter().map(|x| x as f32));
+        check_range("the length of --input", x.len(), 1..=MOST_SAMPLES)?;
+        ensure!(
+            x.iter().chain(&flags.taps).all(|v| v.is_finite()),
+            "a sample or a tap is not finite"
+        );
+        Ok(Self { taps: flags.taps.clone(), x, dram: flags.dram.settings() })
     }
 
     fn netlist(&self, top: &str) -> Result<Netlist> {
@@ -131,7 +136,7 @@ impl Accelerator for Fir {
 
     /// The driver. Past `Board::new`, it would run on a real board as well.
     fn simulate(&self, host: Host<'_>) -> Result<Vec<f32>> {
-        let mut board = Board::new(host, self.dram.settings())?;
+        let mut board = Board::new(host, self.dram)?;
         let mut bytes = Vec::from_iter(self.x.iter().flat_map(|x| x.to_le_bytes()));
         let (samples, target) = (self.x.len() as u64, bytes.len() as u64);
         board.write_memory(0, &bytes)?;
@@ -177,7 +182,7 @@ mod tests {
 
     #[test]
     fn the_reference_tells_a_wrong_result() {
-        let fir = Fir { taps: vec![1.0, 2.0], x: vec![1.0, 10.0], dram: DramFlags::default() };
+        let fir = Fir { taps: vec![1.0, 2.0], x: vec![1.0, 10.0], dram: DramSettings::default() };
         assert_eq!(fir.judge(&vec![1.0, 12.0], 1).matches_reference, Some(true));
         assert_eq!(fir.judge(&vec![1.0, 12.001], 1).matches_reference, Some(false));
     }

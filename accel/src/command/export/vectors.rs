@@ -28,13 +28,11 @@ pub fn of_job<A: Accelerator>(
     boards: &[Netlist],
     cycles: u64,
 ) -> Result<Vec<Vectors>> {
-    let system = job.netlist(&top_name(A::NAME))?;
-    let (system, rows) = if system.top().clocks.len() > 1 {
-        let job = A::with_one_clock(design)?;
-        record(&job, job.netlist(&top_name(A::NAME))?, cycles)?
-    } else {
-        record(job, system, cycles)?
-    };
+    let (mut system, mut in_step) = (job.netlist(&top_name(A::NAME))?, None);
+    if system.top().clocks.len() > 1 {
+        system = in_step.insert(A::with_one_clock(design)?).netlist(&top_name(A::NAME))?;
+    }
+    let rows = record(in_step.as_ref().unwrap_or(job), &system, cycles)?;
     let vectors = |(index, board)| match places(&system, board, index) {
         Some(places) => {
             let own = |row: &Vec<u64>| {
@@ -47,21 +45,14 @@ pub fn of_job<A: Accelerator>(
     boards.iter().enumerate().map(vectors).collect()
 }
 
-/// `system`, and its inputs in each cycle.
-fn record(
-    job: &impl Accelerator,
-    system: Netlist,
-    cycles: u64,
-) -> Result<(Netlist, Vec<Vec<u64>>)> {
-    let (mut sim, mut rows) = (Simulator::new(&system, Engine::Interpreted)?, Vec::new());
+/// The inputs of `system` in each cycle.
+fn record(job: &impl Accelerator, system: &Netlist, cycles: u64) -> Result<Vec<Vec<u64>>> {
+    let (mut sim, mut rows) = (Simulator::new(system, Engine::Interpreted)?, Vec::new());
     let note = |sim: &mut Simulator| rows.push(sim.input_limbs().to_vec());
     let outcome = run_at_most(&mut sim, cycles, note, |host| job.exercise(host));
     sim.take_violations();
     // Whether the job succeeds is for `run` to say. Any inputs make a testbench.
-    match outcome {
-        Err(error) if rows.is_empty() => Err(error),
-        _ => Ok((system, rows)),
-    }
+    if rows.is_empty() { outcome.map(|()| rows) } else { Ok(rows) }
 }
 
 /// The limbs of the inputs of `system` that are those of `board`. The system has them under their

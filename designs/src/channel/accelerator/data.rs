@@ -6,8 +6,6 @@ use anyhow::{Context, Result};
 use cyclane_accel::data::npy;
 use cyclane_accel::report::count;
 use cyclane_accel::{files, warn};
-use ndarray::Array2;
-use num_complex::Complex64;
 
 use super::scenario;
 use crate::channel::error::Error;
@@ -97,7 +95,8 @@ impl Data {
         let workload = match input {
             None => settle(&mut scenario).and_then(|_| scenario.workload().map_err(name_flags))?,
             Some(path) => {
-                let samples = samples.map_or_else(|| read_samples(path), Ok)?;
+                let open = || npy::Reader::open(path).context("--input is to hold tx × samples");
+                let samples = samples.map_or_else(|| anyhow::Ok(open()?.complex()?), Ok)?;
                 let name = || format!("--input {}", path.display());
                 let flags = self.changes.input_over(file.as_ref());
                 flags.check_input(samples.dim(), scenario.slots, sample_rate).with_context(name)?;
@@ -135,11 +134,6 @@ fn name_flags(error: Error) -> anyhow::Error {
 fn read_recording(path: &Path) -> Result<Recording> {
     Recording::files(path)?.iter().try_for_each(|file| files::reads("--input", file))?;
     Ok(Recording::read(path)?)
-}
-
-fn read_samples(path: &Path) -> Result<Array2<Complex64>> {
-    let file = npy::Reader::open(path).context("--input is to hold tx × samples")?;
-    Ok(file.complex()?)
 }
 
 impl Link {

@@ -1,6 +1,6 @@
 //! The flags of the kernel and of its board.
 
-use cyclane_accel::flags::DramFlags;
+use cyclane_accel::flags::{Choices, DramFlags, one_of};
 use cyclane_accel::prelude::*;
 
 use crate::channel::kernel::{Limits, Settings, Source};
@@ -47,21 +47,20 @@ pub struct Flags {
     #[arg(long, value_name = "N")]
     max_delay: Option<usize>,
     /// Where the kernel gets the taps' gains
-    #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
+    #[arg(long, value_parser = one_of(GAINS), default_value = "auto", ignore_case = true)]
     gains: Gains,
     #[command(flatten)]
     pub dram: DramFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Gains {
-    /// Rays, unless there are none or too many, or the knots are too close for the generator to keep up
-    Auto,
-    /// The kernel sums the rays for every knot
-    Rays,
-    /// The host writes the start and the slope of every segment
-    Table,
-}
+/// `None` leaves the choice to [`Source::best`].
+type Gains = Option<Source>;
+
+const GAINS: Choices<Gains> = &[
+    ("auto", None, "Rays, unless there are none or too many, or the knots are too close for them"),
+    ("rays", Some(Source::Rays), "The kernel sums the rays for every knot"),
+    ("table", Some(Source::Table), "The host writes the start and the slope of every segment"),
+];
 
 impl Flags {
     pub fn settings(&self, needs: Needs) -> Result<Settings> {
@@ -97,18 +96,14 @@ impl Flags {
                 "{flag} is {limit}, but the workload needs {needs}; raise it, or shrink that"
             );
         }
-        if self.gains == Gains::Rays {
+        if self.gains == Some(Source::Rays) {
             Source::Rays.check(needs).context("--gains rays")?;
         }
         Ok(settings)
     }
 
     pub fn source(&self, workload: &Workload, settings: Settings) -> Source {
-        match self.gains {
-            Gains::Auto => Source::best(workload, settings),
-            Gains::Rays => Source::Rays,
-            Gains::Table => Source::Table,
-        }
+        self.gains.unwrap_or_else(|| Source::best(workload, settings))
     }
 }
 

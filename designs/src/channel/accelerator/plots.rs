@@ -43,11 +43,8 @@ fn delay_profile(link: &Link) -> Panel {
             let delay = path.delay * spread + scenario.filter_delay() as f64;
             (delay * scale, decibels(path.scattered + path.direct))
         });
-        series.push(Series {
-            name: "the model".into(),
-            mark: Mark::Dots,
-            points: points.collect(),
-        });
+        let points = points.collect();
+        series.push(Series { name: "the model".into(), mark: Mark::Dots, points });
     }
     Panel::new(format!("delay ({unit})"), "power (dB)", Content::Series(series))
 }

@@ -1,7 +1,7 @@
 //! One job on a simulated board.
 
 use cyclane_accel::prelude::*;
-use cyclane_testbench::axi::{DramSettings, Traffic};
+use cyclane_testbench::axi::Traffic;
 use ndarray::Array2;
 use num_complex::Complex64;
 

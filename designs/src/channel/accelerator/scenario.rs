@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, FromArgMatches};
 use cyclane_accel::data::read_file;
+use cyclane_accel::flags::{Choices, one_of};
 use cyclane_import::text::decode;
 use toml::de::{DeTable, DeValue};
 
@@ -23,7 +24,7 @@ const MOST_BYTES: u64 = 1 << 26;
 #[group(skip)]
 pub struct Flags {
     /// The channel model of TR 38.901: cdl-a to cdl-e, or tdl-a to tdl-e [default: cdl-b]
-    #[arg(long)]
+    #[arg(long, value_parser = str::parse::<Model>)]
     model: Option<Model>,
     /// Receive antennas [default: 2]
     #[arg(long, value_name = "N")]
@@ -65,77 +66,45 @@ pub struct Flags {
     /// CDL: the azimuth toward which the receiver moves [default: 0]
     #[arg(long, value_name = "DEGREES", help_heading = "Antennas")]
     heading: Option<f64>,
-    /// CDL: the receive array's rows, columns and polarisations, such as 1x2x2 [default: square, of pairs]
-    #[arg(long, value_name = "RxCxP", value_parser = quantity::grid, help_heading = "Antennas")]
-    rx_array: Option<Grid>,
-    /// CDL: the same for the transmit array
-    #[arg(long, value_name = "RxCxP", value_parser = quantity::grid, help_heading = "Antennas")]
-    tx_array: Option<Grid>,
-    /// CDL: each receive polarisation's tilt from the vertical [default: 0,90, or 0 for one]
-    #[arg(long, value_name = "DEGREES", value_parser = quantity::numbers, allow_hyphen_values = true, help_heading = "Antennas")]
-    rx_slants: Option<Numbers>,
-    /// CDL: the same for the transmit array [default: 45,-45, or 0 for one]
-    #[arg(long, value_name = "DEGREES", value_parser = quantity::numbers, allow_hyphen_values = true, help_heading = "Antennas")]
-    tx_slants: Option<Numbers>,
-    /// CDL: the wavelengths between the receive array's columns, and between its rows [default: 0.5]
-    #[arg(long, value_name = "H[,V]", value_parser = quantity::numbers, help_heading = "Antennas")]
-    rx_spacing: Option<Numbers>,
-    /// CDL: the same for the transmit array
-    #[arg(long, value_name = "H[,V]", value_parser = quantity::numbers, help_heading = "Antennas")]
-    tx_spacing: Option<Numbers>,
-    /// CDL: the azimuth that the receive array faces [default: 0]
-    #[arg(long, value_name = "DEGREES", help_heading = "Antennas")]
-    rx_bearing: Option<f64>,
-    /// CDL: the same for the transmit array
-    #[arg(long, value_name = "DEGREES", help_heading = "Antennas")]
-    tx_bearing: Option<f64>,
-    /// CDL: the pattern of each receive antenna [default: isotropic]
-    #[arg(long, value_name = "PATTERN", ignore_case = true, help_heading = "Antennas")]
-    rx_pattern: Option<Pattern>,
-    /// CDL: the same for the transmit antennas
-    #[arg(long, value_name = "PATTERN", ignore_case = true, help_heading = "Antennas")]
-    tx_pattern: Option<Pattern>,
     /// TDL: the correlation at both ends, as in TS 38.101-4 [default: low]
-    #[arg(long, value_name = "LEVEL", ignore_case = true, help_heading = "Antennas")]
-    correlation: Option<Level>,
-    /// TDL: that of the outermost receive antennas, or a matrix such as "1,0.3;0.3,1"
-    #[arg(long, value_name = "RHO", value_parser = quantity::correlation, help_heading = "Antennas")]
-    rx_correlation: Option<Correlation>,
-    /// TDL: the same for the transmit antennas
-    #[arg(long, value_name = "RHO", value_parser = quantity::correlation, help_heading = "Antennas")]
-    tx_correlation: Option<Correlation>,
+    #[arg(long, value_name = "LEVEL", value_parser = one_of(LEVELS), ignore_case = true, help_heading = "Antennas")]
+    correlation: Option<[f64; 2]>,
+    #[command(flatten)]
+    receiver: End<0>,
+    #[command(flatten)]
+    transmitter: End<1>,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Level {
-    Low,
-    Medium,
-    MediumA,
-    High,
-}
+const LEVELS: Choices<[f64; 2]> = &[
+    ("low", [0.0, 0.0], "None"),
+    ("medium", [0.9, 0.3], "0.9 at the terminal, and 0.3 at the base station"),
+    ("medium-a", [0.3874, 0.3], "0.3874 and 0.3"),
+    ("high", [0.9, 0.9], "0.9 at both"),
+];
 
-impl Level {
-    /// At the terminal, and at the base station.
-    fn correlations(self) -> [Correlation; 2] {
-        let ends = match self {
-            Self::Low => [0.0, 0.0],
-            Self::Medium => [0.9, 0.3],
-            Self::MediumA => [0.3874, 0.3],
-            Self::High => [0.9, 0.9],
-        };
-        ends.map(Correlation::Linear)
-    }
-}
-
-/// The flags of one end of the link.
-struct End<'a> {
-    name: &'static str,
-    antennas: Option<usize>,
+/// The flags of one end of the link: 0 for the receiver, and 1 for the transmitter.
+#[derive(clap::Args, Default, PartialEq)]
+#[group(skip)]
+#[command(next_help_heading = "Antennas")]
+struct End<const END: usize> {
+    /// CDL: the array's rows, columns and polarisations, such as 1x2x2 [default: square, of pairs]
+    #[arg(id = ["rx_array", "tx_array"][END], long = ["rx-array", "tx-array"][END], value_name = "RxCxP", value_parser = quantity::grid)]
     grid: Option<Grid>,
-    slants: &'a Option<Numbers>,
-    spacing: &'a Option<Numbers>,
+    /// CDL: each polarisation's tilt from the vertical [default: 0,90 for rx, 45,-45 for tx, or 0 for one]
+    #[arg(id = ["rx_slants", "tx_slants"][END], long = ["rx-slants", "tx-slants"][END], value_name = "DEGREES", value_parser = quantity::numbers, allow_hyphen_values = true)]
+    slants: Option<Numbers>,
+    /// CDL: the wavelengths between the array's columns, and between its rows [default: 0.5]
+    #[arg(id = ["rx_spacing", "tx_spacing"][END], long = ["rx-spacing", "tx-spacing"][END], value_name = "H[,V]", value_parser = quantity::numbers)]
+    spacing: Option<Numbers>,
+    /// CDL: the azimuth that the array faces [default: 0]
+    #[arg(id = ["rx_bearing", "tx_bearing"][END], long = ["rx-bearing", "tx-bearing"][END], value_name = "DEGREES")]
     bearing: Option<f64>,
+    /// CDL: the pattern of each antenna [default: isotropic]
+    #[arg(id = ["rx_pattern", "tx_pattern"][END], long = ["rx-pattern", "tx-pattern"][END], value_name = "PATTERN", ignore_case = true)]
     pattern: Option<Pattern>,
+    /// TDL: the correlation of the outermost antennas, or a matrix such as "1,0.3;0.3,1"
+    #[arg(id = ["rx_correlation", "tx_correlation"][END], long = ["rx-correlation", "tx-correlation"][END], value_name = "RHO", value_parser = quantity::correlation)]
+    correlation: Option<Correlation>,
 }
 
 fn change<T: Clone>(setting: &mut T, value: &Option<T>) {
@@ -159,31 +128,13 @@ impl Flags {
         change(&mut scenario.seed, &self.seed);
         change(&mut scenario.heading, &self.heading);
         if let Some(level) = self.correlation {
-            [scenario.rx_correlation, scenario.tx_correlation] = level.correlations();
+            [scenario.rx_correlation, scenario.tx_correlation] = level.map(Correlation::Linear);
         }
-        change(&mut scenario.rx_correlation, &self.rx_correlation);
-        change(&mut scenario.tx_correlation, &self.tx_correlation);
-
-        let receiver = End {
-            name: "rx",
-            antennas: self.rx,
-            grid: self.rx_array,
-            slants: &self.rx_slants,
-            spacing: &self.rx_spacing,
-            bearing: self.rx_bearing,
-            pattern: self.rx_pattern,
-        };
-        let transmitter = End {
-            name: "tx",
-            antennas: self.tx,
-            grid: self.tx_array,
-            slants: &self.tx_slants,
-            spacing: &self.tx_spacing,
-            bearing: self.tx_bearing,
-            pattern: self.tx_pattern,
-        };
-        receiver.apply(&mut scenario.rx, &mut scenario.rx_panel, Panel::terminal())?;
-        transmitter.apply(&mut scenario.tx, &mut scenario.tx_panel, Panel::base_station())
+        change(&mut scenario.rx_correlation, &self.receiver.correlation);
+        change(&mut scenario.tx_correlation, &self.transmitter.correlation);
+        let Scenario { rx, tx, rx_panel, tx_panel, .. } = scenario;
+        self.receiver.apply(self.rx, rx, rx_panel)?;
+        self.transmitter.apply(self.tx, tx, tx_panel)
     }
 
     pub fn has_knots(&self) -> bool {
@@ -203,10 +154,11 @@ impl Flags {
     /// The flags that describe the input, where these win over those of `file`.
     pub fn input_over(&self, file: Option<&Self>) -> Self {
         let file = file.unwrap_or(self);
-        let end = if self.tx.is_some() || self.tx_array.is_some() { self } else { file };
+        let end = if self.tx.is_some() || self.transmitter.grid.is_some() { self } else { file };
         let (samples, sample_rate) =
             (self.samples.or(file.samples), self.sample_rate.or(file.sample_rate));
-        Self { tx: end.tx, tx_array: end.tx_array, samples, sample_rate, ..Self::default() }
+        let transmitter = End { grid: end.transmitter.grid, ..End::default() };
+        Self { tx: end.tx, transmitter, samples, sample_rate, ..Self::default() }
     }
 
     /// Refuses flags that contradict the user's input, of `slots` slots.
@@ -216,7 +168,9 @@ impl Flags {
         slots: usize,
         rate: Option<f64>,
     ) -> Result<()> {
-        for (flag, tx) in [("--tx", self.tx), ("--tx-array", self.tx_array.map(Grid::antennas))] {
+        for (flag, tx) in
+            [("--tx", self.tx), ("--tx-array", self.transmitter.grid.map(Grid::antennas))]
+        {
             let tx = tx.unwrap_or(rows);
             ensure!(tx == rows, "it has {rows} antennas, but {flag} gives {tx}; make them equal");
         }
@@ -313,15 +267,16 @@ fn explain(error: clap::Error) -> anyhow::Error {
     }
 }
 
-impl End<'_> {
-    fn apply(self, antennas: &mut usize, panel: &mut Panel, usual: Panel) -> Result<()> {
-        let name = self.name;
-        change(antennas, &self.antennas);
+impl<const END: usize> End<END> {
+    /// `given` is the value of `--rx` or `--tx`.
+    fn apply(&self, given: Option<usize>, antennas: &mut usize, panel: &mut Panel) -> Result<()> {
+        let (name, usual) = (["rx", "tx"][END], [Panel::terminal, Panel::base_station][END]());
+        change(antennas, &given);
         change(&mut panel.slants, &self.slants.clone().map(|slants| slants.0));
         if let Some(grid) = self.grid {
             let (count, polarisations) = (grid.antennas(), grid.polarisations);
             ensure!(
-                self.antennas.is_none_or(|antennas| antennas == count),
+                given.is_none_or(|antennas| antennas == count),
                 "--{name}-array has {count} antennas, but --{name} is {antennas}; leave that out"
             );
             if panel.slants.len() != polarisations {
@@ -333,7 +288,7 @@ impl End<'_> {
             }
             (*antennas, panel.columns) = (count, Some(grid.columns));
         }
-        if let Some(Numbers(spacing)) = self.spacing {
+        if let Some(Numbers(spacing)) = &self.spacing {
             panel.spacing = [spacing[0], spacing[spacing.len() - 1]];
         }
         change(&mut panel.bearing, &self.bearing);

@@ -15,7 +15,7 @@ fn read(name: &str) -> String {
 #[ignore = "needs CYCLANE_REFERENCE_DATA"]
 fn models_match_reference_data() {
     for model in Model::ALL {
-        let text = read(&format!("{}.json", model.name().to_uppercase()));
+        let text = read(&format!("{}.json", model.to_string().to_uppercase()));
         let theirs: Value = serde_json::from_str(&text).unwrap();
         assert_eq!(theirs["num_clusters"], json!(model.clusters()));
 

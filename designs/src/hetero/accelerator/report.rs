@@ -98,10 +98,6 @@ pub fn figure(kernel: &str, executions: &[Execution]) -> Figure {
             add("copy", "moving data", profile.moving_in + profile.computing, profile.moving_out);
         }
     }
-    let panel = Panel {
-        x_label: "simulated time (ms)".to_owned(),
-        y_label: String::new(),
-        content: Content::Timeline(spans),
-    };
+    let panel = Panel::new("simulated time (ms)", "", Content::Timeline(spans));
     Figure { title: format!("{kernel}, at assumed clock rates"), panels: vec![panel] }
 }

@@ -2,7 +2,6 @@
 
 use cyclane_accel::flags::{DramFlags, within};
 use cyclane_accel::prelude::*;
-use cyclane_testbench::axi::DramSettings;
 use ndarray::ArrayD;
 
 use crate::matvec::driver::{Cycles, Driver};

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use cyclane_accel::Sweep;
-use cyclane_accel::files::{Destination, Pending};
-use cyclane_accel::plot::{Content, Encoding, Figure, Mark, Panel, Series};
+use cyclane_accel::files::Destination;
+use cyclane_accel::plot::{Content, Figure, Mark, Panel, PlotFile, Series};
 use cyclane_accel::prelude::*;
 use cyclane_accel::report::{Report, count};
 
@@ -68,9 +68,7 @@ impl Sweep for Flags {
     const ABOUT: &str = "Blocks and cells a block, beside the published designs";
 
     fn execute(&self) -> Result<Report> {
-        let encoding = self.plot.as_deref().map(Encoding::of).transpose().context("--plot")?;
-        let plot_file =
-            self.plot.as_deref().map(|path| Pending::create("--plot", path)).transpose()?;
+        let plot_file = self.plot.as_deref().map(PlotFile::create).transpose()?;
         let (workload, systems) = self.data.workload(|size| self.systems(size))?;
         let expected = reference(&workload, systems[0].1.block.arithmetic);
         let heading = format!(
@@ -122,10 +120,7 @@ impl Sweep for Flags {
                 "{blocks:>6} {cells:>6} {design:>24} {gflops:>8.2} {milliseconds:>23.1}\n"
             );
         }
-        if let Some((pending, encoding)) = plot_file.zip(encoding) {
-            let picture = self.figure(&workload, &points).render(encoding).context("--plot")?;
-            pending.fill(|out| Ok(out.write_all(&picture)?))?;
-        }
+        plot_file.map_or(Ok(()), |file| file.draw(&self.figure(&workload, &points)))?;
         Ok(report)
     }
 }

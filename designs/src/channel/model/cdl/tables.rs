@@ -2,7 +2,6 @@
 
 /// One CDL model.
 pub struct CdlTable {
-    pub name: &'static str,
     /// The RMS spread of the rays within a cluster.
     pub spreads: Angles,
     /// How much stronger a field arrives in its own polarisation than in the other, in dB.
@@ -44,7 +43,6 @@ pub const RAY_OFFSETS: [f64; 20] = [
 
 #[rustfmt::skip]
 pub const CDL_A: CdlTable = CdlTable {
-    name: "cdl-a",
     spreads: Angles { aod: 5.0, aoa: 11.0, zod: 3.0, zoa: 3.0 },
     cross_polarisation: 10.0,
     line_of_sight: None,
@@ -78,7 +76,6 @@ pub const CDL_A: CdlTable = CdlTable {
 
 #[rustfmt::skip]
 pub const CDL_B: CdlTable = CdlTable {
-    name: "cdl-b",
     spreads: Angles { aod: 10.0, aoa: 22.0, zod: 3.0, zoa: 7.0 },
     cross_polarisation: 8.0,
     line_of_sight: None,
@@ -113,7 +110,6 @@ pub const CDL_B: CdlTable = CdlTable {
 #[rustfmt::skip]
 #[allow(clippy::approx_constant, reason = "the delay 0.6366 is not 2/π")]
 pub const CDL_C: CdlTable = CdlTable {
-    name: "cdl-c",
     spreads: Angles { aod: 2.0, aoa: 15.0, zod: 3.0, zoa: 7.0 },
     cross_polarisation: 7.0,
     line_of_sight: None,
@@ -148,7 +144,6 @@ pub const CDL_C: CdlTable = CdlTable {
 
 #[rustfmt::skip]
 pub const CDL_D: CdlTable = CdlTable {
-    name: "cdl-d",
     spreads: Angles { aod: 5.0, aoa: 8.0, zod: 3.0, zoa: 3.0 },
     cross_polarisation: 11.0,
     line_of_sight: Some(-0.2),
@@ -172,7 +167,6 @@ pub const CDL_D: CdlTable = CdlTable {
 
 #[rustfmt::skip]
 pub const CDL_E: CdlTable = CdlTable {
-    name: "cdl-e",
     spreads: Angles { aod: 5.0, aoa: 11.0, zod: 3.0, zoa: 7.0 },
     cross_polarisation: 8.0,
     line_of_sight: Some(-0.03),

@@ -2,7 +2,6 @@
 
 /// One TDL model.
 pub struct TdlTable {
-    pub name: &'static str,
     /// The power of the direct ray, in dB. It has the first tap's delay.
     pub line_of_sight: Option<f64>,
     /// The delay of each tap, as a multiple of the delay spread, and its fading power in dB.
@@ -11,7 +10,6 @@ pub struct TdlTable {
 
 #[rustfmt::skip]
 pub const TDL_A: TdlTable = TdlTable {
-    name: "tdl-a",
     line_of_sight: None,
     taps: &[
         ( 0.0000,  -13.4), ( 0.3819,    0.0), ( 0.4025,   -2.2), ( 0.5868,   -4.0),
@@ -25,7 +23,6 @@ pub const TDL_A: TdlTable = TdlTable {
 
 #[rustfmt::skip]
 pub const TDL_B: TdlTable = TdlTable {
-    name: "tdl-b",
     line_of_sight: None,
     taps: &[
         ( 0.0000,    0.0), ( 0.1072,   -2.2), ( 0.2155,   -4.0), ( 0.2095,   -3.2),
@@ -40,7 +37,6 @@ pub const TDL_B: TdlTable = TdlTable {
 #[rustfmt::skip]
 #[allow(clippy::approx_constant, reason = "the delay 0.6366 is not 2/π")]
 pub const TDL_C: TdlTable = TdlTable {
-    name: "tdl-c",
     line_of_sight: None,
     taps: &[
         ( 0.0000,   -4.4), ( 0.2099,   -1.2), ( 0.2219,   -3.5), ( 0.2329,   -5.2),
@@ -54,7 +50,6 @@ pub const TDL_C: TdlTable = TdlTable {
 
 #[rustfmt::skip]
 pub const TDL_D: TdlTable = TdlTable {
-    name: "tdl-d",
     line_of_sight: Some(-0.2),
     taps: &[
         ( 0.0000,  -13.5), ( 0.0350,  -18.8), ( 0.6120,  -21.0), ( 1.3630,  -22.8),
@@ -66,7 +61,6 @@ pub const TDL_D: TdlTable = TdlTable {
 
 #[rustfmt::skip]
 pub const TDL_E: TdlTable = TdlTable {
-    name: "tdl-e",
     line_of_sight: Some(-0.03),
     taps: &[
         ( 0.0000, -22.03), ( 0.5133,  -15.8), ( 0.5440,  -18.1), ( 0.5630,  -19.8),
