@@ -27,12 +27,13 @@ pub struct Host<'a> {
     pub sim: &'a mut Simulator,
     /// Only this may make the main clock rise.
     pub step: Step<'a>,
-    /// When the run is saved and what it resumes, with a flag that is set once the design asks for that.
-    pub(crate) checkpoints: Option<(&'a mut Checkpoints, &'a Cell<bool>)>,
     /// The simulators of the other shares.
     pub threads: Vec<Simulator>,
     /// For the progress bar. Clone it before a board takes the host.
     pub progress: Progress,
+    pub(crate) checkpoints: Option<&'a mut Checkpoints>,
+    /// Set once the design has asked for them.
+    pub(crate) uses_checkpoints: Rc<Cell<bool>>,
 }
 
 /// The share of a job that is done. All clones stand for the same one.
@@ -49,7 +50,13 @@ impl Progress {
 impl<'a> Host<'a> {
     /// A host of one simulator, without checkpoints.
     pub fn new(sim: &'a mut Simulator, step: Step<'a>) -> Self {
-        Self { sim, step, checkpoints: None, threads: Vec::new(), progress: Progress::default() }
+        let (threads, progress, checkpoints, uses_checkpoints) = Default::default();
+        Self { sim, step, threads, progress, checkpoints, uses_checkpoints }
+    }
+
+    /// Says when the run is saved, and what it resumes.
+    pub fn with_checkpoints(self, checkpoints: &'a mut Checkpoints) -> Self {
+        Self { checkpoints: Some(checkpoints), ..self }
     }
 
     /// Lends the simulator, for one of several runs in a row. These have no checkpoints.
@@ -65,18 +72,17 @@ impl<'a> Host<'a> {
         stimulus: &impl Serialize,
         state: &mut S,
     ) -> Result<(), Error> {
-        let Some((own, is_used)) = &mut self.checkpoints else { return Ok(()) };
-        is_used.set(true);
+        self.uses_checkpoints.set(true);
         let is_due = self.sim.cycles().is_multiple_of(CYCLES_BETWEEN_CHECKPOINTS);
-        if is_due { own.serve_with(self.sim, stimulus, state) } else { Ok(()) }
+        let own = self.checkpoints.as_mut().filter(|_| is_due);
+        own.map_or(Ok(()), |own| own.serve_with(self.sim, stimulus, state))
     }
 
     /// The same for a driver whose pins follow from its `settings` and the cycle alone. It calls this in
     /// its first cycle, and then as often as it likes.
     pub fn checkpoint_without_state(&mut self, settings: &str) -> Result<(), Error> {
-        let Some((own, is_used)) = &mut self.checkpoints else { return Ok(()) };
-        is_used.set(true);
-        own.serve(self.sim, settings)
+        self.uses_checkpoints.set(true);
+        self.checkpoints.as_mut().map_or(Ok(()), |own| own.serve(self.sim, settings))
     }
 }
 
@@ -92,9 +98,8 @@ impl Stepper for Host<'_> {
     }
 
     fn checkpoints(&mut self) -> Option<&mut Checkpoints> {
-        let (own, is_used) = self.checkpoints.as_mut()?;
-        is_used.set(true);
-        Some(own)
+        self.uses_checkpoints.set(true);
+        self.checkpoints.as_deref_mut()
     }
 }
 
@@ -105,18 +110,18 @@ pub(crate) fn plain_step(sim: &mut Simulator, _progress: f64) -> Result<()> {
 }
 
 /// Lets `drive` run at most `cycles` cycles of `sim`, and shows each to `watch` before its edge.
-pub(crate) fn run_at_most(
+pub(crate) fn run_at_most<T>(
     sim: &mut Simulator,
     cycles: u64,
     mut watch: impl FnMut(&mut Simulator),
-    drive: impl FnOnce(Host<'_>) -> Result<()>,
+    drive: impl FnOnce(Host<'_>) -> Result<T>,
 ) -> Result<()> {
     let outcome = drive(Host::new(sim, &mut |sim, progress| {
         ensure!(sim.cycles() < cycles, "the cycles are used up");
         watch(sim);
         plain_step(sim, progress)
     }));
-    if sim.cycles() < cycles { outcome } else { Ok(()) }
+    if sim.cycles() < cycles { outcome.map(drop) } else { Ok(()) }
 }
 
 /// Fails if an assertion of the design has.

@@ -11,7 +11,7 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use crate::accelerator::{Accelerator, top_name};
-use crate::host::{Host, run_at_most};
+use crate::host::run_at_most;
 use crate::report::{self, Report, count, table};
 
 /// The flags that speed Verilator up on every design.
@@ -50,8 +50,8 @@ pub fn bench<A: Accelerator>(flags: &Flags, design: &A::Flags) -> Result<Report>
     let netlist = job.netlist(&top_name(A::NAME))?;
     let mut sim = Simulator::new(&netlist, uncached)?;
     let our_build = started.elapsed().as_secs_f64();
-    let (mut stimulus, drive) = (Stimulus::new(&sim)?, |host: Host| job.simulate(host).map(drop));
-    run_at_most(&mut sim, flags.cycles, |sim| stimulus.record(sim), drive)?;
+    let mut stimulus = Stimulus::new(&sim)?;
+    run_at_most(&mut sim, flags.cycles, |sim| stimulus.record(sim), |host| job.simulate(host))?;
     bar.inc(1);
 
     bar.set_message("building Verilator");

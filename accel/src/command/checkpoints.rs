@@ -1,6 +1,5 @@
 //! The flags with which `run` saves and resumes.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -133,16 +132,8 @@ fn check_job<A: Accelerator>(job: &A, checkpoint: &Checkpoint) -> Result<()> {
     let mut sim = Simulator::new(&job.netlist(&top_name(A::NAME))?, Engine::Interpreted)?;
     let mut trial = Checkpoints::default();
     trial.rerun(checkpoint.clone())?;
-    let is_used = Cell::default();
-    let _ = run_at_most(
-        &mut sim,
-        SET_UP_CYCLES,
-        |_| (),
-        |host| {
-            let checkpoints = Some((&mut trial, &is_used));
-            job.simulate(Host { checkpoints, ..Host::new(host.sim, host.step) }).map(drop)
-        },
-    );
+    let drive = |mut host: Host| job.simulate(host.reborrow().with_checkpoints(&mut trial));
+    let _ = run_at_most(&mut sim, SET_UP_CYCLES, |_| (), drive);
     trial.cause().map_or(Ok(()), |cause| Err(cause.into()))
 }
 

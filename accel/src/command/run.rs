@@ -1,6 +1,7 @@
 //! The command `run`.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -73,30 +74,27 @@ pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches)
     let build_seconds = started.elapsed().as_secs_f64();
 
     let (started, bar) = (Instant::now(), report::progress(PROGRESS_STEPS));
-    let has_checkpoints = Cell::new(false);
+    let is_saved = Rc::new(Cell::new(false));
     let step = &mut |sim: &mut Simulator, progress: f64| {
         sim.step();
         if sim.cycles().is_multiple_of(CYCLES_BETWEEN_UPDATES) {
-            flags.checkpoints.check_support(has_checkpoints.get())?;
+            flags.checkpoints.check_support(is_saved.get())?;
             // A design that has checkpoints stops at the next one.
-            ensure!(
-                has_checkpoints.get() || !signals::is_stopped(),
-                "a signal has stopped the run"
-            );
+            ensure!(is_saved.get() || !signals::is_stopped(), "a signal has stopped the run");
             bar.set_position((progress * PROGRESS_STEPS as f64) as u64);
             bar.set_message(format!("cycle {}", count(sim.cycles() as f64)));
         }
         Ok(())
     };
     let (output, cause, run_seconds, traced) = signals::defer(|| {
-        let own = Some((&mut checkpoints, &has_checkpoints));
-        let output = job.simulate(Host { checkpoints: own, threads, ..Host::new(&mut sim, step) });
-        let support = flags.checkpoints.check_support(has_checkpoints.get());
+        let host = Host::new(&mut sim, step).with_checkpoints(&mut checkpoints);
+        let output = job.simulate(Host { threads, uses_checkpoints: is_saved.clone(), ..host });
+        let support = flags.checkpoints.check_support(is_saved.get());
         let output = output.and_then(|output| support.map(|()| output));
         let run_seconds = started.elapsed().as_secs_f64();
         bar.finish_and_clear();
         // When the hardware fails, its trace is wanted most. But a refusal leaves an earlier one.
-        let cause = checkpoints.cause().filter(|_| has_checkpoints.get());
+        let cause = checkpoints.cause().filter(|_| is_saved.get());
         let is_refused = matches!(cause, Some(CheckpointError::OtherJob(_)))
             || output.is_err() && sim.cycles() == 0 && cause.is_none();
         let traced =

@@ -20,7 +20,7 @@ fn run(
         sim.step();
         Ok(())
     };
-    let host = Host { checkpoints: Some(checkpoints), ..Host::new(&mut sim, step) };
+    let host = Host::new(&mut sim, step).with_checkpoints(checkpoints);
     let mut rig = Rig::new(host, &case.plan, conditions)?;
     rig.start(&case.parameters)?;
     let loaded = rig.board.cycles();
