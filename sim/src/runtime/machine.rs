@@ -173,9 +173,15 @@ impl Machine {
     #[inline]
     pub fn settle(&mut self) {
         if self.settled != self.version {
-            self.run(Phase::Settle);
-            self.settled = self.version;
+            self.settle_anew();
         }
+    }
+
+    /// Out of line, so that each read of a pin inlines no more than the test above.
+    #[inline(never)]
+    fn settle_anew(&mut self) {
+        self.run(Phase::Settle);
+        self.settled = self.version;
     }
 
     /// The present limbs of the top's outputs.

@@ -1,7 +1,7 @@
 //! The job of the first board: it reads the image, and deals it to all boards.
 
 use cyclane_hdl::Beat;
-use cyclane_hdl::axi::Widths;
+use cyclane_hdl::axi::{ReadPort, Widths};
 use cyclane_hdl::prelude::*;
 use cyclane_ip::StreamExt;
 use cyclane_ip::axi::{Bursts, Command, read_master};
@@ -47,24 +47,11 @@ impl Weights {
         let command = Command { address, beats: unsigned(32).literal(plan.words()) };
         let asks = job.is_running & !has_asked & may_begin & is_delivered;
         let commands = Stream::new(asks, command);
-        let widths = Widths { address: address.width(), ..Widths::new(WORD_BITS) };
-        let (bus, words) = job.core.run(|| read_master(Bursts::new(widths), commands));
+        let Loader { bus, own, remote, arrives, ends, is_foreign, is_empty } =
+            loader(plan, job.core, commands, has_asked & job.is_running);
         output("m_axi", job.fence(bus));
-        let (word, arrives) = (words.data, words.fire());
         when(commands.fire(), || has_asked.set(true));
-        when(arrives & word.last, || has_read_all.set(true));
-
-        // Each board's part is one packet.
-        let lengths = plan.boards.iter().map(|board| board.words - 1);
-        let ends_part = Wire::new(bit());
-        let (board, _) = job.core.run(|| counter(number(links.len()), arrives & *ends_part));
-        let (index, is_last) = job.core.run(|| counter(look_up(board, lengths), arrives));
-        ends_part.set(is_last);
-        let beats = words.map(|word| Beat { data: word.data, keep: true.into(), last: is_last });
-        let (beats, is_empty) = whole_packets(has_asked & job.is_running, board, beats);
-        let mut remote = beats.map(|(_, beat)| beat).route(plan.boards.len(), |_| beats.data.0);
-        let own = remote.remove(0);
-        own.ready.set(true);
+        when(ends, || has_read_all.set(true));
 
         // A remote board answers each packet with a receipt.
         let is_awaited = remote.iter().zip(links).map(|(part, link)| {
@@ -74,8 +61,6 @@ impl Weights {
         });
         is_delivered.set(is_awaited.fold(is_empty, |all, is_awaited| all & !is_awaited));
 
-        let is_signature = arrives & board.eq(0) & index.eq(HEADER_WORDS - 1);
-        let is_foreign = is_signature & word.data.ne(plan.signature());
         job.fail_when(is_foreign, number(LoadFault::ForeignImage as usize));
         for link in links {
             job.fail_when(
@@ -87,8 +72,46 @@ impl Weights {
         job.finish_when(has_read_all & is_delivered);
         let are_valid = Reg::new(bit());
         are_valid.set(job.succeeds | are_valid & !commands.fire());
-        Self { own: Some(Load::of(own, plan.boards[0].words)), remote, are_valid: *are_valid }
+        Self { own: Some(own), remote, are_valid: *are_valid }
     }
+}
+
+#[derive(Bundle, Clone)]
+struct Loader {
+    bus: ReadPort,
+    /// The first board's part, and those of the others.
+    own: Load,
+    remote: Vec<Stream<Beat>>,
+    /// A word arrives, the last does, and a signature for other hardware does.
+    arrives: Signal,
+    ends: Signal,
+    is_foreign: Signal,
+    /// Whether it has nothing left to send.
+    is_empty: Signal,
+}
+
+/// Reads the image that a command names, in the job's `core`, and sends each board's part as one packet.
+#[module(name = "mlp_loader")]
+fn loader(plan: &Plan, core: Domain, commands: Stream<Command>, is_reading: Signal) -> Loader {
+    let widths = Widths { address: commands.data.address.width(), ..Widths::new(WORD_BITS) };
+    let (bus, words) = core.run(|| read_master(Bursts::new(widths), commands));
+    let (word, arrives) = (words.data, words.fire());
+
+    let lengths = plan.boards.iter().map(|board| board.words - 1);
+    let ends_part = Wire::new(bit());
+    let (board, _) = core.run(|| counter(number(plan.boards.len() - 1), arrives & *ends_part));
+    let (index, is_last) = core.run(|| counter(look_up(board, lengths), arrives));
+    ends_part.set(is_last);
+    let beats = words.map(|word| Beat { data: word.data, keep: true.into(), last: is_last });
+    let (beats, is_empty) = whole_packets(is_reading, board, beats);
+    let mut remote = beats.map(|(_, beat)| beat).route(plan.boards.len(), |_| beats.data.0);
+    let own = remote.remove(0);
+    own.ready.set(true);
+
+    let is_signature = arrives & board.eq(0) & index.eq(HEADER_WORDS - 1);
+    let is_foreign = is_signature & word.data.ne(plan.signature());
+    let own = Load::of(own, plan.boards[0].words);
+    Loader { bus, own, remote, arrives, ends: arrives & word.last, is_foreign, is_empty }
 }
 
 /// A register for `beats` and their `board`. Once the job no longer `is_reading`, it drops all further
