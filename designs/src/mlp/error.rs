@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use cyclane_accel::OutOfRange;
 use cyclane_accel::data::npy;
-use cyclane_accel::data::table::TableError;
 use cyclane_accel::job::Failure;
 
 pub(super) const MIB: f64 = (1 << 20) as f64;
@@ -21,8 +20,6 @@ pub enum Error {
     Io(#[from] std::io::Error),
     #[error(transparent)]
     Array(#[from] npy::Error),
-    #[error(transparent)]
-    Table(#[from] TableError),
     /// A file is damaged, or holds something else than is needed.
     #[error("{0}")]
     Content(String),
@@ -89,19 +86,15 @@ impl From<cyclane_testbench::Error> for Error {
 }
 
 impl Error {
-    pub(super) fn in_file(self, path: &Path) -> Self {
-        match self {
-            Self::Array(_) => self,
-            _ => Self::InFile { path: path.to_owned(), cause: Box::new(self) },
+    /// What a reader has found wrong with the file at `path`. A mere message becomes
+    /// [`Content`](Self::Content), after the places that its contexts name.
+    pub(super) fn in_file(error: anyhow::Error, path: &Path) -> Self {
+        let cause = error.downcast().unwrap_or_else(|error| {
+            Self::Content(Vec::from_iter(error.chain().map(ToString::to_string)).join(", "))
+        });
+        match cause {
+            Self::Array(_) => cause,
+            _ => Self::InFile { path: path.to_owned(), cause: Box::new(cause) },
         }
     }
 }
-
-/// Returns an [`Error::Content`] with this message.
-macro_rules! reject {
-    ($($message:tt)*) => {
-        return Err($crate::mlp::Error::Content(format!($($message)*)))
-    };
-}
-
-pub(super) use reject;

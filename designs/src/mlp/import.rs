@@ -7,12 +7,12 @@ mod state_dict;
 
 use std::path::Path;
 
+use anyhow::{Result, bail, ensure};
 use cyclane_accel::data;
 
 pub use self::rows::read_rows;
 pub use self::state_dict::{Architecture, BatchNorm};
 use self::state_dict::{npz, safetensors};
-use super::error::reject;
 use super::{Activation, Error, MAX_BOARDS, MAX_MEMORY, Model};
 
 /// The most numbers in a model's file: as many as the most boards could hold.
@@ -37,12 +37,12 @@ impl Model {
             "onnx" if *architecture == Architecture::default() => {
                 onnx::read(&contents(path)?, path)
             }
-            "onnx" => reject!("an ONNX model has activations of its own; give none"),
+            "onnx" => bail!("an ONNX model has activations of its own; give none"),
             "safetensors" => state_dict::read(safetensors(&contents(path)?)?, architecture),
             "npz" => state_dict::read(npz(&contents(path)?)?, architecture),
-            _ => reject!("a model's name ends in .npz, .onnx or .safetensors; export it as one"),
+            _ => bail!("a model's name ends in .npz, .onnx or .safetensors; export it as one"),
         };
-        read().map_err(|error| error.in_file(path))
+        read().map_err(|error| Error::in_file(error, path))
     }
 }
 
@@ -51,16 +51,17 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-fn contents(path: &Path) -> Result<Vec<u8>, Error> {
-    let bytes = data::read_file(path, MAX_FILE_BYTES)?;
-    if bytes.is_empty() { reject!("the file is empty") } else { Ok(bytes) }
+fn contents(path: &Path) -> Result<Vec<u8>> {
+    let bytes = data::read_file(path, MAX_FILE_BYTES).map_err(Error::Io)?;
+    ensure!(!bytes.is_empty(), "the file is empty");
+    Ok(bytes)
 }
 
 /// Adds `count` to the `total` of a model's numbers, so that a small file cannot ask for much memory.
-fn reserve(total: &mut usize, count: usize) -> Result<(), Error> {
+fn reserve(total: &mut usize, count: usize) -> Result<()> {
     *total = total.saturating_add(count);
     if *total > MAX_PARAMETERS {
-        reject!("the network is too large for any memory: it has over {MAX_PARAMETERS} numbers");
+        bail!("the network is too large for any memory: it has over {MAX_PARAMETERS} numbers");
     }
     Ok(())
 }

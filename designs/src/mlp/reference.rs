@@ -89,8 +89,9 @@ fn in_fixed(plan: &Plan, layers: &[FixedLayer], row: &[f32], counts: &mut Expect
 
 fn in_float(plan: &Plan, layers: &[Layer], row: Vec<f32>) -> Vec<f64> {
     let ways = float::Settings::default().partial_sums(float::Format::F32);
-    let arithmetic = Arithmetic { flush_to_zero: plan.settings().flush_to_zero };
-    let add = |a, b| arithmetic.apply(a, b, |a, b| a + b);
+    let flush_to_zero = plan.settings().flush_to_zero;
+    let add = |a, b| rounded(flush_to_zero, a, b, |a, b| a + b);
+    let multiply = |a, b| rounded(flush_to_zero, a, b, |a, b| a * b);
 
     let mut values = vec![row];
     values.resize(layers.len() + 1, Vec::new());
@@ -101,7 +102,7 @@ fn in_float(plan: &Plan, layers: &[Layer], row: Vec<f32>) -> Vec<f64> {
             let neuron = |neuron: usize| {
                 // Lanes past the last input multiply zeros.
                 let product = |input| match inputs.get(input) {
-                    Some(&value) => arithmetic.apply(weights[[neuron, input]], value, |a, b| a * b),
+                    Some(&value) => multiply(weights[[neuron, input]], value),
                     None => 0.0,
                 };
                 let step = |first| tree((first..first + engine.terms).map(product), add);
@@ -121,21 +122,14 @@ fn in_float(plan: &Plan, layers: &[Layer], row: Vec<f32>) -> Vec<f64> {
     values[layers.len()].iter().map(|&output| output.into()).collect()
 }
 
-#[derive(Clone, Copy)]
-struct Arithmetic {
-    flush_to_zero: bool,
-}
-
-impl Arithmetic {
-    /// A sum or a product. Rounding it to 53 bits first does not change how it rounds to 24.
-    fn apply(self, a: f32, b: f32, operation: impl Fn(f64, f64) -> f64) -> f32 {
-        /// Lifts a result out of the subnormals, so that it is rounded to its full precision.
-        const LIFT: f32 = (1u64 << 63) as f32;
-        let flushed = |number: f32, is_tiny: bool| {
-            if self.flush_to_zero && is_tiny { 0f32.copysign(number) } else { number }
-        };
-        let [a, b] = [a, b].map(|operand| flushed(operand, operand.is_subnormal()).into());
-        let result = operation(a, b);
-        flushed(result as f32, ((result * f64::from(LIFT)) as f32).abs() < f32::MIN_POSITIVE * LIFT)
-    }
+/// A sum or a product. Rounding it to 53 bits first does not change how it rounds to 24.
+fn rounded(flush_to_zero: bool, a: f32, b: f32, operation: impl Fn(f64, f64) -> f64) -> f32 {
+    /// Lifts a result out of the subnormals, so that it is rounded to its full precision.
+    const LIFT: f32 = (1u64 << 63) as f32;
+    let flushed = |number: f32, is_tiny: bool| {
+        if flush_to_zero && is_tiny { 0f32.copysign(number) } else { number }
+    };
+    let [a, b] = [a, b].map(|operand| flushed(operand, operand.is_subnormal()).into());
+    let result = operation(a, b);
+    flushed(result as f32, ((result * f64::from(LIFT)) as f32).abs() < f32::MIN_POSITIVE * LIFT)
 }

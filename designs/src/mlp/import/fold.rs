@@ -1,10 +1,10 @@
 //! Folds a model's scalings, such as batch normalisation, into its dense layers. All of it is done
 //! in f64, so that a bias which cancels a large offset keeps its small remainder.
 
+use anyhow::{Context, Result, bail};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, array};
 
 use super::reserve;
-use crate::mlp::error::reject;
 use crate::mlp::network::{Dense, check_width};
 use crate::mlp::{Activation, Error, Model, Network};
 
@@ -41,9 +41,9 @@ impl Affine {
     }
 
     /// This, followed by a product.
-    pub fn times(&self, factors: ArrayView1<f64>) -> Result<Self, Error> {
+    pub fn times(&self, factors: ArrayView1<f64>) -> Result<Self> {
         if let Some(column) = factors.iter().position(|factor| !factor.is_finite()) {
-            reject!(
+            bail!(
                 "column {column} is scaled by {}; a divisor is 0, or a variance is negative",
                 factors[column]
             );
@@ -62,7 +62,7 @@ impl Affine {
         &self,
         [gains, biases, means, variances]: &[Array1<f64>; 4],
         epsilon: f64,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let factors = gains / &(variances + epsilon).sqrt();
         Ok(self.plus((-means).view()).times(factors.view())?.plus(biases.view()))
     }
@@ -77,7 +77,7 @@ impl Affine {
         (0..self.sources.as_ref().map_or(width, Vec::len)).map(column).collect()
     }
 
-    pub fn of(columns: &[Column]) -> Result<Self, Error> {
+    pub fn of(columns: &[Column]) -> Result<Self> {
         check_width(columns.len())?;
         Ok(Self {
             sources: Some(columns.iter().map(|column| column.source).collect()),
@@ -112,19 +112,17 @@ impl Stack {
         pending.sources.as_ref().map(Vec::len).or(self.width).or((implied > 1).then_some(implied))
     }
 
-    pub fn columns(&self, pending: &Affine) -> Result<Vec<Column>, Error> {
-        match self.width {
-            Some(width) => Ok(pending.columns(width)),
-            None => reject!("the number of inputs is not known; export the model with their shape"),
-        }
+    pub fn columns(&self, pending: &Affine) -> Result<Vec<Column>> {
+        let unknown = "the number of inputs is not known; export the model with their shape";
+        Ok(pending.columns(self.width.context(unknown)?))
     }
 
     /// Adds a linear layer, with `weights` of neurons × inputs.
-    pub fn multiply(&mut self, pending: &Affine, weights: ArrayView2<f64>) -> Result<(), Error> {
+    pub fn multiply(&mut self, pending: &Affine, weights: ArrayView2<f64>) -> Result<()> {
         let (neurons, takes) = weights.dim();
         check_width(neurons).and(check_width(takes))?;
         if let Some(given) = self.width(pending).filter(|&given| given != takes) {
-            return Err(Error::Chain { layer: self.layers.len() + 1, takes, given });
+            bail!(Error::Chain { layer: self.layers.len() + 1, takes, given });
         }
         self.width.get_or_insert(takes);
         let columns = if self.ends_in_sums() {
@@ -141,17 +139,17 @@ impl Stack {
         Ok(())
     }
 
-    pub fn activate(&mut self, pending: &Affine, activation: Activation) -> Result<(), Error> {
+    pub fn activate(&mut self, pending: &Affine, activation: Activation) -> Result<()> {
         self.sums(pending)?.activation = activation;
         Ok(())
     }
 
     /// Makes `pending` part of the layers.
-    pub fn settle(&mut self, pending: &Affine) -> Result<(), Error> {
+    pub fn settle(&mut self, pending: &Affine) -> Result<()> {
         if pending.is_identity() { Ok(()) } else { self.sums(pending).map(drop) }
     }
 
-    pub fn finish(self) -> Result<Model, Error> {
+    pub fn finish(self) -> Result<Model> {
         let network = Network::rounded(&self.layers)?;
         let mut model = Model { layers: self.layers, ..network.into() };
         self.origin.into_iter().for_each(|(input, value)| model.origin[input] = value);
@@ -164,7 +162,7 @@ impl Stack {
 
     /// A last, linear layer that gives the values after `pending`. A scaling cannot move back
     /// through an activation, so there it becomes a layer of its own.
-    fn sums(&mut self, pending: &Affine) -> Result<&mut Dense, Error> {
+    fn sums(&mut self, pending: &Affine) -> Result<&mut Dense> {
         let columns = self.columns(pending)?;
         let Some(last) = self.layers.pop_if(|last| last.activation == Activation::Linear) else {
             let layer = self.push(columns.len(), &columns)?;
@@ -185,7 +183,7 @@ impl Stack {
     }
 
     /// Adds a linear layer of zeros, into which `columns` are about to be folded.
-    fn push(&mut self, neurons: usize, columns: &[Column]) -> Result<&mut Dense, Error> {
+    fn push(&mut self, neurons: usize, columns: &[Column]) -> Result<&mut Dense> {
         let inputs = self.width.replace(neurons).expect("the columns were counted");
         reserve(&mut self.weights, neurons.saturating_mul(inputs))?;
         if self.layers.is_empty() {

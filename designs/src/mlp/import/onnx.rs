@@ -9,11 +9,11 @@ mod proto;
 use std::collections::HashMap;
 use std::path::Path;
 
+use anyhow::{Context, Result, bail};
 use ndarray::{arr0, aview1};
 use prost::Message;
 
 use super::reserve;
-use crate::mlp::error::reject;
 use crate::mlp::{Error, Model};
 use chain::{Chain, Rows};
 use constant::{Constant, Store};
@@ -32,15 +32,14 @@ enum Value {
     Sizes,
 }
 
-pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Model, Error> {
+pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Model> {
     // The operator sets follow the graph, so a file that is cut between two fields lacks them.
     let model = ModelProto::decode(bytes).ok().filter(|model| !model.operator_sets.is_empty());
-    let Some(graph) = model.and_then(|model| model.graph) else {
-        reject!("the file is cut off or damaged, or is no ONNX model; export or copy it again");
-    };
+    let damaged = "the file is cut off or damaged, or is no ONNX model; export or copy it again";
+    let graph = model.and_then(|model| model.graph).context(damaged)?;
     // An operator that is not supported explains more than the faults that follow from it.
     if let Some(node) = graph.nodes.iter().find(|node| !is_known(node)) {
-        return Err(Error::Operator { operator: node.operator.clone() });
+        bail!(Error::Operator { operator: node.operator.clone() });
     }
 
     let (mut store, mut values) = (Store::new(path), HashMap::new());
@@ -52,15 +51,15 @@ pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Model, Error> {
     let (mut chain, rows) = Chain::new(&inputs)?;
     values.extend(inputs.iter().zip(rows).map(|(port, rows)| (&*port.name, Value::Rows(rows))));
 
-    let find = |values: &HashMap<&str, Value>, name: &String| match values.get(name.as_str()) {
-        Some(value) => Ok(value.clone()),
-        None => reject!("nothing gives the value {name:?}; the model is damaged"),
+    let find = |values: &HashMap<&str, Value>, name: &str| {
+        let value = values.get(name).cloned();
+        value.with_context(|| format!("nothing gives the value {name:?}; the model is damaged"))
     };
     for node in &graph.nodes {
         let given = node.inputs.iter().filter(|name| !name.is_empty());
         let operands = given.map(|name| find(&values, name)).collect::<Result<Vec<_>, _>>()?;
         let result = apply(node, &operands, &mut chain, &mut store)
-            .map_err(within(format!("in the {} node {:?}", node.operator, node.name)))?;
+            .with_context(|| format!("in the {} node {:?}", node.operator, node.name))?;
         if let Value::Rows(rows) = &result {
             reserve(&mut store.numbers, chain.width(rows).unwrap_or(1))?;
         }
@@ -70,19 +69,11 @@ pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Model, Error> {
         let place = format!("at the output {:?}", port.name);
         match find(&values, &port.name)? {
             Value::Classes => {}
-            Value::Rows(rows) => chain.conclude(&rows).map_err(within(place))?,
-            _ => reject!("{place}, the value does not depend on the inputs; leave it out"),
+            Value::Rows(rows) => chain.conclude(&rows).context(place)?,
+            _ => bail!("{place}, the value does not depend on the inputs; leave it out"),
         }
     }
     Ok(Model { data_files: store.files, ..chain.finish()? })
-}
-
-/// Puts the `place` of a fault before it.
-fn within(place: String) -> impl FnOnce(Error) -> Error {
-    move |error| match error {
-        Error::Content(fault) => Error::Content(format!("{place}, {fault}")),
-        other => other,
-    }
 }
 
 fn is_known(node: &Node) -> bool {
@@ -99,12 +90,7 @@ fn is_known(node: &Node) -> bool {
 }
 
 /// The value that `node` gives.
-fn apply(
-    node: &Node,
-    operands: &[Value],
-    chain: &mut Chain,
-    store: &mut Store,
-) -> Result<Value, Error> {
+fn apply(node: &Node, operands: &[Value], chain: &mut Chain, store: &mut Store) -> Result<Value> {
     use Constant::Numbers as N;
     use Value::{Classes, Constant as C, Rows as R, Sizes};
 
@@ -136,7 +122,7 @@ fn apply(
             match rest {
                 [] => products,
                 [C(N(biases))] => chain.plus(&products, (biases * beta).view())?,
-                _ => reject!("the biases are no constant"),
+                _ => bail!("the biases are no constant"),
             }
         }
         (name @ ("Sigmoid" | "Tanh" | "Relu"), [R(rows)]) => chain.activate(rows, name.parse()?)?,
@@ -147,7 +133,7 @@ fn apply(
                 match is_given.then(|| limits.next()).flatten() {
                     None => Ok(node.attribute(name).map(|own| f64::from(own.float))),
                     Some(C(N(limit))) if limit.len() == 1 => Ok(limit.first().copied()),
-                    Some(_) => reject!("a limit is no single constant"),
+                    Some(_) => bail!("a limit is no single constant"),
                 }
             };
             chain.clip(rows, limit(1, "min")?, limit(2, "max")?)?
@@ -165,7 +151,7 @@ fn apply(
             chain.times(rows, factors.view())?
         }
         ("Div", [R(rows), C(N(_))]) if !rows.holds_floats() => {
-            reject!("integers are divided, which rounds them; cast them to float first")
+            bail!("integers are divided, which rounds them; cast them to float first")
         }
         ("Div", [R(rows), C(N(divisors))]) => chain.times(rows, divisors.recip().view())?,
         ("Scaler", [R(rows)]) => {
@@ -174,7 +160,7 @@ fn apply(
             chain.times(&centred, list("scale", 1.0).view())?
         }
         ("BatchNormalization", _) if node.integer("training_mode", 0) != 0 => {
-            reject!("the model is in training mode; export it for inference")
+            bail!("the model is in training mode; export it for inference")
         }
         (
             "BatchNormalization",
@@ -234,10 +220,10 @@ fn apply(
             return Ok(Sizes);
         }
 
-        ("Gemm" | "MatMul" | "Add" | "Sub" | "Mul" | "Div" | "BatchNormalization", _) => reject!(
+        ("Gemm" | "MatMul" | "Add" | "Sub" | "Mul" | "Div" | "BatchNormalization", _) => bail!(
             "the operands are not the rows and a constant; the layers must form one plain chain"
         ),
-        (operator, _) => return Err(Error::Operator { operator: operator.to_owned() }),
+        (operator, _) => bail!(Error::Operator { operator: operator.to_owned() }),
     };
     Ok(R(rows))
 }

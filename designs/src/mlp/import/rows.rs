@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use anyhow::bail;
 use cyclane_accel::data::{npy, table};
-use ndarray::{Array2, IxDyn};
+use ndarray::Array2;
 
 use super::{contents, extension};
-use crate::mlp::error::reject;
 use crate::mlp::network::check_rows;
 use crate::mlp::{Error, Model};
 
@@ -28,19 +28,19 @@ impl Model {
 fn read(path: &Path, inputs: usize, names: &[String]) -> Result<Array2<f64>, Error> {
     let read = || {
         let array = match extension(path).as_str() {
-            "npy" => npy::Reader::<IxDyn>::open(path)?.floats()?,
+            "npy" => npy::Reader::open(path).and_then(npy::Reader::floats).map_err(Error::Array)?,
             "csv" | "tsv" | "txt" => table::matrix(&contents(path)?, inputs, names)?.into_dyn(),
-            _ => reject!("the name of a file of inputs ends in .npy or .csv"),
+            _ => bail!("the name of a file of inputs ends in .npy or .csv"),
         };
         let given = match *array.shape() {
-            _ if array.is_empty() => reject!("it has no row of numbers"),
+            _ if array.is_empty() => bail!("it has no row of numbers"),
             // NumPy and pandas write a single row as a column.
             [length, 1] if length == inputs => inputs,
             [length] if inputs > 1 => length,
             ref shape => shape.iter().skip(1).product(),
         };
         let rows = array.to_shape((array.len() / given, given)).expect("each row is whole");
-        check_rows(inputs, rows.view()).map(|()| rows.into_owned())
+        Ok(check_rows(inputs, rows.view()).map(|()| rows.into_owned())?)
     };
-    read().map_err(|error| error.in_file(path))
+    read().map_err(|error| Error::in_file(error, path))
 }

@@ -6,11 +6,11 @@ mod order;
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result, anyhow, bail};
 use cyclane_accel::check_range;
 use ndarray::{Array1, Array2, ArrayD, Ix1, Ix2};
 
 use super::fold::{Affine, Stack};
-use crate::mlp::error::reject;
 use crate::mlp::{Activation, Error, MAX_LAYERS, Model};
 use files::StateDict;
 pub(super) use files::{npz, safetensors};
@@ -65,7 +65,7 @@ enum Kind {
     Norm { parameters: [Array1<f64>; 4], usual_epsilon: f64 },
 }
 
-pub(super) fn read(dict: StateDict, architecture: &Architecture) -> Result<Model, Error> {
+pub(super) fn read(dict: StateDict, architecture: &Architecture) -> Result<Model> {
     let StateDict { tensors, metadata, has_doubles, .. } = dict;
     let modules = modules(tensors)?;
     let layers = modules.iter().filter(|module| module.is_dense()).count();
@@ -76,14 +76,12 @@ pub(super) fn read(dict: StateDict, architecture: &Architecture) -> Result<Model
     let activations = match (&architecture.activations[..], metadata.get("activations")) {
         ([], Some(list)) => list.split(',').map(str::parse).collect::<Result<_, _>>()?,
         ([], None) if layers == 1 => vec![Activation::Linear],
-        ([], None) => return Err(Error::NoActivations),
+        ([], None) => bail!(Error::NoActivations),
         (given, _) => given.to_vec(),
     };
     let mut activations = Activation::for_layers(&activations, layers)?.into_iter();
-    let Ok(epsilon) = metadata.get("epsilon").map(|text| text.trim().parse::<f64>()).transpose()
-    else {
-        reject!("the epsilon in its metadata is no number");
-    };
+    let epsilon = metadata.get("epsilon").map(|text| text.trim().parse::<f64>());
+    let epsilon = epsilon.transpose().ok().context("the epsilon in its metadata is no number")?;
 
     let names = Vec::from_iter(modules.iter().map(|module| format!("{:?}", module.name)));
     let mut assumptions = vec![format!("the layers are in the order {}", names.join(", "))];
@@ -156,39 +154,35 @@ fn place(
 }
 
 /// Groups `tensors` by their names.
-fn modules(tensors: BTreeMap<String, ArrayD<f64>>) -> Result<Vec<Module>, Error> {
+fn modules(tensors: BTreeMap<String, ArrayD<f64>>) -> Result<Vec<Module>> {
     let mut groups = BTreeMap::<String, BTreeMap<&str, _>>::new();
     for (name, tensor) in tensors {
         let split = |role| {
             let rest = name.strip_suffix(":0").unwrap_or(&name).strip_suffix(role)?;
             Some((if rest.is_empty() { rest } else { rest.strip_suffix(['.', '/', '_'])? }, role))
         };
-        let Some((module, role)) = ROLES.into_iter().find_map(split) else {
-            return Err(stray(&name, &tensor));
-        };
+        let (module, role) =
+            ROLES.into_iter().find_map(split).ok_or_else(|| stray(&name, &tensor))?;
         let group = groups.entry(module.to_owned()).or_default();
         if let Some((other, _)) = group.insert(role, (name.clone(), tensor)) {
-            reject!("the tensors {other:?} and {name:?} have one place in the model");
+            bail!("the tensors {other:?} and {name:?} have one place in the model");
         }
     }
     groups.into_iter().map(|(name, tensors)| Module::new(name, tensors)).collect()
 }
 
-fn stray(name: &str, tensor: &ArrayD<f64>) -> Error {
-    Error::Content(format!(
+fn stray(name: &str, tensor: &ArrayD<f64>) -> anyhow::Error {
+    anyhow!(
         "the tensor {name:?} of shape {:?} is no part of a dense layer, which has NAME.weight \
          (neurons × inputs) or NAME.kernel (inputs × neurons), and NAME.bias; nor of a batch \
          normalisation, which has running means and variances",
         tensor.shape()
-    ))
+    )
 }
 
 impl Module {
     /// From `tensors` by their roles, each with its whole name.
-    fn new(
-        name: String,
-        mut tensors: BTreeMap<&str, (String, ArrayD<f64>)>,
-    ) -> Result<Self, Error> {
+    fn new(name: String, mut tensors: BTreeMap<&str, (String, ArrayD<f64>)>) -> Result<Self> {
         let is_keras = tensors.contains_key("kernel") || tensors.contains_key("moving_mean");
         let mut take = |roles: &[&str], rank: usize| {
             let has_rank =
@@ -205,7 +199,7 @@ impl Module {
             let weights = if is_keras { weights.reversed_axes() } else { weights };
             let (neurons, given) = (weights.nrows(), biases.as_ref().map(Array1::len));
             if let Some(given) = given.filter(|&given| given != neurons) {
-                reject!("the layer {name:?} has {neurons} neurons, but {given} biases");
+                bail!("the layer {name:?} has {neurons} neurons, but {given} biases");
             }
             let biases = biases.unwrap_or_else(|| Array1::zeros(1));
             Some(Kind::Dense { weights, biases })
@@ -216,7 +210,7 @@ impl Module {
             let biases = biases.unwrap_or_else(|| Array1::zeros(means.len()));
             let parameters = [gains, biases, means, variances];
             if parameters.iter().any(|own| own.len() != parameters[0].len()) {
-                reject!("the tensors of the batch normalisation {name:?} differ in their lengths");
+                bail!("the tensors of the batch normalisation {name:?} differ in their lengths");
             }
             let usual_epsilon = if is_keras { KERAS_EPSILON } else { PYTORCH_EPSILON };
             Some(Kind::Norm { parameters, usual_epsilon })
@@ -226,7 +220,7 @@ impl Module {
         match (kind, tensors.values().next()) {
             (_, Some((name, tensor))) => Err(stray(name, tensor)),
             (Some(kind), None) => Ok(Self { name, kind }),
-            (None, None) => reject!("the layer {name:?} has biases but no weights"),
+            (None, None) => bail!("the layer {name:?} has biases but no weights"),
         }
     }
 

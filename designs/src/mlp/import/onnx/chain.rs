@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use ndarray::{Array1, ArrayViewD, Axis, Ix2, aview1};
+use anyhow::{Context, Result, bail, ensure};
+use ndarray::{Array1, ArrayViewD, Axis, aview1};
 
 use super::constant::Constant;
 use super::proto::{Port, element};
-use crate::mlp::error::reject;
 use crate::mlp::import::fold::{Affine, Column, Stack};
 use crate::mlp::network::check_width;
-use crate::mlp::{Activation, Error, Model, Postprocess};
+use crate::mlp::{Activation, Model, Postprocess};
 
 /// The data at one point of the graph.
 #[derive(Clone)]
@@ -19,12 +19,7 @@ pub struct Rows {
     /// What has been done to its columns since. The graph may branch over this.
     pending: Rc<Affine>,
     element: i32,
-    layout: Layout,
-}
-
-/// What is known of the shape of the data.
-#[derive(Clone, Default)]
-struct Layout {
+    /// The number of its axes, if that is known.
     rank: Option<usize>,
     /// Whether the last axis is known to hold a whole row.
     is_flat: bool,
@@ -47,7 +42,7 @@ impl Rows {
     }
 
     fn laid_out(&self, rank: Option<usize>, is_flat: bool) -> Self {
-        Self { layout: Layout { rank, is_flat, axes: None }, ..self.clone() }
+        Self { rank, is_flat, axes: None, ..self.clone() }
     }
 
     fn with(&self, pending: Affine) -> Self {
@@ -56,7 +51,7 @@ impl Rows {
 
     /// Whether `axis` runs along a whole row.
     fn is_last(&self, axis: i64) -> bool {
-        self.layout.is_flat && (axis == -1 || axis == self.layout.rank.unwrap_or(2) as i64 - 1)
+        self.is_flat && (axis == -1 || axis == self.rank.unwrap_or(2) as i64 - 1)
     }
 }
 
@@ -74,7 +69,7 @@ pub struct Chain {
 
 impl Chain {
     /// No layers yet, and the rows of each of `inputs`. Several lie side by side in a row.
-    pub fn new(inputs: &[&Port]) -> Result<(Self, Vec<Rows>), Error> {
+    pub fn new(inputs: &[&Port]) -> Result<(Self, Vec<Rows>)> {
         let (mut all, mut total, mut batch) = (Vec::new(), None, 1);
         for input in inputs {
             let tensor = input.kind.as_ref().and_then(|kind| kind.tensor.as_ref());
@@ -95,11 +90,11 @@ impl Chain {
                     pending = Affine::of(&Vec::from_iter((first..end).map(column)))?;
                 }
             } else if inputs.len() > 1 {
-                reject!("the model has several inputs, and {:?} has no fixed size", input.name);
+                bail!("the model has several inputs, and {:?} has no fixed size", input.name);
             }
             let (element, rank) = (tensor.map_or(0, |tensor| tensor.element), dims.map(<[_]>::len));
-            let layout = Layout { rank, is_flat: rank.is_none_or(|rank| rank <= 2), axes };
-            all.push(Rows { changes: 0, pending: pending.into(), element, layout });
+            let is_flat = rank.is_none_or(|rank| rank <= 2);
+            all.push(Rows { changes: 0, pending: pending.into(), element, rank, is_flat, axes });
         }
         let names = inputs.iter().filter(|_| inputs.len() > 1 && total == Some(inputs.len()));
         let chain = Self {
@@ -114,14 +109,14 @@ impl Chain {
         Ok((chain, all))
     }
 
-    pub fn cast(&mut self, rows: &Rows, to: i64) -> Result<Rows, Error> {
+    pub fn cast(&mut self, rows: &Rows, to: i64) -> Result<Rows> {
         match i32::try_from(to) {
             Ok(to) if [element::F32, element::F64, rows.element].contains(&to) => {
                 let is_input = rows.changes == 0 && rows.pending.is_identity();
                 self.takes_doubles &= !(is_input && to == element::F32);
                 Ok(Rows { element: to, ..rows.clone() })
             }
-            _ => reject!("a cast to ONNX's element type {to} would change values"),
+            _ => bail!("a cast to ONNX's element type {to} would change values"),
         }
     }
 
@@ -131,28 +126,21 @@ impl Chain {
     }
 
     /// Begins a layer, with `weights` of neurons × inputs.
-    pub fn multiply(&mut self, rows: &Rows, weights: ArrayViewD<f64>) -> Result<Rows, Error> {
-        let Ok(weights) = weights.into_dimensionality::<Ix2>() else {
-            reject!("the weights are no matrix");
-        };
+    pub fn multiply(&mut self, rows: &Rows, weights: ArrayViewD<f64>) -> Result<Rows> {
+        let weights = weights.into_dimensionality().ok().context("the weights are no matrix")?;
         self.check_open(rows)?;
         self.stack.multiply(&rows.pending, weights)?;
-        Ok(self.change(&rows.laid_out(rows.layout.rank, true)))
+        Ok(self.change(&rows.laid_out(rows.rank, true)))
     }
 
-    pub fn activate(&mut self, rows: &Rows, activation: Activation) -> Result<Rows, Error> {
+    pub fn activate(&mut self, rows: &Rows, activation: Activation) -> Result<Rows> {
         self.check_open(rows)?;
         self.stack.activate(&rows.pending, activation)?;
         Ok(self.change(rows))
     }
 
     /// Each limit is a ReLU of the distance from it. Exporters write no limit as the largest float.
-    pub fn clip(
-        &mut self,
-        rows: &Rows,
-        least: Option<f64>,
-        most: Option<f64>,
-    ) -> Result<Rows, Error> {
+    pub fn clip(&mut self, rows: &Rows, least: Option<f64>, most: Option<f64>) -> Result<Rows> {
         let mut rows = rows.clone();
         for (limit, side) in [(least, 1.0), (most, -1.0)] {
             if let Some(limit) = limit.filter(|limit| limit.abs() < f64::from(f32::MAX)) {
@@ -164,11 +152,11 @@ impl Chain {
         Ok(rows)
     }
 
-    pub fn times(&self, rows: &Rows, factors: ArrayViewD<f64>) -> Result<Rows, Error> {
+    pub fn times(&self, rows: &Rows, factors: ArrayViewD<f64>) -> Result<Rows> {
         Ok(rows.with(rows.pending.times(self.along(rows, factors)?.view())?))
     }
 
-    pub fn plus(&self, rows: &Rows, terms: ArrayViewD<f64>) -> Result<Rows, Error> {
+    pub fn plus(&self, rows: &Rows, terms: ArrayViewD<f64>) -> Result<Rows> {
         Ok(rows.with(rows.pending.plus(self.along(rows, terms)?.view())))
     }
 
@@ -178,14 +166,14 @@ impl Chain {
         rows: &Rows,
         parameters: [ArrayViewD<f64>; 4],
         epsilon: f32,
-    ) -> Result<Rows, Error> {
+    ) -> Result<Rows> {
         let channels = parameters[0].len();
         if parameters.iter().any(|own| own.shape() != [channels]) {
-            reject!("the gains, biases, means and variances differ in their shapes");
+            bail!("the gains, biases, means and variances differ in their shapes");
         }
         let is_whole_row = self.width(rows) == Some(channels);
         let flat = rows.laid_out(Some(2), true);
-        let further = rows.layout.rank.filter(|_| !is_whole_row).unwrap_or(2).saturating_sub(2);
+        let further = rows.rank.filter(|_| !is_whole_row).unwrap_or(2).saturating_sub(2);
         let [gains, biases, means, variances] = parameters.map(|own| {
             let own = (0..further).fold(own, |own, _| own.insert_axis(Axis(1)));
             self.along(if is_whole_row { &flat } else { rows }, own)
@@ -195,27 +183,25 @@ impl Chain {
     }
 
     /// The columns at `places`, which count from the end if they are negative.
-    pub fn pick(&self, rows: &Rows, places: ArrayViewD<f64>, axis: i64) -> Result<Rows, Error> {
+    pub fn pick(&self, rows: &Rows, places: ArrayViewD<f64>, axis: i64) -> Result<Rows> {
         let all = self.columns(rows, axis)?;
         let column = |&place: &f64| {
             let at = if place < 0.0 { place + all.len() as f64 } else { place };
-            match all.get(at as usize) {
-                Some(&column) if at >= 0.0 => Ok(column),
-                _ => reject!("there is no column {place} among {}", all.len()),
-            }
+            let column = all.get(at as usize).copied().filter(|_| at >= 0.0);
+            column.with_context(|| format!("there is no column {place} among {}", all.len()))
         };
         let picked = places.iter().map(column).collect::<Result<Vec<_>, _>>()?;
-        Ok(rows.with(Affine::of(&picked)?).laid_out(rows.layout.rank, true))
+        Ok(rows.with(Affine::of(&picked)?).laid_out(rows.rank, true))
     }
 
     /// The columns of all `parts`, side by side.
-    pub fn join(&self, parts: &[&Rows], axis: i64) -> Result<Rows, Error> {
+    pub fn join(&self, parts: &[&Rows], axis: i64) -> Result<Rows> {
         let mut columns = Vec::new();
         for part in parts {
             columns.extend(self.columns(part, axis)?);
             check_width(columns.len())?;
         }
-        Ok(parts[0].with(Affine::of(&columns)?).laid_out(parts[0].layout.rank, true))
+        Ok(parts[0].with(Affine::of(&columns)?).laid_out(parts[0].rank, true))
     }
 
     pub fn reshape(&self, rows: &Rows, shape: ArrayViewD<f64>) -> Rows {
@@ -227,7 +213,7 @@ impl Chain {
         rows.laid_out(Some(shape.len()), is_flat)
     }
 
-    pub fn softmax(&mut self, rows: &Rows, axis: i64) -> Result<Rows, Error> {
+    pub fn softmax(&mut self, rows: &Rows, axis: i64) -> Result<Rows> {
         self.end_along(rows, axis)?;
         let Postprocess { softmax, complement, multilabel, .. } = self.postprocess;
         check_place(!(softmax || complement || multilabel))?;
@@ -236,7 +222,7 @@ impl Chain {
     }
 
     /// The logarithm of a Softmax.
-    pub fn logarithm(&mut self, rows: &Rows) -> Result<Rows, Error> {
+    pub fn logarithm(&mut self, rows: &Rows) -> Result<Rows> {
         self.conclude(rows)?;
         check_place(
             self.postprocess.softmax && !self.postprocess.logarithm && rows.changes == self.changes,
@@ -246,42 +232,36 @@ impl Chain {
     }
 
     /// A Softmax keeps the order of its inputs, so either side of one will do.
-    pub fn argmax(&mut self, rows: &Rows, axis: i64) -> Result<(), Error> {
+    pub fn argmax(&mut self, rows: &Rows, axis: i64) -> Result<()> {
         self.end_along(rows, axis)?;
         check_place(!(self.postprocess.argmax || self.postprocess.multilabel))?;
         self.postprocess.argmax = true;
         Ok(())
     }
 
-    pub fn threshold(&mut self, rows: &Rows) -> Result<(), Error> {
+    pub fn threshold(&mut self, rows: &Rows) -> Result<()> {
         self.conclude(rows)?;
         check_place(!self.postprocess.has_classes())?;
         self.postprocess.multilabel = true;
         Ok(())
     }
 
-    pub fn look_up(&mut self, labels: &Constant) -> Result<(), Error> {
+    pub fn look_up(&mut self, labels: &Constant) -> Result<()> {
         let labels = match labels {
             Constant::Numbers(numbers) => numbers.iter().map(f64::to_string).collect(),
             Constant::Strings(names) => names.clone(),
         };
         let outputs = self.stack.width(&Affine::identity());
         let classes = if self.postprocess.complement { Some(2) } else { outputs };
-        if Some(labels.len()) != classes
-            || self.postprocess.labels.is_some()
-            || !self.postprocess.argmax
-        {
-            reject!("there is not one label for each class");
-        }
+        let is_due = self.postprocess.argmax && self.postprocess.labels.is_none();
+        ensure!(is_due && Some(labels.len()) == classes, "there is not one label for each class");
         self.postprocess.labels = Some(labels);
         Ok(())
     }
 
     /// Ends the network with `rows`. If it has ended, they must be its outputs or the post-processing's.
-    pub fn conclude(&mut self, rows: &Rows) -> Result<(), Error> {
-        if self.stack.is_empty() {
-            reject!("the model has no dense layer: no Gemm or MatMul");
-        }
+    pub fn conclude(&mut self, rows: &Rows) -> Result<()> {
+        ensure!(!self.stack.is_empty(), "the model has no dense layer: no Gemm or MatMul");
         match &self.end {
             Some(end) if (end.changes, &end.pending) == (rows.changes, &rows.pending) => {}
             Some(end) if rows.changes > end.changes && rows.pending.is_identity() => {}
@@ -295,68 +275,62 @@ impl Chain {
                 }
                 self.end = Some(rows.clone());
             }
-            _ => reject!(
+            _ => bail!(
                 "the value is not that of the last layer, or of a step of the post-processing"
             ),
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Model, Error> {
+    pub fn finish(self) -> Result<Model> {
         let Self { stack, postprocess, takes_doubles, names, .. } = self;
-        if self.end.is_none() {
-            reject!("the model has no output");
-        }
+        ensure!(self.end.is_some(), "the model has no output");
         Ok(Model { postprocess, takes_doubles, names, ..stack.finish()? })
     }
 
     /// A `constant` that is broadcast against `rows`, as one number for all columns or one for each.
-    fn along(&self, rows: &Rows, constant: ArrayViewD<f64>) -> Result<Array1<f64>, Error> {
+    fn along(&self, rows: &Rows, constant: ArrayViewD<f64>) -> Result<Array1<f64>> {
         self.check_newest(rows)?;
         let count = constant.len();
         let fits = match self.width(rows) {
             // After a Reshape to sizes from run time, a constant as long as a row shows the last axis.
-            Some(width) => width == count && (rows.layout.is_flat || rows.layout.rank.is_none()),
-            None => count > 0 && rows.layout.is_flat,
+            Some(width) => width == count && (rows.is_flat || rows.rank.is_none()),
+            None => count > 0 && rows.is_flat,
         };
         let is_row = fits && constant.shape().last() == Some(&count);
-        match rows.layout.axes.as_ref().and_then(|axes| constant.broadcast(&axes[..])) {
+        match rows.axes.as_ref().and_then(|axes| constant.broadcast(&axes[..])) {
             _ if count == 1 || is_row => Ok(constant.iter().copied().collect()),
             Some(spread) => Ok(spread.iter().copied().collect()),
-            None => reject!(
+            None => bail!(
                 "a constant of the shape {:?} has neither one value nor one for each column",
                 constant.shape()
             ),
         }
     }
 
-    fn columns(&self, rows: &Rows, axis: i64) -> Result<Vec<Column>, Error> {
+    fn columns(&self, rows: &Rows, axis: i64) -> Result<Vec<Column>> {
         self.check_open(rows)?;
-        if !rows.is_last(axis) {
-            reject!("the axis {axis} is not that of a row's values");
-        }
+        ensure!(rows.is_last(axis), "the axis {axis} is not that of a row's values");
         self.stack.columns(&rows.pending)
     }
 
     /// Ends the network for a step of the post-processing that works along `axis`.
-    fn end_along(&mut self, rows: &Rows, axis: i64) -> Result<(), Error> {
-        if !rows.is_last(axis) {
-            reject!("the axis {axis} is not that of the last layer's outputs");
-        }
+    fn end_along(&mut self, rows: &Rows, axis: i64) -> Result<()> {
+        ensure!(rows.is_last(axis), "the axis {axis} is not that of the last layer's outputs");
         self.conclude(rows)
     }
 
     /// Refuses `rows` that the network cannot go on from.
-    fn check_open(&self, rows: &Rows) -> Result<(), Error> {
+    fn check_open(&self, rows: &Rows) -> Result<()> {
         if let Some(step) = self.postprocess.steps().first() {
-            reject!("a layer follows {step}, which is only supported at the end of a model");
+            bail!("a layer follows {step}, which is only supported at the end of a model");
         }
         self.check_newest(rows)
     }
 
-    fn check_newest(&self, rows: &Rows) -> Result<(), Error> {
+    fn check_newest(&self, rows: &Rows) -> Result<()> {
         if rows.changes != self.changes {
-            reject!("the graph branches; the layers must form one plain chain");
+            bail!("the graph branches; the layers must form one plain chain");
         }
         Ok(())
     }
@@ -368,9 +342,7 @@ impl Chain {
     }
 }
 
-fn check_place(is_right: bool) -> Result<(), Error> {
-    if !is_right {
-        reject!("the place is wrong: this is only supported once, after the last layer");
-    }
+fn check_place(is_right: bool) -> Result<()> {
+    ensure!(is_right, "the place is wrong: this is only supported once, after the last layer");
     Ok(())
 }

@@ -5,12 +5,11 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
+use anyhow::{Context, Result, bail};
 use cyclane_accel::data::npy::Dtype;
 use ndarray::{ArcArray, ArrayD, IxDyn};
 
 use super::proto::{self, element};
-use crate::mlp::Error;
-use crate::mlp::error::reject;
 use crate::mlp::import::reserve;
 
 pub type Numbers = ArcArray<f64, IxDyn>;
@@ -35,7 +34,7 @@ impl<'a> Store<'a> {
         Self { model, files: BTreeSet::new(), numbers: 0 }
     }
 
-    pub fn tensor(&mut self, tensor: &proto::Tensor) -> Result<Constant, Error> {
+    pub fn tensor(&mut self, tensor: &proto::Tensor) -> Result<Constant> {
         let proto::Tensor { name, dims, .. } = tensor;
         let dtype = match tensor.data_type {
             element::STRING => return Ok(strings(&tensor.strings)),
@@ -50,12 +49,10 @@ impl<'a> Store<'a> {
         };
         let Some(dtype) = dtype else {
             let code = tensor.data_type;
-            reject!("the tensor {name:?} has ONNX's type {code}; export it without quantizing");
+            bail!("the tensor {name:?} has ONNX's type {code}; export it without quantizing");
         };
-        let Ok(shape) = dims.iter().map(|&size| size.try_into()).collect::<Result<Vec<usize>, _>>()
-        else {
-            reject!("the tensor {name:?} has the shape {dims:?}");
-        };
+        let shape: Option<Vec<usize>> = dims.iter().map(|&size| size.try_into().ok()).collect();
+        let shape = shape.with_context(|| format!("the tensor {name:?} has the shape {dims:?}"))?;
         let count = shape.iter().fold(1, |count: usize, &size| count.saturating_mul(size));
         reserve(&mut self.numbers, count)?;
 
@@ -71,17 +68,17 @@ impl<'a> Store<'a> {
             _ => tensor.int32s.iter().map(|&bits| dtype.number(bits as u64)).collect(),
         };
         let found = numbers.len();
-        match ArrayD::from_shape_vec(shape, numbers) {
-            Ok(array) => Ok(Constant::Numbers(array.into_shared())),
-            Err(_) => reject!(
+        let Ok(array) = ArrayD::from_shape_vec(shape, numbers) else {
+            bail!(
                 "the tensor {name:?} of shape {dims:?} has {found} of its {count} values; its file \
                  is cut off or damaged"
-            ),
-        }
+            );
+        };
+        Ok(Constant::Numbers(array.into_shared()))
     }
 
     /// The value of a Constant node.
-    pub fn attribute(&mut self, attribute: &proto::Attribute) -> Result<Constant, Error> {
+    pub fn attribute(&mut self, attribute: &proto::Attribute) -> Result<Constant> {
         let list = |numbers: Vec<f64>| ndarray::Array::from(numbers).into_dyn();
         let numbers = match (attribute.name.as_str(), &attribute.tensor) {
             ("value", Some(tensor)) => return self.tensor(tensor),
@@ -90,27 +87,25 @@ impl<'a> Store<'a> {
             ("value_int", _) => ndarray::arr0(attribute.integer as f64).into_dyn(),
             ("value_floats", _) => list(attribute.floats.iter().map(|&x| x.into()).collect()),
             ("value_ints", _) => list(attribute.integers.iter().map(|&x| x as f64).collect()),
-            (name, _) => reject!("its attribute {name:?} is not supported"),
+            (name, _) => bail!("its attribute {name:?} is not supported"),
         };
         Ok(Constant::Numbers(numbers.into_shared()))
     }
 
     /// Up to `length` bytes from the file that `tensor` names.
-    fn external(&mut self, tensor: &proto::Tensor, length: usize) -> Result<Vec<u8>, Error> {
+    fn external(&mut self, tensor: &proto::Tensor, length: usize) -> Result<Vec<u8>> {
         let entry = |key| tensor.external.iter().find(|entry| entry.key == key);
         let location = Path::new(entry("location").map_or("", |entry| &entry.value));
         let Ok(offset) = entry("offset").map_or(Ok(0), |entry| entry.value.parse()) else {
-            reject!("the tensor {:?} has an offset that is no number", tensor.name);
+            bail!("the tensor {:?} has an offset that is no number", tensor.name);
         };
         let stays = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         if !location.components().all(stays) {
-            reject!("its weights are in {location:?}, which is outside the model's folder");
+            bail!("its weights are in {location:?}, which is outside the model's folder");
         }
         let (path, mut bytes) = (self.model.with_file_name(location), Vec::new());
         if !path.is_file() {
-            reject!(
-                "its weights are in the file {path:?}, which is missing; keep the two together"
-            );
+            bail!("its weights are in the file {path:?}, which is missing; keep the two together");
         }
         let mut file = File::open(&path)?;
         file.seek(SeekFrom::Start(offset))?;

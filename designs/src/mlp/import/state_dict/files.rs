@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::Cursor;
 use std::path::Path;
 
+use anyhow::{Context, Result, anyhow, bail};
 use cyclane_accel::data::npy::{self, Dtype};
 use ndarray::{ArrayD, Dimension, IxDyn};
 use safetensors::Dtype::{BF16, F16, F32, F64};
 use safetensors::SafeTensors;
 use zip::ZipArchive;
 
-use crate::mlp::Error;
-use crate::mlp::error::reject;
 use crate::mlp::import::reserve;
 
 /// Named tensors, and no graph.
@@ -26,7 +25,7 @@ pub struct StateDict {
 
 impl StateDict {
     /// Makes room for a tensor of `shape`, whose elements have this many `bytes`.
-    fn reserve(&mut self, shape: &[usize], bytes: usize) -> Result<(), Error> {
+    fn reserve(&mut self, shape: &[usize], bytes: usize) -> Result<()> {
         self.has_doubles |= shape.len() == 2 && bytes == 8;
         reserve(&mut self.numbers, shape.iter().product())
     }
@@ -37,11 +36,11 @@ fn is_needed(name: &str) -> bool {
     !name.ends_with("num_batches_tracked")
 }
 
-pub fn safetensors(bytes: &[u8]) -> Result<StateDict, Error> {
+pub fn safetensors(bytes: &[u8]) -> Result<StateDict> {
     let (Ok(file), Ok((_, header))) =
         (SafeTensors::deserialize(bytes), SafeTensors::read_metadata(bytes))
     else {
-        reject!("the file is cut off or damaged, or is no safetensors; save or copy it again");
+        bail!("the file is cut off or damaged, or is no safetensors; save or copy it again");
     };
     let metadata = header.metadata().clone().unwrap_or_default();
     let mut dict = StateDict { metadata, ..StateDict::default() };
@@ -52,32 +51,28 @@ pub fn safetensors(bytes: &[u8]) -> Result<StateDict, Error> {
             _ => None,
         };
         let Some(dtype) = dtype else {
-            reject!("the tensor {name:?} holds {:?}; save it as floats", tensor.dtype());
+            bail!("the tensor {name:?} holds {:?}; save it as floats", tensor.dtype());
         };
         dict.reserve(tensor.shape(), dtype.size())?;
         let numbers = dtype.decode(tensor.data()).map(|number| number.re).collect();
-        match ArrayD::from_shape_vec(tensor.shape(), numbers) {
-            Ok(array) => dict.tensors.insert(name.to_owned(), array),
-            Err(_) => reject!("the tensor {name:?} has the shape {:?}", tensor.shape()),
-        };
+        let array = ArrayD::from_shape_vec(tensor.shape(), numbers).ok();
+        let absurd = || format!("the tensor {name:?} has the shape {:?}", tensor.shape());
+        dict.tensors.insert(name.to_owned(), array.with_context(absurd)?);
     }
     Ok(dict)
 }
 
-pub fn npz(bytes: &[u8]) -> Result<StateDict, Error> {
-    let damaged =
-        |error| Error::Content(format!("the file is cut off or damaged, or is no .npz ({error})"));
-    let unreadable = |error: npy::Error| Error::Content(error.to_string());
+pub fn npz(bytes: &[u8]) -> Result<StateDict> {
+    let damaged = |error| anyhow!("the file is cut off or damaged, or is no .npz ({error})");
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let mut dict = StateDict::default();
     for index in 0..archive.len() {
         let member = archive.by_index(index).map_err(damaged)?;
         let name = member.name().trim_end_matches(".npy").to_owned();
         if is_needed(&name) {
-            let array =
-                npy::Reader::<IxDyn, _>::new(member, Path::new(&name)).map_err(unreadable)?;
+            let array = npy::Reader::<IxDyn, _>::new(member, Path::new(&name))?;
             dict.reserve(array.dim().slice(), array.element_bytes())?;
-            dict.tensors.insert(name, array.floats().map_err(unreadable)?);
+            dict.tensors.insert(name, array.floats()?);
         }
     }
     Ok(dict)

@@ -1,15 +1,15 @@
 //! The order of a state dict's modules, from their sizes and the numbers in their names.
 
+use anyhow::{Result, bail};
+
 use super::Module;
-use crate::mlp::Error;
-use crate::mlp::error::reject;
 
 /// The search for an order gives up after placing this many modules.
 const PATIENCE: usize = 20_000;
 
 /// The one order in which the sizes fit and the names count upwards, or else the one in which the
 /// sizes fit.
-pub fn in_order(modules: Vec<Module>) -> Result<Vec<Module>, Error> {
+pub fn in_order(modules: Vec<Module>) -> Result<Vec<Module>> {
     let mut orders = [true, false].into_iter().map(|by_names| Search::run(&modules, by_names));
     let found = orders.find(|found| found.as_ref().is_none_or(|all| !all.is_empty()));
     let names = |order: &[usize]| {
@@ -20,7 +20,7 @@ pub fn in_order(modules: Vec<Module>) -> Result<Vec<Module>, Error> {
             let mut modules = Vec::from_iter(modules.into_iter().map(Some));
             Ok(order.iter().filter_map(|&at| modules[at].take()).collect())
         }
-        Some(Some([first, second])) => reject!(
+        Some(Some([first, second])) => bail!(
             "the layers fit in several orders, such as ({}) and ({}); number their names, as in \
              \"0.weight\", or use ONNX",
             names(first),
@@ -31,7 +31,7 @@ pub fn in_order(modules: Vec<Module>) -> Result<Vec<Module>, Error> {
                 format!("{:?} takes {} and gives {}", module.name, module.takes(), module.gives())
             };
             let sizes = Vec::from_iter(modules.iter().map(describe)).join(", ");
-            reject!("the layers fit in no one order ({sizes}); number their names, or use ONNX")
+            bail!("the layers fit in no one order ({sizes}); number their names, or use ONNX")
         }
     }
 }
@@ -41,9 +41,8 @@ struct Search<'a> {
     modules: &'a [Module],
     /// For each module, those that its name puts after it.
     later: Vec<Vec<usize>>,
-    /// For each module, how many of those that must come before it are not yet placed.
+    /// For each module, how many of those that must come before it are not yet placed, or 1 once it is.
     waiting: Vec<usize>,
-    is_placed: Vec<bool>,
     path: Vec<usize>,
     found: Vec<Vec<usize>>,
     steps: usize,
@@ -58,8 +57,7 @@ impl<'a> Search<'a> {
             Vec::from_iter((0..count).filter(follows))
         }));
         later.iter().flatten().for_each(|&at| waiting[at] += 1);
-        let (is_placed, path, found) = (vec![false; count], Vec::new(), Vec::new());
-        let mut search = Self { modules, later, waiting, is_placed, path, found, steps: 0 };
+        let mut search = Self { modules, later, waiting, path: vec![], found: vec![], steps: 0 };
         search.extend();
         (search.steps < PATIENCE).then_some(search.found)
     }
@@ -77,14 +75,14 @@ impl<'a> Search<'a> {
             if self.found.len() > 1 || self.steps >= PATIENCE {
                 return;
             }
-            if !self.is_placed[at] && self.waiting[at] == 0 && last.is_none_or(feeds) {
+            if self.waiting[at] == 0 && last.is_none_or(feeds) {
                 self.steps += 1;
                 self.path.push(at);
-                self.is_placed[at] = true;
+                self.waiting[at] = 1;
                 self.later[at].iter().for_each(|&later| self.waiting[later] -= 1);
                 self.extend();
                 self.later[at].iter().for_each(|&later| self.waiting[later] += 1);
-                self.is_placed[at] = false;
+                self.waiting[at] = 0;
                 self.path.pop();
             }
         }
@@ -95,20 +93,10 @@ impl<'a> Search<'a> {
 /// `dense` precedes `dense_1`. Names that first differ in a word say nothing.
 fn precedes(a: &str, b: &str) -> bool {
     let number = |run: &[u8]| str::from_utf8(run).ok()?.parse::<u128>().ok();
-    let (mut a, mut b) = (runs(a), runs(b));
-    loop {
-        match (a.next(), b.next()) {
-            (Some(a), Some(b)) if a == b => {}
-            (a, Some(b)) => {
-                return match (a.map(number), number(b)) {
-                    (Some(Some(a)), Some(b)) => a < b,
-                    (None, Some(_)) => true,
-                    _ => false,
-                };
-            }
-            (_, None) => return false,
-        }
-    }
+    let mut own = runs(a);
+    let difference = runs(b).map(|b| (own.next(), b)).find(|&(a, b)| a != Some(b));
+    let Some((a, Some(b))) = difference.map(|(a, b)| (a, number(b))) else { return false };
+    a.is_none_or(|a| number(a).is_some_and(|a| a < b))
 }
 
 /// The words and the numbers of `name`.
