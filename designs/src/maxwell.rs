@@ -34,7 +34,7 @@ mod vtu;
 pub use board::{Conditions, boards};
 pub use driver::{Cluster, Driver};
 pub use element::{ORDERS, ReferenceElement};
-pub use error::{Clash, Error, LinkDown};
+pub use error::{Error, LinkDown};
 pub use hardware::board_netlist;
 pub use map::maxwell as registers;
 pub use mesh::{MAX_ELEMENTS, MAX_NODES, Mesh, Tetrahedron};

@@ -10,22 +10,13 @@ use cyclane_accel::job::Failure;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
-    /// A Gmsh file has only points, lines and surfaces.
-    #[error(
-        "the file has no tetrahedra; mesh in 3D (gmsh -3), and if there are physical groups, put \
-         each volume in one"
-    )]
-    NoVolume,
-
     /// A number is out of its range.
     #[error("{0}")]
     Range(#[from] OutOfRange),
 
-    /// The file is neither Gambit's nor Gmsh's.
-    #[error(
-        "it is no mesh: a Gambit file starts with CONTROL INFO, and a Gmsh file with $MeshFormat"
-    )]
-    UnknownFormat,
+    /// The file is no mesh, or one without volumes.
+    #[error("{0}")]
+    NoMesh(&'static str),
 
     /// It is Gmsh's, in a form that is not read.
     #[error("the Gmsh file is {0}; save it as version 4.1 or 2.2, in ASCII and in one piece")]
@@ -39,36 +30,24 @@ pub enum Error {
     #[error("line {line}: {fault}")]
     Syntax { line: usize, fault: String },
 
-    /// An element is no straight tetrahedron.
-    #[error("element {element} is {kind}; mesh with first-order tetrahedra alone")]
-    Kind { element: usize, kind: String },
-
-    /// An element has a bad vertex.
-    #[error(
-        "element {0} has a vertex that is missing, or whose coordinates are not all below 1e30"
-    )]
-    Vertex(usize),
-
-    /// An element has no volume.
-    #[error("element {0} is flat: its four vertices lie in one plane; mesh that part again")]
-    Flat(usize),
+    /// An element is no straight tetrahedron, has a bad vertex, or has no volume.
+    #[error("element {element} {fault}")]
+    Element { element: usize, fault: String },
 
     /// Elements fill the same space.
     #[error(
-        "{} at {}: the elements {:?} overlap; fragment the volumes (BooleanFragments in Gmsh), and \
-         mesh again",
-        .0.subject("overlaps itself", "overlap"), .0.place(), .0.elements
+        "{place}: the elements {elements:?} overlap; fragment the volumes (BooleanFragments in Gmsh), \
+         and mesh again"
     )]
-    Overlap(Clash),
+    Overlap { place: String, elements: [usize; 2] },
 
     /// Elements touch without sharing a face, where no wall is marked.
     #[error(
-        "{} at {}, but the elements {:?} are not joined, so a wall would stand between them; \
+        "{place}, but the elements {elements:?} are not joined, so a wall would stand between them; \
          fragment the volumes (BooleanFragments in Gmsh), and mesh again, or mark that face as a \
-         surface named \"wall\"",
-        .0.subject("touches itself", "touch"), .0.place(), .0.elements
+         surface named \"wall\""
     )]
-    Unjoined(Clash),
+    Unjoined { place: String, elements: [usize; 2] },
 
     /// A conductor is not made of the elements' faces.
     #[error(
@@ -136,34 +115,6 @@ pub(super) fn check_real(name: &str, value: f64, range: RangeInclusive<f64>) -> 
     let allowed = format!("from {:?} to {:?}", range.start(), range.end());
     let refusal = || OutOfRange::new(name, format!("{value:?}"), allowed).into();
     range.contains(&value).then_some(()).ok_or_else(refusal)
-}
-
-/// Two elements that do not fit together.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Clash {
-    /// Their labels.
-    pub elements: [usize; 2],
-    /// The number and the name of each one's region.
-    pub regions: [String; 2],
-    /// The centre of the smaller.
-    pub near: [f64; 3],
-}
-
-impl Clash {
-    /// The regions, and the verb for `one` or for `two`.
-    fn subject(&self, one: &str, two: &str) -> String {
-        match &self.regions {
-            [a, b] if a == b => format!("region {a} {one}"),
-            [a, b] => format!("the regions {a} and {b} {two}"),
-        }
-    }
-
-    fn place(&self) -> String {
-        let four_digits = |x: f64| format!("{x:.3e}").parse().unwrap_or(x);
-        let [x, y, z] = self.near.map(four_digits);
-        format!("about ({x:?}, {y:?}, {z:?})")
-    }
 }
 
 /// The cause of a [`Failure::Fault`].

@@ -19,7 +19,7 @@ use glam::DVec3;
 pub(super) use self::cube::kuhn;
 use self::walls::{Mark, Marks, sorted};
 use super::element::View;
-use super::error::{Clash, check_real};
+use super::error::check_real;
 use super::{Error, ReferenceElement};
 
 /// The most elements in a mesh.
@@ -144,7 +144,9 @@ impl Mesh {
         } else if starts("CONTROL INFO") {
             gambit::parse(&text, element)
         } else {
-            Err(Error::UnknownFormat)
+            Err(Error::NoMesh(
+                "it is no mesh: a Gambit file starts with CONTROL INFO, and a Gmsh file with $MeshFormat",
+            ))
         }
     }
 
@@ -227,18 +229,21 @@ impl Mesh {
 
     fn orient(&mut self, element: usize) -> Result<(), Error> {
         let Tetrahedron { label, vertices, .. } = self.elements[element];
+        let refuse = |fault: &str| Err(Error::Element { element: label, fault: fault.into() });
         let is_sound = |&vertex: &usize| {
             self.vertices.get(vertex).is_some_and(|point| point.iter().all(|x| x.abs() < 1e30))
         };
         if !vertices.iter().all(is_sound) {
-            return Err(Error::Vertex(label));
+            return refuse(
+                "has a vertex that is missing, or whose coordinates are not all below 1e30",
+            );
         }
         let [origin, a, b, c] = self.corners(element);
         let edges = [a - origin, b - origin, c - origin, b - a, c - a, c - b];
         let longest = edges.into_iter().map(DVec3::length).fold(0.0, f64::max);
         let determinant = edges[0].dot(edges[1].cross(edges[2]));
         if determinant.abs() <= FLATNESS * longest.powi(3) {
-            return Err(Error::Flat(label));
+            return refuse("is flat: its four vertices lie in one plane; mesh that part again");
         } else if determinant < 0.0 {
             self.elements[element].vertices.swap(0, 1);
             self.mended += 1;
@@ -251,15 +256,23 @@ impl Mesh {
         View::own(face).corners().map(|corner| self.elements[element].vertices[corner])
     }
 
-    /// Where two elements are at fault.
-    fn clash(&self, mut pair: [usize; 2]) -> Clash {
+    /// Where two elements are at fault, with the verb for `one` region or for `two`, and their labels.
+    fn clash(&self, mut pair: [usize; 2], one: &str, two: &str) -> (String, [usize; 2]) {
         pair.sort_unstable();
+        let subject = match pair.map(|element| self.region_name(self.elements[element].region)) {
+            [a, b] if a == b => format!("region {a} {one}"),
+            [a, b] => format!("the regions {a} and {b} {two}"),
+        };
         let [a, b] = pair.map(|element| self.geometry(element).volume);
-        Clash {
-            elements: pair.map(|element| self.elements[element].label),
-            regions: pair.map(|element| self.region_name(self.elements[element].region)),
-            near: self.point(pair[usize::from(b < a)], [0.25; 4]),
-        }
+        let four_digits = |x: f64| format!("{x:.3e}").parse().unwrap_or(x);
+        let [x, y, z] = self.point(pair[usize::from(b < a)], [0.25; 4]).map(four_digits);
+        let labels = pair.map(|element| self.elements[element].label);
+        (format!("{subject} at about ({x:?}, {y:?}, {z:?})"), labels)
+    }
+
+    fn overlap(&self, pair: [usize; 2]) -> Error {
+        let (place, elements) = self.clash(pair, "overlaps itself", "overlap");
+        Error::Overlap { place, elements }
     }
 
     fn connect(&mut self, marks: &Marks) -> Result<Vec<[Option<Neighbour>; 4]>, Error> {
@@ -273,10 +286,10 @@ impl Mesh {
             let inward = |side: usize| self.geometry(side / 4).gradients[side % 4];
             let are_on_one_side = |a, b| inward(a).dot(inward(b)) > 0.0;
             if are_on_one_side(a, b) {
-                return Err(Error::Overlap(self.clash([a / 4, b / 4])));
+                return Err(self.overlap([a / 4, b / 4]));
             } else if let Some(&(_, third)) = more.first() {
                 let rival = if are_on_one_side(a, third) { a } else { b };
-                return Err(Error::Overlap(self.clash([rival / 4, third / 4])));
+                return Err(self.overlap([rival / 4, third / 4]));
             } else if marks.of(face) == Mark::Conductor {
                 self.inner_walls += 1;
                 continue;

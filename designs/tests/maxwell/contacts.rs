@@ -143,8 +143,8 @@ impl Boxes {
 fn verdict_of(outcome: Result<Mesh, Error>) -> &'static str {
     match outcome {
         Ok(_) => "sound",
-        Err(Error::Overlap(_)) => "overlap",
-        Err(Error::Unjoined(_)) => "unjoined",
+        Err(Error::Overlap { .. }) => "overlap",
+        Err(Error::Unjoined { .. }) => "unjoined",
         Err(Error::LooseWall { .. }) => "loose",
         Err(Error::Boundary(_)) => "boundary",
         Err(Error::Periodic) => "periodic",

@@ -55,7 +55,7 @@ impl Mesh {
             for (triangle, wall) in walls.near(&solid, slack.most) {
                 let meeting = solid.meeting(triangle, wall.normal, slack.between(wall.slack));
                 match meeting.and_then(|meeting| self.fault(wall, element, meeting, marks)) {
-                    Some(overlap @ Error::Overlap(_)) => return Err(overlap),
+                    Some(overlap @ Error::Overlap { .. }) => return Err(overlap),
                     fault => first = first.or(fault),
                 }
             }
@@ -72,10 +72,13 @@ impl Mesh {
             // The element behind that face meets the wall too, and is judged in its turn.
             (Meeting::Along(face), _) if !is_wall(face) => None,
             (Meeting::Against(face), Some((owner, own))) if is_wall(face) => {
-                let is_meant = is_marked(owner, own) || is_marked(element, face);
-                (!is_meant).then(|| Error::Unjoined(self.clash([owner, element])))
+                if is_marked(owner, own) || is_marked(element, face) {
+                    return None;
+                }
+                let (place, elements) = self.clash([owner, element], "touches itself", "touch");
+                Some(Error::Unjoined { place, elements })
             }
-            (_, Some((owner, _))) => Some(Error::Overlap(self.clash([owner, element]))),
+            (_, Some((owner, _))) => Some(self.overlap([owner, element])),
             (Meeting::Along(face) | Meeting::Against(face), None) if is_wall(face) => None,
             (_, None) => Some(Error::LooseWall {
                 element: self.elements[element].label,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::text::{Line, Lines, Vertices};
+use super::text::{Line, Lines, Vertices, other_kind};
 use super::{Error, Marks, Mesh, ReferenceElement, Tetrahedron, check_size};
 
 const END: &str = "ENDOFSECTION";
@@ -101,7 +101,7 @@ fn element(vertices: &Vertices, mut line: Line<'_>) -> Result<Tetrahedron, Error
         (7, _) => "a pyramid",
         _ => return Err(line.fault(format!("element {label} has the unknown type {kind}"))),
     };
-    Err(Error::Kind { element: label, kind: kind.into() })
+    Err(other_kind(label, kind))
 }
 
 /// Reads one group, puts its elements into its region, and returns that region's number and name.

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::text::{Line, Lines, Vertices};
+use super::text::{Line, Lines, Vertices, other_kind};
 use super::{Error, Marks, Mesh, ReferenceElement, Tetrahedron, check_size};
 
 const TRIANGLE: usize = 2;
@@ -70,7 +70,10 @@ pub(super) fn parse(text: &str, reference: &ReferenceElement) -> Result<Mesh, Er
         return Err(Error::CutOff("$Elements"));
     }
     if reader.elements.is_empty() {
-        return Err(Error::NoVolume);
+        return Err(Error::NoMesh(
+            "the file has no tetrahedra; mesh in 3D (gmsh -3), and if there are physical groups, put \
+             each volume in one",
+        ));
     }
     check_size(reader.elements.len(), reference)?;
     let marks = reader.marks();
@@ -240,13 +243,13 @@ impl Reader {
                 self.elements.push(self.vertices.element(label, region, line)?);
                 return Ok(());
             }
-            5 | 12 | 17 => "a hexahedron".into(),
-            6 | 13 | 18 => "a prism".into(),
-            7 | 14 | 19 => "a pyramid".into(),
-            11 | 29..=31 => "a curved tetrahedron".into(),
-            _ => format!("of Gmsh's type {kind}"),
+            5 | 12 | 17 => "a hexahedron",
+            6 | 13 | 18 => "a prism",
+            7 | 14 | 19 => "a pyramid",
+            11 | 29..=31 => "a curved tetrahedron",
+            _ => &format!("of Gmsh's type {kind}"),
         };
-        Err(Error::Kind { element: label, kind })
+        Err(other_kind(label, kind))
     }
 }
 

@@ -122,6 +122,12 @@ impl<'a> Line<'a> {
     }
 }
 
+/// Refuses the element `label`, which is of another `kind` than the solver takes.
+pub(super) fn other_kind(label: usize, kind: &str) -> Error {
+    let fault = format!("is {kind}; mesh with first-order tetrahedra alone");
+    Error::Element { element: label, fault }
+}
+
 /// The vertices of a file, which may number them in any way.
 #[derive(Default)]
 pub(super) struct Vertices {
