@@ -9,10 +9,8 @@ mod user;
 use std::io::Write;
 use std::ops::ControlFlow;
 
-use cyclane_accel::job::Failure;
 use cyclane_accel::plot::Figure;
 use cyclane_accel::prelude::*;
-use cyclane_testbench::axi::DramSettings;
 
 use self::flags::Flags;
 use self::task::Task;

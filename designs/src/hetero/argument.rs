@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use serde::Deserialize;
+
 /// One of OpenCL C's scalar types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "each is named after its type")]
 pub enum Scalar {
     Char,
@@ -15,6 +18,13 @@ pub enum Scalar {
     Long,
     Ulong,
     Float,
+}
+
+/// Its name in OpenCL C.
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 /// A Rust number that a kernel can take, alone or in a buffer.
@@ -30,29 +40,13 @@ pub trait Number: Copy {
 }
 
 macro_rules! scalars {
-    ($($scalar:ident $name:literal $type:ty,)*) => {
+    ($($scalar:ident $type:ty),*) => {
         impl Scalar {
-            /// The type of this name in OpenCL C.
-            pub fn named(name: &str) -> Option<Self> {
-                match name {
-                    $($name => Some(Self::$scalar),)*
-                    _ => None,
-                }
-            }
-
             /// Its size.
             pub fn bytes(self) -> usize {
                 match self {
                     $(Self::$scalar => size_of::<$type>(),)*
                 }
-            }
-        }
-
-        impl fmt::Display for Scalar {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(match self {
-                    $(Self::$scalar => $name,)*
-                })
             }
         }
 
@@ -70,17 +64,7 @@ macro_rules! scalars {
     };
 }
 
-scalars! {
-    Char "char" i8,
-    Uchar "uchar" u8,
-    Short "short" i16,
-    Ushort "ushort" u16,
-    Int "int" i32,
-    Uint "uint" u32,
-    Long "long" i64,
-    Ulong "ulong" u64,
-    Float "float" f32,
-}
+scalars!(Char i8, Uchar u8, Short i16, Ushort u16, Int i32, Uint u32, Long i64, Ulong u64, Float f32);
 
 /// What kernels do with a buffer, which decides which way it is moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

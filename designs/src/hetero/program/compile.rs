@@ -1,6 +1,5 @@
 //! From OpenCL C to an image, with clang and lld.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,8 +20,9 @@ const FIRMWARE: [(&str, &str); 6] =
     firmware!["builtins.cl", "link.ld", "maths.cl", "records.h", "runtime.c", "start.S"];
 
 /// Each tool's variable, and its name without that. The shipped images are those of this version.
-const CLANG: (&str, &str) = ("CYCLANE_CLANG", "clang-14");
-const LLD: (&str, &str) = ("CYCLANE_LLD", "ld.lld-14");
+type Tool = (&'static str, &'static str);
+const CLANG: Tool = ("CYCLANE_CLANG", "clang-14");
+const LLD: Tool = ("CYCLANE_LLD", "ld.lld-14");
 
 /// The model of SiFive's core makes clang keep a float's result away from its use.
 const TARGET: &str = "--target=riscv32-unknown-elf -march=rv32imf -mabi=ilp32f -mtune=sifive-7-rv32 \
@@ -38,14 +38,14 @@ pub(super) fn compile(path: &Path, source: &str) -> Result<(Vec<u8>, Vec<PathBuf
     let build = BuildFolder::new()?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let name = name.replace(|letter: char| letter.is_control() || "\"\\".contains(letter), "_");
-    let mut beside = OsString::from("-I");
-    beside.push(std::path::absolute(path)?.parent().unwrap_or(Path::new("/")));
+    let path = std::path::absolute(path)?;
+    let beside = Some(path.parent().unwrap_or(Path::new("/")));
 
+    // clang skips a byte-order mark only at the very start, and `fs::read_to_string` keeps it.
     let source = format!("#line 1 \"{name}\"\n{}\n\n", source.trim_start_matches('\u{feff}'));
     build.write("program.cl", &source)?;
     let listed = "-Xclang -header-include-file -Xclang includes.txt";
-    build
-        .clang(&format!("{OPENCL} {listed} -cl-kernel-arg-info -S program.cl"), [beside.clone()])?;
+    build.clang(&format!("{OPENCL} {listed} -cl-kernel-arg-info -S program.cl"), beside)?;
     // Each line is a path, with C's escapes.
     let unescape = |line: &str| line.replace("\\\"", "\"").replace("\\\\", "\\").into();
     let includes = build.read("includes.txt")?.lines().map(unescape).collect();
@@ -64,15 +64,15 @@ pub(super) fn compile(path: &Path, source: &str) -> Result<(Vec<u8>, Vec<PathBuf
     ];
     let defines = constants.map(|(name, value)| format!("-D{name}={value:#x}")).join(" ");
     let own = "-cl-no-stdinc -include opencl-c-base.h";
-    build.clang(&format!("{OPENCL} {own} {defines} -c firmware/builtins.cl"), [])?;
+    build.clang(&format!("{OPENCL} {own} {defines} -c firmware/builtins.cl"), None)?;
 
     let entries: String = kernels.iter().enumerate().map(entry).collect();
     build.write("program.cl", &format!("{source}#line 1 \"{}\"\n{entries}", image::GENERATED))?;
     let linked = "-gline-tables-only -gdwarf-4 -Xclang -mlink-builtin-bitcode -Xclang builtins.bc";
-    build.clang(&format!("{OPENCL} {linked} -fdebug-compilation-dir=. -S program.cl"), [beside])?;
+    build.clang(&format!("{OPENCL} {linked} -fdebug-compilation-dir=. -S program.cl"), beside)?;
     let has_barrier = kernels.iter().any(|kernel| kernel.has_barrier);
     build.write("program.ll", &ir::lowered(&build.read("program.ll")?, has_barrier))?;
-    build.clang("-fstack-usage -c program.ll -o program.o", [])?;
+    build.clang("-fstack-usage -c program.ll -o program.o", None)?;
 
     // No function calls itself, so no stack is deeper than all the frames together. A frame may
     // also move down to its alignment, which divides its size.
@@ -80,13 +80,14 @@ pub(super) fn compile(path: &Path, source: &str) -> Result<(Vec<u8>, Vec<PathBuf
     let sizes = frames.lines().filter_map(|line| line.rsplit('\t').nth(1)?.parse::<u64>().ok());
     let stack = sizes.map(|size| size + (size & size.wrapping_neg()).saturating_sub(16)).sum();
     build.write("kernels.json", &image::describe(&kernels, stack))?;
-    build.clang(&format!("{defines} -ffreestanding -c firmware/start.S firmware/runtime.c"), [])?;
+    build
+        .clang(&format!("{defines} -ffreestanding -c firmware/start.S firmware/runtime.c"), None)?;
 
     let places = format!("--defsym=PROGRAM={PROGRAM} --defsym=LOCAL={}", LOCAL.base);
     let link = format!(
         "{places} -T firmware/link.ld --nmagic --discard-locals start.o runtime.o program.o -o image"
     );
-    build.run(LLD, &link, []).map_err(|error| name_missing(error, &build, &link))?;
+    build.run(LLD, &link, None).map_err(|error| name_missing(error, &build, &link))?;
     Ok((build.image()?, includes))
 }
 
@@ -121,7 +122,7 @@ fn name_missing(error: Error, build: &BuildFolder, link: &str) -> Error {
         _ => format!("the function `{symbol}`"),
     };
     // The line that lld names is wrong for RISC-V, whose tables of lines are right only once linked.
-    let forced = build.run(LLD, &format!("{link} --noinhibit-exec --emit-relocs"), []);
+    let forced = build.run(LLD, &format!("{link} --noinhibit-exec --emit-relocs"), None);
     let place =
         forced.and_then(|()| build.image()).ok().and_then(|file| image::first_undefined_use(&file));
     Error::Unsupported(place.map_or(what.clone(), |place| format!("{place}: {what}")))
@@ -152,19 +153,16 @@ impl BuildFolder {
         Ok(fs::read(self.0.path().join("image"))?)
     }
 
-    fn clang<const N: usize>(&self, flags: &str, more: [OsString; N]) -> Result<(), Error> {
-        self.run(CLANG, &format!("{TARGET} {flags}"), more)
+    fn clang(&self, flags: &str, include: Option<&Path>) -> Result<(), Error> {
+        self.run(CLANG, &format!("{TARGET} {flags}"), include)
     }
 
-    /// `flags` are our own words, and only `more` may hold a user's.
-    fn run<const N: usize>(
-        &self,
-        (variable, default): (&'static str, &str),
-        flags: &str,
-        more: [OsString; N],
-    ) -> Result<(), Error> {
+    /// `flags` are our own words, and only the folder to `include` from is a user's.
+    fn run(&self, tool: Tool, flags: &str, include: Option<&Path>) -> Result<(), Error> {
+        let (variable, default) = tool;
         let mut command = Command::new(std::env::var(variable).unwrap_or(default.to_owned()));
-        command.args(flags.split_whitespace()).args(more).current_dir(&self.0);
+        command.args(flags.split_whitespace()).current_dir(&self.0);
+        command.args(include.into_iter().flat_map(|folder| [Path::new("-I"), folder]));
         tool::run(&mut command).map(drop).map_err(|error| match error {
             ToolError::Missing { program, cause } => Error::Tool { program, variable, cause },
             ToolError::Failed { output, .. } => Error::Compile(output),

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result, ensure};
 use elf::ElfBytes;
 use elf::endian::LittleEndian;
 use serde_json::{Value, json};
 
-use super::signature::{Parameter, ParameterKind, Signature};
-use crate::hetero::Scalar;
+use super::signature::{Parameter, Signature};
 use crate::hetero::map::{LAUNCH, MAX_ARGUMENTS, PROGRAM};
 
 /// Changes with the records that the driver and the cores share.
@@ -46,56 +46,38 @@ pub(super) fn describe(kernels: &[Signature], stack_bytes: u64) -> String {
     json!([VERSION, stack_bytes, Vec::from_iter(kernels.iter().map(kernel))]).to_string()
 }
 
-type Described = (String, Vec<(String, usize, Option<String>, usize)>, bool, Option<[usize; 2]>);
-
-fn signature((name, parameters, has_barrier, required_group): Described) -> Option<Signature> {
-    let parameter = |(name, kind, scalar, lanes): (String, usize, Option<String>, usize)| {
-        let scalar = scalar.as_deref().and_then(Scalar::named);
-        Some(Parameter { name, kind: *ParameterKind::ALL.get(kind)?, scalar, lanes })
-    };
-    let parameters: Vec<_> = parameters.into_iter().map(parameter).collect::<Option<_>>()?;
-    let signature = Signature { name, parameters, has_barrier, required_group };
-    (signature.parameters.len() <= MAX_ARGUMENTS).then_some(signature)
-}
-
 impl Image {
-    pub(super) fn parse(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let elf = ElfBytes::<LittleEndian>::minimal_parse(bytes)?;
-        let header = |name: &str| -> Result<_, Box<dyn std::error::Error>> {
-            Ok(elf.section_header_by_name(name)?.ok_or(format!("it has no section {name}"))?)
+        let header = |name: &str| -> Result<_> {
+            elf.section_header_by_name(name)?.with_context(|| format!("it has no section {name}"))
         };
-        let description: Value = serde_json::from_slice(elf.section_data(&header(".kernels")?)?.0)?;
-        if description[0] != VERSION {
-            return Err("another version of Cyclane built it".into());
-        }
-        let (_, stack_bytes, described): (u64, u32, Vec<Described>) =
+        let section = |name: &str| anyhow::Ok(elf.section_data(&header(name)?)?.0);
+        let description: Value = serde_json::from_slice(section(".kernels")?)?;
+        ensure!(description[0] == VERSION, "another version of Cyclane built it");
+        let (_, stack_bytes, signatures): (u64, u32, Vec<Signature>) =
             serde_json::from_value(description)?;
 
-        let (symbols, names) = elf.symbol_table()?.ok_or("it has no symbols")?;
+        let (symbols, names) = elf.symbol_table()?.context("it has no symbols")?;
         let addresses: BTreeMap<&str, u64> = symbols
             .iter()
             .filter_map(|symbol| Some((names.get(symbol.st_name as usize).ok()?, symbol.st_value)))
             .collect();
-        let kernel = |(index, described)| {
-            Some((signature(described)?, *addresses.get(&*entry(index))? as u32))
+        let kernel = |(index, signature): (usize, Signature)| {
+            let address = *addresses.get(&*entry(index))? as u32;
+            (signature.parameters.len() <= MAX_ARGUMENTS).then_some((signature, address))
         };
-        let kernels: Option<Vec<_>> = described.into_iter().enumerate().map(kernel).collect();
+        let kernels: Option<Vec<_>> = signatures.into_iter().enumerate().map(kernel).collect();
+        let kernels = kernels.filter(|all| !all.is_empty());
+        let kernels = kernels.context("its list of kernels is damaged")?;
 
-        let (code, local) = (elf.section_data(&header(".text")?)?.0, header(".local")?.sh_size);
-        if code.len() > (LAUNCH - PROGRAM) as usize {
-            return Err("its code and constants have over 16 MiB".into());
-        }
-        Ok(Self {
-            file: bytes.to_vec(),
-            code: code.to_vec(),
-            local_bytes: local as u32,
-            stack_bytes,
-            kernels: kernels
-                .filter(|kernels| !kernels.is_empty())
-                .ok_or("its list of kernels is damaged")?,
-            lines: lines(elf.section_data(&header(".debug_line")?)?.0)
-                .map_err(|error| error.to_string())?,
-        })
+        let (code, local_bytes) = (section(".text")?.to_vec(), header(".local")?.sh_size as u32);
+        ensure!(
+            code.len() <= (LAUNCH - PROGRAM) as usize,
+            "its code and constants have over 16 MiB"
+        );
+        let lines = lines(section(".debug_line")?).map_err(anyhow::Error::msg)?;
+        Ok(Self { file: bytes.to_vec(), code, local_bytes, stack_bytes, kernels, lines })
     }
 
     /// The file and the line of the instruction at `pc`.

@@ -38,7 +38,7 @@ pub(super) fn signatures(text: &str) -> Result<Vec<Signature>, Error> {
             [_, _, _] => return Err(Error::Unsupported(format!("the 3D work-group of `{name}`"))),
             _ => None,
         };
-        let has_barrier = graph.reaches_barrier(name)?;
+        let has_barrier = graph.reaches_barrier(name, 0)?;
         Ok(Signature { name: name.to_owned(), parameters, has_barrier, required_group })
     };
     text.lines()
@@ -53,7 +53,7 @@ fn parameter(name: &str, space: &str, ty: &str, qualifiers: &str) -> Result<Para
         Some((element, rest)) => (element, rest.trim_end_matches(')').parse().unwrap_or(1usize)),
         None => (element, 1),
     };
-    let scalar = Scalar::named(element);
+    let scalar = serde_json::from_value::<Scalar>(element.into()).ok();
     let kind = match space {
         _ if !ty.ends_with('*') && scalar.is_some() && lanes == 1 => ParameterKind::Scalar,
         _ if !ty.ends_with('*') => {
@@ -77,7 +77,6 @@ struct CallGraph<'a> {
     callees: BTreeMap<&'a str, Vec<&'a str>>,
     /// For each function that has been entered, the answer once it has been left.
     answers: BTreeMap<String, Option<bool>>,
-    depth: usize,
 }
 
 impl<'a> CallGraph<'a> {
@@ -92,24 +91,22 @@ impl<'a> CallGraph<'a> {
                 callees.entry(caller).or_default().extend(symbol(line));
             }
         }
-        Self { callees, answers: BTreeMap::new(), depth: 0 }
+        Self { callees, answers: BTreeMap::new() }
     }
 
-    fn reaches_barrier(&mut self, function: &str) -> Result<bool, Error> {
+    fn reaches_barrier(&mut self, function: &str, depth: usize) -> Result<bool, Error> {
         if let Some(answer) = self.answers.get(function) {
             return answer
                 .ok_or_else(|| Error::Unsupported(format!("recursion, as in `{function}`,")));
         }
-        if self.depth == Self::MAX_DEPTH {
+        if depth == Self::MAX_DEPTH {
             return Err(Error::Unsupported(format!("a chain of over {} calls", Self::MAX_DEPTH)));
         }
         self.answers.insert(function.to_owned(), None);
-        self.depth += 1;
         let mut reaches = function == BARRIER;
         for callee in self.callees.get(function).cloned().unwrap_or_default() {
-            reaches |= self.reaches_barrier(callee)?;
+            reaches |= self.reaches_barrier(callee, depth + 1)?;
         }
-        self.depth -= 1;
         self.answers.insert(function.to_owned(), Some(reaches));
         Ok(reaches)
     }

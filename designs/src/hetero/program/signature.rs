@@ -1,8 +1,12 @@
 //! What a kernel takes.
 
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer};
+
 use crate::hetero::Scalar;
 
-#[derive(Clone, Debug)]
+/// An image holds this, and each parameter, as a list of the fields in their order.
+#[derive(Clone, Debug, Deserialize)]
 pub(in crate::hetero) struct Signature {
     pub name: String,
     pub parameters: Vec<Parameter>,
@@ -11,12 +15,13 @@ pub(in crate::hetero) struct Signature {
 }
 
 /// A parameter of a [`Kernel`](super::Kernel).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[non_exhaustive]
 pub struct Parameter {
     /// Its name.
     pub name: String,
     /// What it takes.
+    #[serde(deserialize_with = "by_number")]
     pub kind: ParameterKind,
     /// Its type, or that of the numbers that it points to. A pointer to a `struct` has none.
     pub scalar: Option<Scalar>,
@@ -25,7 +30,7 @@ pub struct Parameter {
 }
 
 /// What a [`Parameter`] takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum ParameterKind {
     /// A number.
     Scalar,
@@ -39,8 +44,6 @@ pub enum ParameterKind {
     Local,
 }
 
-impl ParameterKind {
-    /// In the order of their numbers in an image.
-    pub(super) const ALL: [Self; 5] =
-        [Self::Scalar, Self::Constant, Self::GlobalConst, Self::Global, Self::Local];
+fn by_number<'de, D: Deserializer<'de>>(from: D) -> Result<ParameterKind, D::Error> {
+    ParameterKind::deserialize(u32::deserialize(from)?.into_deserializer())
 }
