@@ -76,6 +76,7 @@ impl<T: PortValue + Send + 'static> Model for Sink<T> {
     }
 
     fn drive(&mut self, sim: &mut Simulator) -> Result<(), Error> {
+        self.end.read_ready(sim);
         self.end.drive(sim, true);
         Ok(())
     }

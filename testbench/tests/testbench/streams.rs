@@ -109,3 +109,17 @@ fn a_stream_has_one_model_however_often_it_is_asked_for() {
     });
     assert_eq!(failure.message(), "`x` has a model already, of another type or clock");
 }
+
+#[test]
+fn a_sink_has_the_last_word_on_its_ready() {
+    Testbench::new(&two_stages(true)).limit(100).run(async |tb| {
+        tb.source::<u16>("x").queue([10, 20]);
+        let (y, ready) = (tb.sink::<u16>("y").stalls(1.0), tb.input::<bool>("y_ready"));
+        for _ in 0..10 {
+            tb.cycles(1).await;
+            assert!(!ready.get());
+            ready.set(true);
+        }
+        assert_eq!(y.with(|sink| sink.pop()), None);
+    });
+}
