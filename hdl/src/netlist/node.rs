@@ -22,7 +22,7 @@ pub struct Node {
 impl Node {
     /// Whether it is a register of a synchronizer, which the attribute `ASYNC_REG` marks.
     pub fn is_synchronizer(&self) -> bool {
-        self.attributes.iter().any(|(name, _)| name == "ASYNC_REG")
+        self.attributes.iter().any(|(name, _)| name.eq_ignore_ascii_case("ASYNC_REG"))
     }
 }
 

@@ -255,3 +255,19 @@ fn long_logic_before_many_synchronizers_needs_no_deep_stack() {
     });
     assert_eq!(found.len(), 1);
 }
+
+#[test]
+fn the_mark_of_a_synchronizer_counts_in_either_case() {
+    let marked = |attribute: &str| {
+        warnings(|| {
+            let level = stored("a", 1) ^ stored("b", 1);
+            rx().run(|| {
+                let stage = Reg::new(bit());
+                stage.set(level.crossing("it is synchronized"));
+                output("y", stage.attribute(attribute, "TRUE"));
+            });
+        })
+    };
+    let counts = ["ASYNC_REG", "async_reg", "KEEP"].map(|attribute| marked(attribute).len());
+    assert_eq!(counts, [1, 1, 0]);
+}
