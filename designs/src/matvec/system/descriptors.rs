@@ -5,9 +5,9 @@
 //! of `x`, and of each run of `lhs`.
 
 use cyclane_hdl::prelude::*;
-use cyclane_ip::StreamExt;
 use cyclane_ip::axi::dma::Transfer;
 use cyclane_ip::axi::{Bursts, ReadPort, Widths};
+use cyclane_ip::{StreamExt, once};
 
 use super::control::{Arrays, DescriptorList};
 use crate::matvec::counters::Counter;
@@ -51,10 +51,8 @@ pub(super) fn descriptors(
     let (input_runs, output_runs) = settings.runs();
     let (last_operand, length) = (1 + input_runs, 2 + input_runs + output_runs);
 
-    let has_asked = Reg::with_reset(bit());
     let count = table.cells.widening_mul(unsigned(width_for(length)).literal(length));
-    let whole = Stream::new(!has_asked & table.cells.any(), Run { address: table.address, count });
-    when(whole.fire(), || has_asked.set(true));
+    let whole = once(Run { address: table.address, count }).gate(table.cells.any());
     let bursts = Bursts { longest: 8, outstanding: 4, buffer: 32, ..BURSTS };
     let (port, words) = read_elements(bursts, 4, whole.register());
 
