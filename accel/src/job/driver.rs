@@ -26,7 +26,6 @@ pub struct JobDriver<B> {
     pub patience: u64,
     /// Explains the `DETAIL` of a fault of the design's own, and may read registers to do so.
     pub explain_fault: fn(&mut Registers<B>, u64) -> Result<Failure, Failure>,
-    map: RegisterMap,
     watchdog: Watchdog,
 }
 
@@ -41,7 +40,6 @@ impl<B: Bus> JobDriver<B> {
             rules: rules.to_vec(),
             patience: Self::PATIENCE,
             explain_fault: |_, code| Ok(Failure::fault(DesignFault(code))),
-            map,
             watchdog: Watchdog::new(Self::PATIENCE),
         }
     }
@@ -91,7 +89,7 @@ impl<B: Bus> JobDriver<B> {
     ///
     /// The job has ended in any other way, or hangs.
     pub fn wait(&mut self, cycles: u64) -> Result<bool, Failure> {
-        // A wait that another event of the design cuts short is of unknown length, and counts for nothing.
+        // A wait that another event of the design cuts short is of unknown length, and counts as one cycle.
         let has_waited = self.outcome()? == Outcome::Running
             && !self.registers.bus.wait_for_interrupt(cycles)?;
         let is_done = self.poll()?;
@@ -146,7 +144,7 @@ impl<B: Bus> JobDriver<B> {
                 return Ok(Failure::OutOfRange(OutOfRange::new(rule.field(), value, rule)));
             }
         }
-        let Some(field) = self.map.fields.iter().copied().find(is_there) else {
+        let Some(field) = self.registers.map().fields.iter().copied().find(is_there) else {
             return Ok(Failure::OtherDevice(format!("it refuses a register at {offset:#x}")));
         };
         let value = self.registers.read(field.at(0))?;

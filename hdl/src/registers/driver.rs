@@ -26,6 +26,11 @@ impl<B: Bus> Registers<B> {
         Self { base, ..self }
     }
 
+    /// The map that it drives.
+    pub fn map(&self) -> RegisterMap {
+        self.map
+    }
+
     /// The value of `field`. A running counter of two registers is read without tearing.
     pub fn read(&mut self, field: Field) -> Result<u64, BusError> {
         self.check(field)?;
