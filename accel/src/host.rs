@@ -77,13 +77,6 @@ impl<'a> Host<'a> {
         let own = self.checkpoints.as_mut().filter(|_| is_due);
         own.map_or(Ok(()), |own| own.serve_with(self.sim, stimulus, state))
     }
-
-    /// The same for a driver whose pins follow from its `settings` and the cycle alone. It calls this in
-    /// its first cycle, and then as often as it likes.
-    pub fn checkpoint_without_state(&mut self, settings: &str) -> Result<(), Error> {
-        self.uses_checkpoints.set(true);
-        self.checkpoints.as_mut().map_or(Ok(()), |own| own.serve(self.sim, settings))
-    }
 }
 
 impl Stepper for Host<'_> {

@@ -164,7 +164,7 @@ impl Accelerator for UserDesign {
         loop {
             if host.sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
                 refuse_to_go_past_the_end(host.sim)?;
-                host.checkpoint_without_state(&settings)?;
+                host.checkpoint(&settings, &mut ())?;
             }
             let sim = &mut *host.sim;
             let cycle = sim.cycles();

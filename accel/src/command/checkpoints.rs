@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -19,6 +20,9 @@ use crate::host::{Host, run_at_most};
 use crate::note;
 use crate::report::count;
 use crate::signals;
+
+/// The registers of job control, below these, have moved since. The first release had none above them.
+const FIRST_RELEASE_SETTINGS: Range<u64> = 0x20..0xa0;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(skip)]
@@ -118,7 +122,7 @@ pub fn start<A: Accelerator>(
         own.resume(checkpoint).context("--resume")?;
         return Ok(cycle);
     };
-    own.rerun(checkpoint).context("--resume")?;
+    own.rerun(checkpoint, FIRST_RELEASE_SETTINGS).context("--resume")?;
     note!(
         "{change} has changed since the checkpoint was saved, so the run is simulated again up to cycle {}",
         count(cycle as f64)
@@ -131,7 +135,7 @@ fn check_job<A: Accelerator>(job: &A, checkpoint: &Checkpoint) -> Result<()> {
     const SET_UP_CYCLES: u64 = 1 << 13;
     let mut sim = Simulator::new(&job.netlist(&top_name(A::NAME))?, Engine::Interpreted)?;
     let mut trial = Checkpoints::default();
-    trial.rerun(checkpoint.clone())?;
+    trial.rerun(checkpoint.clone(), FIRST_RELEASE_SETTINGS)?;
     let drive = |mut host: Host| job.simulate(host.reborrow().with_checkpoints(&mut trial));
     let _ = run_at_most(&mut sim, SET_UP_CYCLES, |_| (), drive);
     trial.cause().map_or(Ok(()), |cause| Err(cause.into()))

@@ -1,6 +1,7 @@
 //! When and where a run is saved, and what it resumes.
 
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -72,9 +73,14 @@ impl Checkpoints {
     /// only on a signal, and replaces nothing.
     ///
     /// The checkpoint must have this run's [`origin`](Self::origin). If it has none, the run fails as
-    /// soon as it departs from what the checkpoint tells of its own.
-    pub fn rerun(&mut self, checkpoint: Checkpoint) -> Result<(), CheckpointError> {
-        self.rerun = Some(Rerun::new(checkpoint, self.origin.as_deref())?);
+    /// soon as it departs from what the checkpoint tells of its own. `settings` are the addresses of
+    /// the registers that mean the same as they did then, and lie above those that start and end a job.
+    pub fn rerun(
+        &mut self,
+        checkpoint: Checkpoint,
+        settings: Range<u64>,
+    ) -> Result<(), CheckpointError> {
+        self.rerun = Some(Rerun::new(checkpoint, self.origin.as_deref(), settings)?);
         Ok(())
     }
 
@@ -87,9 +93,7 @@ impl Checkpoints {
     /// For a loop that has a simulator and no board: resumes on the first call, and saves when due.
     /// `settings` stand for all that decides its stimulus, and must be those of what it resumes.
     pub fn serve(&mut self, sim: &mut Simulator, settings: &str) -> Result<(), Error> {
-        let outcome = (self.catch_up(sim, settings))
-            .and_then(|()| self.save_if_due(sim.cycles(), || Ok(with_settings(sim, settings))));
-        self.note(outcome)
+        self.serve_with(sim, &settings, &mut ())
     }
 
     /// As [`serve`](Self::serve), and also saves and restores the loop's own `state`. `stimulus` takes
@@ -100,16 +104,18 @@ impl Checkpoints {
         stimulus: &impl Serialize,
         state: &mut S,
     ) -> Result<(), Error> {
-        let hash = || blake3::hash(&encode(stimulus)).to_string();
         let mut serve = || {
             if self.resumed.is_some() || self.rerun.is_some() {
-                let saved = self.resumed.as_ref().map(|(checkpoint, _)| checkpoint.get("state"));
-                let settings = self.digest.get_or_insert_with(hash).clone();
+                // The first release has saved no state for a loop that has none.
+                let resumed = self.resumed.as_ref().filter(|_| size_of::<S>() > 0);
+                let saved = resumed.map(|(checkpoint, _)| checkpoint.get("state"));
+                let settings = self.digest.get_or_insert_with(|| digest(stimulus)).clone();
                 self.catch_up(sim, &settings)?;
                 saved.transpose()?.into_iter().for_each(|saved| *state = saved);
             }
             self.save_if_due(sim.cycles(), || {
-                let mut checkpoint = with_settings(sim, &hash());
+                let mut checkpoint = Checkpoint::new(sim);
+                checkpoint.insert("settings", &digest(stimulus));
                 checkpoint.insert("state", state);
                 Ok(checkpoint)
             })
@@ -201,15 +207,17 @@ impl Checkpoints {
     }
 }
 
-fn with_settings(sim: &mut Simulator, settings: &str) -> Checkpoint {
-    let mut checkpoint = Checkpoint::new(sim);
-    checkpoint.insert("settings", &settings);
-    checkpoint
+fn digest(stimulus: &impl Serialize) -> String {
+    blake3::hash(&encode(stimulus)).to_string()
 }
 
+/// The first release has saved the settings themselves, and not their digest.
 fn check_settings(checkpoint: &Checkpoint, settings: &str) -> Result<(), CheckpointError> {
     let saved = checkpoint.get::<String>("settings");
-    require(saved.is_ok_and(|saved| saved == settings), "its stimulus differs")
+    require(
+        saved.is_ok_and(|saved| saved == settings || digest(&saved) == settings),
+        "its stimulus differs",
+    )
 }
 
 /// Whether writing to `file` would replace nothing.

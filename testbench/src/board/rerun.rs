@@ -5,6 +5,7 @@
 //! the run: its parts, and its host's set-up or else the state that it has reached.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 
 use cyclane_sim::Simulator;
 use serde_bytes::ByteBuf;
@@ -22,14 +23,11 @@ pub(super) type Counts = (u64, Traffic);
 const OTHER_HARDWARE: &str = "its design differs, or had other settings";
 pub(super) const OTHER_HOST: &str = "its host did something else";
 
-/// The registers below this address are those of job control, whose places and codes have changed.
-const FIRST_SETTING: u64 = 0x20;
-/// The first release had no settings from this address on.
-const FIRST_NEW_SETTING: u64 = 0xa0;
-
 pub(super) struct Rerun {
     pub checkpoint: Checkpoint,
     has_origin: bool,
+    /// The addresses of the registers that the saved run has set as this one does.
+    settings: Range<u64>,
     /// Until this run's host has set its first job up.
     set_up: Option<SetUp>,
     /// Whether the run may end before the saved cycle, as hardware that has become faster does.
@@ -53,11 +51,15 @@ struct SetUp {
 }
 
 impl Rerun {
-    pub fn new(checkpoint: Checkpoint, origin: Option<&str>) -> Result<Self, CheckpointError> {
+    pub fn new(
+        checkpoint: Checkpoint,
+        origin: Option<&str>,
+        settings: Range<u64>,
+    ) -> Result<Self, CheckpointError> {
         let saved = checkpoint.origin();
         require(saved.is_none() || saved.as_deref() == origin, OTHER_HARDWARE)?;
         let set_up = if saved.is_none() { Some(SetUp::of(checkpoint.get("host")?)) } else { None };
-        Ok(Self { checkpoint, has_origin: saved.is_some(), set_up, may_end: false })
+        Ok(Self { checkpoint, has_origin: saved.is_some(), settings, set_up, may_end: false })
     }
 
     /// For a board, whose registers do not tell its host of every setting.
@@ -84,11 +86,11 @@ impl Rerun {
             return Ok(());
         };
         let (is, saved) = (|request: Request| kind == request as u64, set_up.answers.get(&hash));
-        if is(Request::ReadRegister) && set_up.is_identifying && address >= FIRST_SETTING {
+        if is(Request::ReadRegister) && set_up.is_identifying && address >= self.settings.start {
             require(saved.is_none_or(|saved| saved == answer), OTHER_HARDWARE)?;
         } else if is(Request::WriteRegister) {
             set_up.is_identifying = false;
-            let is_old_setting = (FIRST_SETTING..FIRST_NEW_SETTING).contains(&address);
+            let is_old_setting = self.settings.contains(&address);
             require(!is_old_setting || saved.is_some() || !set_up.is_whole, OTHER_HOST)?;
         } else if is(Request::WriteMemory) {
             set_up.is_before_data = false;

@@ -185,7 +185,7 @@ fn reruns<const N: usize>(cycle: u64, set_ups: [SetUp; N]) -> [Option<Checkpoint
     assert!(matches!(job(saving(&file, cycle), SAVED), Some(CheckpointError::Paused { .. })));
     set_ups.map(|set_up| {
         let mut own = Checkpoints::default();
-        own.rerun(Checkpoint::read(&file).unwrap()).unwrap();
+        own.rerun(Checkpoint::read(&file).unwrap(), 0x20..0xa0).unwrap();
         job(own, set_up)
     })
 }
