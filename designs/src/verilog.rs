@@ -5,6 +5,7 @@ mod image;
 mod original;
 mod probe;
 mod resets;
+mod sources;
 
 use std::io::Write;
 

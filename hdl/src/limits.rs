@@ -22,5 +22,9 @@ pub const VERILOG_BYTES: usize = 1 << 27;
 pub const MACRO_DEPTH: usize = 200;
 /// Levels of statements, and of brackets, in imported Verilog. A chain of `else if` is one level.
 pub const VERILOG_DEPTH: usize = 1_000;
+/// Levels of file lists inside file lists.
+pub const FILE_LIST_DEPTH: usize = 64;
+/// Words in the file lists of one import.
+pub const FILE_LIST_WORDS: usize = 100_000;
 /// Iterations of the loops in one imported `#[hdl_gen]` body.
 pub const LOOP_ROUNDS: usize = 1 << 20;

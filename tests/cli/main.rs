@@ -7,6 +7,7 @@ mod commands;
 mod engines;
 mod export;
 #[cfg(unix)]
+mod filelists;
 mod files;
 mod float;
 mod hetero;

@@ -7,12 +7,13 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use cyclane_accel::flags::{assignment, named};
 use cyclane_import::VerilogImport;
 
+use super::sources::Sources;
+
 #[derive(clap::Args, Clone)]
 #[group(skip)]
 pub struct Flags {
-    /// A Verilog file, or SystemVerilog if it ends in .sv; repeatable
-    #[arg(long, value_name = "FILE", required = true)]
-    pub source: Vec<PathBuf>,
+    #[command(flatten)]
+    pub sources: Sources,
     /// The module at the top
     #[arg(long, value_name = "NAME")]
     pub module: String,
@@ -52,8 +53,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn import(&self) -> VerilogImport {
-        let mut import =
-            self.source.iter().fold(VerilogImport::new(&self.module), VerilogImport::source);
+        let mut import = self.sources.add_to(VerilogImport::new(&self.module));
         import = self.include.iter().fold(import, VerilogImport::include);
         import = self.define.iter().fold(import, |import, (name, text)| import.define(name, text));
         import = self.clock.iter().fold(import, |import, (name, _)| import.clock(name));

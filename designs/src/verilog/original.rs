@@ -21,15 +21,16 @@ pub fn baseline<'a>(
     copies: Vec<Netlist>,
     tuning: &[String],
 ) -> Result<Baseline<'a>> {
+    let (inputs, _) = flags.import().inputs()?;
     let folder = tempfile::tempdir()?;
     let place = folder.path().to_owned();
-    fs::write(place.join("wrapper.v"), wrapper(flags, &copies[0])?)?;
+    fs::write(place.join("wrapper.v"), wrapper(flags, &inputs.parameters, &copies[0])?)?;
     let mut arguments = Vec::from_iter(LENIENT.map(OsString::from));
-    arguments.extend(flags.define.iter().map(|(name, text)| format!("-D{name}={text}").into()));
-    for include in &flags.include {
+    arguments.extend(inputs.defines.iter().map(|(name, text)| format!("-D{name}={text}").into()));
+    for include in &inputs.includes {
         arguments.push(OsString::from_iter(["-I".as_ref(), include.canonicalize()?.as_os_str()]));
     }
-    for source in &flags.source {
+    for source in &inputs.sources {
         arguments.push(source.canonicalize()?.into());
     }
     arguments.push("wrapper.v".into());
@@ -48,7 +49,7 @@ pub fn baseline<'a>(
 }
 
 /// A top with the pins of the export of `netlist`, which sets the parameters and loads the memories.
-fn wrapper(flags: &Flags, netlist: &Netlist) -> Result<String> {
+fn wrapper(flags: &Flags, parameters: &[(String, i64)], netlist: &Netlist) -> Result<String> {
     let (top, verilog) = (netlist.top(), Verilog::new(netlist));
     let of = |port: &Port| (port.name.clone(), top[port.node].shape.width);
     let clocks = top.clocks.iter().map(|name| (name.clone(), 1)).zip(verilog.clocks());
@@ -60,7 +61,7 @@ fn wrapper(flags: &Flags, netlist: &Netlist) -> Result<String> {
             (format!("{way} [{}:0] {pin}", width - 1), format!(".\\{own} ({pin})"))
         })
         .unzip();
-    let parameters = Vec::from_iter(flags.parameter.iter().map(|(name, value)| {
+    let parameters = Vec::from_iter(parameters.iter().map(|(name, value)| {
         let size = if i32::try_from(*value).is_ok() { 32 } else { 64 };
         format!(".{name}({size}'sh{:x})", *value as u64 & u64::MAX >> (64 - size))
     }));

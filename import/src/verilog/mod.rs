@@ -5,6 +5,7 @@
 //! them again for Yosys's own reader (`rewrite`), and explains what Yosys says (`messages`).
 
 mod elaborate;
+mod filelist;
 mod inputs;
 mod lower;
 mod memory_files;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 
 use cyclane_hdl::{Error, Netlist};
 
+use self::filelist::FileList;
 use self::inputs::Inputs;
 pub use self::lower::ImportedVerilog;
 pub use self::memory_files::memory_file_tokens;
@@ -37,6 +39,7 @@ pub use self::memory_files::memory_file_tokens;
 #[must_use = "an import does nothing until it is built"]
 pub struct VerilogImport {
     inputs: Inputs,
+    lists: Vec<FileList>,
     name: String,
     clocks: Vec<String>,
 }
@@ -45,7 +48,7 @@ impl VerilogImport {
     /// An import of `module` and all below it.
     pub fn new(module: &str) -> Self {
         let inputs = Inputs { top: module.to_owned(), ..Inputs::default() };
-        Self { inputs, name: module.to_owned(), clocks: Vec::new() }
+        Self { inputs, lists: Vec::new(), name: module.to_owned(), clocks: Vec::new() }
     }
 
     /// Gives the netlist's top another name than the module's.
@@ -56,6 +59,13 @@ impl VerilogImport {
     /// Reads a file: as SystemVerilog if its name ends in `.sv`, as far as Yosys knows that language.
     pub fn source(mut self, path: impl Into<PathBuf>) -> Self {
         self.inputs.sources.push(path.into());
+        self
+    }
+
+    /// Reads a file list, as Verilator's `-f` does: sources, `+incdir+`, `+define+`, libraries and
+    /// further lists. Its paths start from the working folder, and may hold environment variables.
+    pub fn filelist(mut self, path: impl Into<PathBuf>) -> Self {
+        self.lists.push((path.into(), self.inputs.sources.len()));
         self
     }
 
@@ -100,8 +110,19 @@ impl VerilogImport {
     #[track_caller]
     pub fn read(&self) -> Result<ImportedVerilog, Error> {
         let site = Location::caller();
-        let elaborated = elaborate::run(&self.inputs);
+        let (inputs, lists) = self.inputs()?;
+        let elaborated = elaborate::run(&inputs);
         let imported = elaborated.and_then(|design| design.lower(&self.name, &self.clocks));
-        imported.map_err(|message| Error::new(site, message))
+        let mut imported = imported.map_err(|message| Error::new(site, message))?;
+        imported.files.extend(lists);
+        Ok(imported)
+    }
+
+    /// What is to be read, with all that the file lists add; and those lists.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn inputs(&self) -> Result<(Inputs, Vec<PathBuf>), Error> {
+        let site = Location::caller();
+        filelist::resolve(&self.inputs, &self.lists).map_err(|message| Error::new(site, message))
     }
 }
