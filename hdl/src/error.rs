@@ -13,12 +13,24 @@ pub struct Error {
     site: Site,
     /// The enclosing modules with their calls, innermost first.
     pub(crate) modules: Vec<(String, Site)>,
+    pub(crate) loop_steps: Vec<LoopStep>,
+}
+
+/// A bit on a combinational loop, of a signal that a front end has [marked](crate::frontend::mark).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoopStep {
+    /// The instances around it within the module at fault, each with a dot after it.
+    pub path: String,
+    /// The front end's own numbers for the signal.
+    pub mark: [usize; 2],
+    /// Which of its bits it is.
+    pub bit: usize,
 }
 
 impl Error {
     /// A fault at `site`.
     pub fn new(site: &'static Location<'static>, message: impl Into<String>) -> Self {
-        Self { message: message.into(), site, modules: Vec::new() }
+        Self { message: message.into(), site, modules: Vec::new(), loop_steps: Vec::new() }
     }
 
     /// The fault and how to fix it, without locations.
@@ -35,6 +47,11 @@ impl Error {
     pub fn at(self, site: &'static Location<'static>) -> Self {
         let modules = self.modules.into_iter().map(|(name, _)| (name, site)).collect();
         Self { site, modules, ..self }
+    }
+
+    /// If the fault is a combinational loop, its marked bits in the direction in which values flow.
+    pub fn loop_steps(&self) -> &[LoopStep] {
+        &self.loop_steps
     }
 
     /// The line at fault.

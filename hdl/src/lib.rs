@@ -27,6 +27,7 @@ mod bus;
 mod check;
 mod error;
 pub mod limits;
+mod loops;
 #[doc(hidden)]
 pub mod macro_support;
 pub mod names;

@@ -12,6 +12,8 @@ pub const MEMORY_BITS: u64 = 1 << 33;
 pub const HIERARCHY_DEPTH: usize = 128;
 /// Conditions around one assignment, counting each `else_when` before it.
 pub const CONDITION_DEPTH: usize = 1_024;
+/// Bits of all the words on one module's apparent loops, with those inside its instances.
+pub const LOOP_BITS: usize = 1 << 26;
 /// Stages in one pipeline.
 pub const STAGES: usize = 65_536;
 /// Clocks in one design.

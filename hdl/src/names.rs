@@ -32,3 +32,13 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     let names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
     if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }
+
+/// The refusal of a combinational loop through `steps`.
+pub fn listed_loop(steps: &[String]) -> String {
+    const SHOWN: usize = 40;
+    let mut list = String::from_iter(steps.iter().take(SHOWN).map(|step| format!("\n  {step}")));
+    if steps.len() > SHOWN {
+        list += &format!("\n  and {} more", steps.len() - SHOWN);
+    }
+    format!("a combinational loop runs through these signals; break it with a register:{list}")
+}

@@ -6,6 +6,7 @@ mod exported_testbench;
 mod expressions;
 mod generator;
 mod imports;
+mod loops;
 mod near_misses;
 mod operations;
 mod pitfalls;

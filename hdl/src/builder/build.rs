@@ -7,7 +7,7 @@ use super::context::{CONTEXT, Context, with_site};
 use super::finish::Finished;
 use super::refuse::IS_BUILDING;
 use super::scope::Scope;
-use crate::check;
+use crate::check::{self, Origins};
 use crate::error::Error;
 use crate::names::Namespace;
 use crate::netlist::{Module, Netlist};
@@ -55,15 +55,17 @@ impl Netlist {
     #[track_caller]
     fn assemble(mut context: Context, finished: Finished) -> Result<Self, Error> {
         let Finished { module: top, clocks, summary, origin } = finished;
-        context.origins.extend(origin.map(|origin| (context.definitions.len(), origin)));
         let mut names = Namespace::default();
         names.claim(&top.name);
-        let renamed = |module: Module| Module { name: names.claim(&module.name), ..module };
-        let modules = context.definitions.into_iter().map(renamed).chain([top]).collect();
+        context.origins.insert(context.definitions.len(), origin);
+        let all = context.definitions.into_iter().chain([top]).collect();
+        let (mut modules, origins) = in_use(all, context.origins);
+        let children = modules.len() - 1;
+        modules[..children].iter_mut().for_each(|module| module.name = names.claim(&module.name));
         let netlist = Self::new(modules);
         netlist.verify()?;
 
-        let found = check::warnings(&netlist, &context.origins, &summary, &clocks);
+        let found = check::warnings(&netlist, &origins, &summary, &clocks);
         for warning in context.missing_resets.into_values().chain(found) {
             // Not `eprintln!`, which a passing test hides, and which panics on a closed pipe.
             let _ = writeln!(io::stderr(), "warning: {warning}");
@@ -71,4 +73,27 @@ impl Netlist {
         }
         Ok(Self { warnings: context.warnings.into_iter().collect(), ..netlist })
     }
+}
+
+/// The last of `modules` and those below it, without the definitions that others have replaced. Of
+/// the `origins` it keeps those with an author's lines.
+fn in_use(modules: Vec<Module>, mut origins: Origins) -> (Vec<Module>, Origins) {
+    let mut is_used = vec![false; modules.len()];
+    is_used[modules.len() - 1] = true;
+    for (index, module) in modules.iter().enumerate().rev() {
+        if is_used[index] {
+            module.instances.iter().for_each(|child| is_used[child.module] = true);
+        }
+    }
+    let (mut kept, mut authored, mut places) = (Vec::new(), Origins::new(), Vec::new());
+    for (index, mut module) in modules.into_iter().enumerate() {
+        places.push(kept.len());
+        if is_used[index] {
+            module.instances.iter_mut().for_each(|child| child.module = places[child.module]);
+            let origin = origins.remove(&index).filter(|origin| !origin.is_imported);
+            authored.extend(origin.map(|origin| (kept.len(), origin)));
+            kept.push(module);
+        }
+    }
+    (kept, authored)
 }

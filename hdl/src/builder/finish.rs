@@ -15,8 +15,7 @@ pub(crate) struct Finished {
     /// For each clock of the module, the design's clock that this call connects to it.
     pub clocks: Vec<usize>,
     pub summary: PortSummary,
-    /// An imported module has none.
-    pub origin: Option<Origin>,
+    pub origin: Origin,
 }
 
 impl Context {
@@ -28,10 +27,10 @@ impl Context {
         if !is_top {
             scope.retime_inputs(&scope.count_uses());
         }
+        let mut order = self.order_nodes();
+        let scope = self.scope();
         let mut uses = scope.count_uses();
         scope.number_inputs(&mut uses);
-        let mut order = check::topological_order(&scope.module, &scope.children)
-            .unwrap_or_else(|nodes| scope.refuse_loop(nodes));
         order.retain(|node| uses[node.index()] > 0);
 
         let clocks = scope.clocks(&order, is_top);
@@ -43,7 +42,7 @@ impl Context {
 
         let (module, origin) = self.scope().extract(&order, &clocks);
         let summary = self.check_crossings(&module, &origin, &clocks);
-        Finished { module, clocks, summary, origin: (!self.scope().is_imported).then_some(origin) }
+        Finished { module, clocks, summary, origin }
     }
 
     /// Refuses an unmarked clock crossing in `module`, or warns of each if it is imported.
@@ -107,20 +106,6 @@ impl Scope {
         }
     }
 
-    fn refuse_loop(&self, mut nodes: Vec<NodeId>) -> ! {
-        if nodes.iter().any(|&node| self.module[node].name.is_some()) {
-            nodes.retain(|&node| self.module[node].name.is_some());
-        } else {
-            nodes.drain(..nodes.len() - 1);
-        }
-        let start = nodes[nodes.len() - 1];
-        let names =
-            Vec::from_iter([start].into_iter().chain(nodes).map(|node| self.describe(node)));
-        let message =
-            format!("combinational loop: {}; break it with a register", names.join(" -> "));
-        refuse_at(self.origin.site(start), message)
-    }
-
     /// The design's clocks that this module uses. The top lists them as they were declared, and a
     /// child as it met them, which does not depend on where it is instantiated.
     fn clocks(&self, nodes: &[NodeId], is_top: bool) -> Vec<usize> {
@@ -177,6 +162,9 @@ impl Scope {
 
         let nodes = kept.iter().map(|&index| self.origin.nodes[index]).collect();
         let is_anonymous = kept.iter().map(|&index| self.origin.is_anonymous[index]).collect();
-        (module, Origin { nodes, is_anonymous, ports: take(&mut self.origin.ports), ..self.origin })
+        let mark = |id: &NodeId| Some((new_ids[id.index()], *self.origin.marks.get(id)?));
+        let (marks, is_imported) = (order.iter().filter_map(mark).collect(), self.is_imported);
+        let ports = take(&mut self.origin.ports);
+        (module, Origin { nodes, is_anonymous, ports, is_imported, marks, ..self.origin })
     }
 }

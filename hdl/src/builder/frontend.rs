@@ -9,12 +9,22 @@ use super::context::with;
 use super::domain::Domain;
 use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
+pub use crate::error::LoopStep;
 use crate::netlist::{Module, Netlist, NodeId, Op, Statement};
 
 /// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
 /// its pins belong to no clock.
 pub fn mark_imported() {
     with(|context, _| context.scope().is_imported = true);
+}
+
+/// Gives `signal` two numbers of the front end's own, by which the error for a combinational loop
+/// [lists it](crate::Error::loop_steps).
+pub fn mark(signal: Signal, mark: [usize; 2]) {
+    with(|context, site| {
+        let node = context.node(signal, site);
+        context.scope().origin.marks.insert(node, mark);
+    });
 }
 
 /// Adds a line to the netlist's [`warnings`](Netlist::warnings), unless it has that line.
@@ -96,17 +106,13 @@ pub struct SharedDefinitions(HashMap<Module, usize>);
 impl SharedDefinitions {
     /// As [`close_module`].
     pub fn close_module(&mut self, name: &str) -> Vec<Signal> {
-        let index = with(|context, _| context.definitions.len());
         let outputs = close_module(name);
         with(|context, _| {
-            let Some(new) = context.definitions.get_index(index) else { return };
-            let nameless = Module { name: String::new(), ..new.clone() };
-            let first = *self.0.entry(nameless).or_insert(index);
-            if first != index {
-                context.definitions.pop();
-                let child = context.module().instances.last_mut().expect("it was just closed");
-                child.module = first;
-            }
+            let scope = context.scopes.last_mut().expect("the top is never left");
+            let child = scope.module.instances.last_mut().expect("it was just closed");
+            let own = context.definitions[child.module].clone();
+            child.module =
+                *self.0.entry(Module { name: String::new(), ..own }).or_insert(child.module);
         });
         outputs
     }

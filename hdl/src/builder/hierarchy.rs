@@ -133,9 +133,7 @@ impl Context {
         let finished = self.finish();
         let child = self.scopes.pop().expect("a module was opened");
         let (module, _) = self.definitions.insert_full(finished.module);
-        if let Some(origin) = finished.origin {
-            self.origins.entry(module).or_insert(origin);
-        }
+        self.origins.entry(module).or_insert(finished.origin);
 
         // The child's stage 0 of each pipeline, in the parent: the earliest that no argument is late for.
         let mut starts: HashMap<PipelineId, usize> = HashMap::new();

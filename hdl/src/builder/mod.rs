@@ -14,6 +14,7 @@ mod balancing;
 mod build;
 mod context;
 mod finish;
+mod loops;
 mod missing_reset;
 pub(crate) mod naming;
 mod scope;

@@ -24,7 +24,10 @@ pub fn refuse(message: impl Into<String>) -> ! {
 }
 
 pub(super) fn refuse_at(site: Site, message: impl Into<String>) -> ! {
-    let error = Error::new(site, message);
+    fail(Error::new(site, message))
+}
+
+pub(super) fn fail(error: Error) -> ! {
     if cfg!(panic = "unwind") && IS_BUILDING.get() {
         std::panic::resume_unwind(Box::new(error));
     }

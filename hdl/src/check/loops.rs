@@ -1,4 +1,4 @@
-//! Combinational loops, found by a depth-first topological sort.
+//! The order of a module's words, by a depth-first topological sort.
 
 use super::summary::{PathKind, PortSummary};
 use crate::netlist::{Module, NodeId};
@@ -11,11 +11,8 @@ enum Visit {
 }
 
 /// Every node of `module` after those that it follows within a cycle, and otherwise in its present
-/// order. The error lists the nodes of a loop, in the direction in which values flow.
-pub(crate) fn topological_order(
-    module: &Module,
-    children: &[PortSummary],
-) -> Result<Vec<NodeId>, Vec<NodeId>> {
+/// order. There is none if words form a loop, which its [bits](crate::loops) may yet not do.
+pub(crate) fn topological_order(module: &Module, children: &[PortSummary]) -> Option<Vec<NodeId>> {
     let mut visits = vec![Visit::New; module.nodes.len()];
     let mut order = Vec::with_capacity(visits.len());
     let mut stack: Vec<(NodeId, Vec<NodeId>)> = Vec::new();
@@ -27,10 +24,7 @@ pub(crate) fn topological_order(
                     visits[node.index()] = Visit::Open;
                     stack.push((node, PathKind::Any.operands(module, children, node)));
                 }
-                Some((node, Visit::Open)) => {
-                    let path = stack.iter().map(|&(open, _)| open).skip_while(|&open| open != node);
-                    return Err(Vec::from_iter(path).into_iter().rev().collect());
-                }
+                Some((_, Visit::Open)) => return None,
                 Some((_, Visit::Done)) => {}
                 None => {
                     let (node, _) = stack.pop().expect("a node was open");
@@ -42,5 +36,5 @@ pub(crate) fn topological_order(
             next = pending.pop();
         }
     }
-    Ok(order)
+    Some(order)
 }

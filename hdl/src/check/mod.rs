@@ -15,7 +15,7 @@ mod summary;
 pub(crate) use crossings::{InstanceClocks, summarize};
 pub(crate) use loops::topological_order;
 pub(crate) use origin::{Origin, Origins};
-pub(crate) use summary::PortSummary;
+pub(crate) use summary::{PathKind, PortSummary};
 
 use crate::netlist::Netlist;
 

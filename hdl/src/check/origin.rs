@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use crate::error::Site;
 use crate::netlist::NodeId;
 
-/// The origin of each definition that a build described itself, and did not import or link.
+/// The origin of each definition that a build described, and did not link.
 pub(crate) type Origins = BTreeMap<usize, Origin>;
 
 /// Where the parts of one module were written.
+#[derive(Clone)]
 pub(crate) struct Origin {
     /// The call that made the module. It stands for each part that has no line of its own.
     pub call: Site,
@@ -19,12 +20,17 @@ pub(crate) struct Origin {
     pub is_anonymous: Vec<bool>,
     /// Whether it is one of Cyclane's own blocks.
     pub is_shipped: bool,
+    /// Whether a front end described it, so that its lines are not the author's.
+    pub is_imported: bool,
+    /// What that front end knows some nodes by.
+    pub marks: HashMap<NodeId, [usize; 2]>,
 }
 
 impl Default for Origin {
     fn default() -> Self {
-        let (nodes, ports, is_anonymous, is_shipped) = Default::default();
-        Self { call: std::panic::Location::caller(), nodes, ports, is_anonymous, is_shipped }
+        let (nodes, ports, is_anonymous, is_shipped, is_imported, marks) = Default::default();
+        let call = std::panic::Location::caller();
+        Self { call, nodes, ports, is_anonymous, is_shipped, is_imported, marks }
     }
 }
 
@@ -32,5 +38,16 @@ impl Origin {
     /// The line that made `node`.
     pub fn site(&self, node: NodeId) -> Site {
         self.nodes.get(node.index()).unwrap_or(&self.call)
+    }
+
+    /// The origin of a module in which each node stands for the one of `sources` in its place.
+    pub fn of_nodes(&self, sources: &[NodeId]) -> Self {
+        let ids = (0..).map(NodeId::new).zip(sources);
+        Self {
+            nodes: sources.iter().map(|&old| self.site(old)).collect(),
+            is_anonymous: sources.iter().map(|old| self.is_anonymous[old.index()]).collect(),
+            marks: ids.filter_map(|(new, old)| Some((new, *self.marks.get(old)?))).collect(),
+            ..self.clone()
+        }
     }
 }

@@ -6,7 +6,7 @@ use crate::error::Site;
 use crate::netlist::{Module, NodeId, Op};
 
 /// The ports of one instance.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct PortSummary {
     /// For each [`PathKind`] and each output, the inputs from which such a path leads to it.
     pub(super) paths: [Vec<Vec<usize>>; 2],
@@ -16,9 +16,30 @@ pub(crate) struct PortSummary {
     pub(super) launchers: Vec<Endpoints>,
 }
 
+impl PortSummary {
+    /// The summary of `module` with its paths alone, which do not depend on its clocks.
+    pub fn of_paths(module: &Module, children: &[Self]) -> Self {
+        let paths = |kind: PathKind| kind.inputs_of_outputs(module, children);
+        Self { paths: [PathKind::Any, PathKind::WithinDomain].map(paths), ..Self::default() }
+    }
+
+    /// Follows a split of its ports. The new module has the paths of `new`, and its `inputs` and
+    /// `outputs` are parts of the old ones with these indices.
+    pub fn split(&mut self, new: Self, inputs: &[usize], outputs: &[usize]) {
+        fn of_parts<T: Clone>(old: &[T], ports: &[usize]) -> Vec<T> {
+            ports.iter().map(|&port| old[port].clone()).collect()
+        }
+        *self = Self {
+            paths: new.paths,
+            samplers: of_parts(&self.samplers, inputs),
+            launchers: of_parts(&self.launchers, outputs),
+        };
+    }
+}
+
 /// Which combinational paths to follow.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum PathKind {
+pub(crate) enum PathKind {
     Any,
     /// Those that pass no marked crossing.
     WithinDomain,

@@ -100,25 +100,6 @@ fn a_stream_needs_its_consumer() {
 }
 
 #[test]
-fn loops_are_found_through_modules() {
-    #[module]
-    fn increment(x: Signal) -> Signal {
-        x + 1
-    }
-    #[hardware]
-    fn design() {
-        let before = Wire::new(unsigned(4));
-        let after = increment(*before);
-        let doubled = after << 1;
-        before.set(doubled);
-    }
-    assert_snapshot!(refusal(design), @"
-    combinational loop: `before` -> `after` -> `doubled` -> `before`; break it with a register
-    | let before = Wire::new(unsigned(4));
-    ");
-}
-
-#[test]
 fn crossings_are_found_through_modules() {
     #[module]
     fn sample(x: Signal) -> Signal {

@@ -3,6 +3,7 @@
 mod axi;
 mod black_box;
 mod errors;
+mod loops;
 mod netlist;
 mod structure;
 mod system;

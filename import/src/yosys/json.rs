@@ -21,6 +21,9 @@ pub struct Module {
     pub netnames: IndexMap<String, Net>,
     #[serde(default)]
     pub memories: IndexMap<String, Memory>,
+    /// Its place in the design, while that is lowered.
+    #[serde(skip)]
+    pub index: usize,
 }
 
 /// Its ports and its initial values are cells, which name it in their `MEMID`.
@@ -67,6 +70,11 @@ pub struct Net {
     pub attributes: Properties,
     #[serde(default)]
     pub signed: u8,
+    /// The lowest index in the source, and whether the indices run as in `[0:7]`.
+    #[serde(default)]
+    pub offset: i64,
+    #[serde(default)]
+    pub upto: u8,
     #[serde(skip)]
     pub origin: Option<Arc<Origin>>,
 }
@@ -212,6 +220,15 @@ impl Module {
     /// The name of that net, for a message.
     pub fn name_of(&self, bit: Option<&Bit>) -> String {
         self.net_of(bit).map_or("a signal".to_owned(), |(name, _)| format!("`{name}`"))
+    }
+
+    /// How the source selects `bit` from the net `name`.
+    pub fn bit_name(&self, name: &str, bit: Bit) -> String {
+        let index = self.netnames.get(name).filter(|net| net.bits.len() > 1).and_then(|net| {
+            let at = net.bits.iter().position(|&own| own == bit)?;
+            Some(net.offset + if net.upto == 1 { net.bits.len() - 1 - at } else { at } as i64)
+        });
+        index.map_or(name.to_owned(), |index| format!("{name}[{index}]"))
     }
 
     /// The name of that net, and where it is declared.

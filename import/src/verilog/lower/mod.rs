@@ -6,7 +6,6 @@ mod loops;
 mod memory;
 mod module;
 mod nets;
-mod split;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -35,7 +34,7 @@ impl Elaborated {
         let order = order.map_err(|name| in_module(design.source_name(name), &too_deep))?;
         let order = IndexSet::from_iter(order.into_iter().map(str::to_owned));
         latches::open_those_that_never_hold(&mut design);
-        loops::untangle(&mut design, &order)?;
+        design.modules.values_mut().zip(0..).for_each(|(module, index)| module.index = index);
 
         let top = order.iter().find(|&key| design.modules[key].attributes.flag("top"));
         let (top, mut first_addresses) = (top.ok_or("Yosys found no such module")?, HashMap::new());
@@ -44,7 +43,8 @@ impl Elaborated {
             first_addresses = module::describe_top(&design, &order, top, clocks);
         });
         let netlist = netlist.map_err(|error| {
-            in_module(error.module().unwrap_or(design.source_name(top)), error.message())
+            let message = loops::explain(&error, &design).unwrap_or(error.message().to_owned());
+            in_module(error.module().unwrap_or(design.source_name(top)), &message)
         })?;
         Ok(ImportedVerilog { netlist, files, first_addresses })
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use cyclane_hdl::{Bits, Domain, Reset, Signal, cat, constant, frontend, refuse};
 
-use super::split;
+use super::loops;
 use crate::yosys::{Bit, Cell, Module};
 
 pub struct Nets<'a> {
@@ -39,7 +39,8 @@ impl<'a> Nets<'a> {
     }
 
     pub fn drive(&mut self, bits: &[Bit], signal: Signal) {
-        for (index, bit) in bits.iter().enumerate().filter(|(_, bit)| split::is_used(bit)) {
+        loops::mark(self.module, bits, signal);
+        for (index, bit) in bits.iter().enumerate() {
             if bit.net().is_none() || self.drivers.insert(*bit, (signal, index)).is_some() {
                 refuse(two_drivers(&self.module.declaration_of(Some(bit))));
             }
