@@ -12,7 +12,7 @@ use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
-use cyclane_sim::scratch::Scratch;
+use cyclane_hdl::tool::scratch::Scratch;
 use tempfile::TempDir;
 
 /// The exit status of a run that a signal has stopped.

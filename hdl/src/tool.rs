@@ -1,5 +1,10 @@
 //! Running outside programs, such as Yosys and Verilator.
 
+#[doc(hidden)]
+pub mod cache;
+#[doc(hidden)]
+pub mod scratch;
+
 use std::io;
 use std::process::{Command, Output};
 

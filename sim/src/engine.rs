@@ -67,17 +67,13 @@ impl From<Engine> for Options {
     fn from(engine: Engine) -> Self {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let folder = |name| variable(name).map(PathBuf::from);
-        let caches = folder(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
-        let caches = caches
-            .filter(|own| own.is_absolute())
-            .or_else(|| Some(env::home_dir()?.join(".cache")));
         let list = |name| {
             let text = variable(name).unwrap_or_default().to_string_lossy().replace(',', " ");
             text.split_whitespace().map(String::from).collect()
         };
         Self {
             engine,
-            cache: folder("CYCLANE_CACHE_DIR").or(caches.map(|own| own.join("cyclane/designs"))),
+            cache: cyclane_hdl::tool::cache::folder(),
             rustc: variable("RUSTC").unwrap_or("rustc".into()).into(),
             target_cpu: variable("CYCLANE_TARGET_CPU")
                 .map_or("native".into(), |cpu| cpu.to_string_lossy().into()),

@@ -30,8 +30,6 @@ mod passes;
 mod plan;
 mod runtime;
 mod schedule;
-#[doc(hidden)]
-pub mod scratch;
 mod simulator;
 mod value;
 

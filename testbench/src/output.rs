@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use cyclane_sim::scratch::Scratch;
+use cyclane_hdl::tool::scratch::Scratch;
 use tempfile::NamedTempFile;
 
 /// The most symbolic links in a row, as in Linux.

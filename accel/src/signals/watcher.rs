@@ -7,7 +7,7 @@ use std::process::{self, Command};
 use std::time::{Duration, Instant};
 use std::{fs, io, iter, thread};
 
-use cyclane_sim::scratch;
+use cyclane_hdl::tool::scratch;
 use signal_hook::consts::{SIGHUP, TERM_SIGNALS};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};

@@ -1,7 +1,6 @@
 //! The compiled back end: kernels become Rust, which the user's `rustc` builds for this CPU.
 
 mod branches;
-mod cache;
 mod library;
 mod loops;
 mod source;
@@ -11,16 +10,14 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use cyclane_hdl::tool;
+use cyclane_hdl::tool::{self, cache::CacheEntry, scratch::Scratch};
 pub(crate) use library::Library;
 
-use self::cache::CacheEntry;
 use crate::backend::Backend;
 use crate::backend::state::State;
 use crate::passes::Pass;
 use crate::plan::Plan;
 use crate::schedule::graph::{Graph, Phase};
-use crate::scratch::Scratch;
 use crate::{Error, Options};
 
 const FLAGS: &[&str] = &[
@@ -74,7 +71,7 @@ fn compile(source: &str, state_size: usize, options: &Options) -> Result<Library
     let folder = || options.cache.as_deref().and_then(in_cache).map_or_else(tempfile::tempdir, Ok);
     let scratch = Scratch::new(folder).map_err(failed)?;
     let path = scratch.path().join(format!("design{DLL_SUFFIX}"));
-    let entry = options.cache.as_deref().map(|folder| CacheEntry { folder, key });
+    let entry = options.cache.as_deref().map(|folder| CacheEntry { folder, kind: "design", key });
     if let Some(library) = entry.as_ref().and_then(CacheEntry::read) {
         fs::write(&path, library).map_err(failed)?;
         // One that another machine has built may need a newer C library than this one has.
