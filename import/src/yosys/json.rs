@@ -89,7 +89,7 @@ pub enum Bit {
 }
 
 /// Parameters or attributes: each a text, or binary digits with the most significant first.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 pub struct Properties(IndexMap<String, String>);
 
 impl Properties {

@@ -1,9 +1,12 @@
 //! Memories. Yosys is not asked to merge registers into them, so every read is asynchronous.
 
+use std::cell::LazyCell;
+
 use cyclane_hdl::{Bits, Memory, Signal, constant, mux, refuse, unsigned, width_for};
 use indexmap::IndexMap;
 
 use super::nets::{Nets, path_part};
+use super::writes::{Logic, Write};
 use crate::yosys::{Bit, Cell, Module, Role};
 
 /// A memory of the source, and the cells that read, write and fill it.
@@ -13,6 +16,7 @@ pub struct Array<'a> {
     width: usize,
     depth: usize,
     cells: Vec<(&'a str, &'a Cell)>,
+    writes: Vec<Write<'a>>,
 }
 
 /// The memory that `cell` belongs to.
@@ -28,13 +32,16 @@ pub fn all(module: &Module) -> Vec<Array<'_>> {
             grouped.entry(memory).or_default().push((name, cell));
         }
     }
+    let logic = LazyCell::new(|| Logic::of(module));
     let arrays = grouped.into_iter().map(|(name, cells)| {
         let declared = &module.memories[name];
         let Ok(first_address) = usize::try_from(declared.start_offset) else {
             refuse(format!("`{name}`{} has a size below one", cells[0].1.place()))
         };
         let (name, width, depth) = (path_part(name), declared.width, declared.size);
-        Array { name, first_address, width, depth, cells }
+        let writes = cells.iter().map(|&(_, cell)| cell).filter(|it| it.kind.starts_with("$memwr"));
+        let writes = logic.writes(writes.collect());
+        Array { name, first_address, width, depth, cells, writes }
     });
     arrays.collect()
 }
@@ -45,8 +52,8 @@ impl<'a> Array<'a> {
         let memory = Memory::new(unsigned(self.width), self.depth).named(&self.name);
         let memory = memory.with_contents(self.contents().into_iter().map(constant));
         // The word's index, and whether that has lost no bits.
-        let locate = |cell: &Cell| {
-            let (mut index, own) = (nets.read(cell.port("ADDR")), memory.address().width());
+        let locate = |address: &[Bit]| {
+            let (mut index, own) = (nets.read(address), memory.address().width());
             if self.first_address != 0 {
                 let width = index.width().max(width_for(self.first_address + self.depth));
                 index =
@@ -56,31 +63,29 @@ impl<'a> Array<'a> {
             (low, if index.width() > own { !index.bits(own..).any() } else { true.into() })
         };
 
-        // In Yosys the last port wins, and here the first.
-        let mut writes = Vec::from_iter(self.cells("$memwr").map(|(_, cell)| cell));
-        writes.sort_by_key(|cell| std::cmp::Reverse(cell.parameters.number("PORTID")));
-        let agree = |cell: &Cell, size: usize| {
-            cell.port("EN").chunks(size).all(|part| part.iter().all(|bit| *bit == part[0]))
+        let agree = |write: &Write, size: usize| {
+            write.enables.chunks(size).all(|part| part.iter().all(|bit| *bit == part[0]))
         };
         // The ports that write parts of a word share one size of part.
         let fits = |&size: &usize| {
-            self.width.is_multiple_of(size) && writes.iter().all(|cell| agree(cell, size))
+            self.width.is_multiple_of(size) && self.writes.iter().all(|it| agree(it, size))
         };
         let part = (1..=self.width).rev().find(fits).unwrap_or(1);
-        for cell in writes {
+        // In Yosys the last port wins, and here the first.
+        for write @ Write { cell, address, data, enables } in self.writes.iter().rev() {
             if !cell.parameters.flag("CLK_ENABLE") {
                 let (name, place) = (&self.name, cell.place());
                 refuse(format!("`{name}` is written without a clock, as latches are{place}"));
             }
-            let size = if agree(cell, self.width) { self.width } else { part };
-            let mask = nets.read(&Vec::from_iter(cell.port("EN").iter().step_by(size).copied()));
-            let (index, is_inside) = locate(cell);
+            let size = if agree(write, self.width) { self.width } else { part };
+            let mask = nets.read(&Vec::from_iter(enables.iter().step_by(size).copied()));
+            let (index, is_inside) = locate(address);
             nets.clock_of(cell).run(|| {
-                memory.write(index, nets.read(cell.port("DATA")), mux(is_inside, mask, 0));
+                memory.write(index, nets.read(data), mux(is_inside, mask, 0));
             });
         }
-        let read = |(name, cell)| {
-            let (index, is_inside) = locate(cell);
+        let read = |(name, cell): (_, &Cell)| {
+            let (index, is_inside) = locate(cell.port("ADDR"));
             (name, mux(is_inside, memory.read_async(index), 0))
         };
         self.cells("$memrd").map(read).collect()

@@ -6,6 +6,7 @@ mod loops;
 mod memory;
 mod module;
 mod nets;
+mod writes;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
