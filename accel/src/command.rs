@@ -12,6 +12,7 @@ use cyclane_hdl::Netlist;
 use cyclane_sim::{Engine, Simulator};
 
 use crate::accelerator::{Accelerator, top_name};
+use crate::report::doing;
 
 /// The simulators of `job`: the first, and those for the other `threads`.
 fn simulators<A: Accelerator>(
@@ -21,7 +22,7 @@ fn simulators<A: Accelerator>(
 ) -> Result<(Simulator, Vec<Simulator>)> {
     let shares = job.shares(&top_name(A::NAME), threads.into())?;
     let sims = shares.iter().map(|share| Simulator::new(share, engine));
-    let mut sims = sims.collect::<Result<Vec<_>, _>>()?;
+    let mut sims = doing("compiling the design", || sims.collect::<Result<Vec<_>, _>>())?;
     Ok((sims.remove(0), sims))
 }
 

@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::io::{self, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::Value;
@@ -31,6 +34,31 @@ pub fn count(value: f64) -> HumanCount {
 pub fn progress(steps: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left");
     ProgressBar::new(steps).with_style(style.expect("the template is valid"))
+}
+
+/// Does `work`, and if that takes long, says `what` it is on standard error: on a terminal in a line
+/// that goes away again, and elsewhere in a note after 5 s, 10 s, 20 s and so on.
+pub fn doing<T>(what: &str, work: impl FnOnce() -> T) -> T {
+    let (working, end) = mpsc::channel::<()>();
+    let show = move || {
+        let (started, line, mut next_note) = (Instant::now(), ProgressBar::new_spinner(), 5);
+        while end.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
+            let seconds = started.elapsed().as_secs();
+            if !line.is_hidden() {
+                line.set_message(format!("{what}, {seconds} s"));
+            } else if seconds >= next_note {
+                crate::note!("still {what}, after {seconds} s");
+                next_note = 2 * seconds;
+            }
+        }
+        line.finish_and_clear();
+    };
+    thread::scope(|scope| {
+        // Without a thread there is only nothing to see.
+        let _ = thread::Builder::new().spawn_scoped(scope, show);
+        let _working = working;
+        work()
+    })
 }
 
 /// `object`, with the keys of `more`.

@@ -10,6 +10,7 @@ mod sources;
 use std::io::Write;
 
 use cyclane_accel::prelude::*;
+use cyclane_accel::report::doing;
 use cyclane_accel::{Baseline, files, warn};
 use cyclane_import::ImportedVerilog;
 use cyclane_sim::Input;
@@ -129,7 +130,8 @@ impl Accelerator for UserDesign {
 
     fn new(flags: &Flags) -> Result<Self> {
         let name = if flags.batch > 1 { &flags.module } else { "verilog_top" };
-        let imported = flags.import().named(name).read().map_err(plain)?;
+        let imported =
+            doing("reading the Verilog", || flags.import().named(name).read()).map_err(plain)?;
         imported.files.iter().try_for_each(|file| files::reads("--source", file))?;
         for warning in imported.netlist.warnings() {
             warn!("{}", warning.replace(&format!("`{name}`"), &format!("`{}`", flags.module)));
@@ -205,7 +207,14 @@ impl Accelerator for UserDesign {
         flags: &[String],
     ) -> Result<Baseline<'_>> {
         let copies = self.copies("cyclane_bench")?;
-        original::baseline(&self.flags, stimulus.split(copies.len()), copies, flags)
+        let (top, mut stimuli) = (copies[0].top(), stimulus.split(copies.len()));
+        let inputs = top.inputs.iter().zip(top.limb_ranges(&top.inputs));
+        let released = Vec::from_iter(inputs.filter_map(|(port, limbs)| {
+            let (_, level) = self.resets.iter().find(|(name, _)| *name == port.name)?;
+            Some((limbs.start, u64::from(!level)))
+        }));
+        stimuli.iter_mut().for_each(|own| own.power_up_with(released.iter().copied()));
+        original::baseline(&self.flags, stimuli, copies, flags)
     }
 
     fn judge(&self, outputs: &Self::Output, _: u64) -> Verdict {

@@ -59,8 +59,8 @@ pub enum Error {
         /// The other simulator's.
         theirs: String,
     },
-    /// A [`Stimulus`](crate::Stimulus) is for designs with one clock.
-    #[error("a stimulus needs a design with one clock, and this has {0}")]
+    /// [`Verilated::build`](crate::Verilated::build) is for designs with one clock.
+    #[error("timing an export needs a design with one clock, and this has {0}")]
     Clocks(usize),
     /// A [`Stimulus`](crate::Stimulus) cannot drive bidirectional pins.
     #[error("a stimulus needs a design without tristate pins")]

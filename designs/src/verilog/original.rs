@@ -65,7 +65,8 @@ fn wrapper(flags: &Flags, parameters: &[(String, i64)], netlist: &Netlist) -> Re
         let size = if i32::try_from(*value).is_ok() { 32 } else { 64 };
         format!(".{name}({size}'sh{:x})", *value as u64 & u64::MAX >> (64 - size))
     }));
-    let mut text = format!("module {}({});\n", verilog.top(), pins.join(", "));
+    let started = Verilated::STARTED;
+    let mut text = format!("module {}({}, input {started});\n", verilog.top(), pins.join(", "));
     text += &format!(
         "  {} #({}) original({});\n",
         flags.module,
@@ -75,7 +76,9 @@ fn wrapper(flags: &Flags, parameters: &[(String, i64)], netlist: &Netlist) -> Re
     for (index, (path, _)) in flags.load.iter().enumerate() {
         let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
         ensure!(is_plain, "--load: Verilator cannot be given the path {path:?}");
-        text += &format!("  initial $readmemh(\"load{index}.hex\", original.{path});\n");
+        text += &format!(
+            "  always @(posedge {started}) $readmemh(\"load{index}.hex\", original.{path});\n"
+        );
     }
     Ok(text + "endmodule\n")
 }

@@ -144,6 +144,16 @@ impl Simulator {
         oscillators.take(self.netlist().top().clocks.len()).map(|oscillator| oscillator.is_high)
     }
 
+    /// The timing of each of the top's clocks from now, while it is low. A design without clocks
+    /// counts the cycles of one that drives nothing.
+    pub fn clock_timings(&self) -> impl Iterator<Item = Clock> {
+        let (clocks, count) = (&self.machine.clocks, self.netlist().top().clocks.len());
+        clocks.oscillators.iter().take(count.max(1)).map(|own| {
+            let phase = own.wait_from(clocks.time).saturating_sub(own.period / 2);
+            Clock { period: own.period, phase }
+        })
+    }
+
     /// The time of the edges that [`advance`](Self::advance) would make.
     #[inline]
     pub fn next_time(&self) -> u128 {

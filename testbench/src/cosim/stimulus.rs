@@ -2,18 +2,21 @@
 
 use std::time::Instant;
 
-use cyclane_sim::Simulator;
+use cyclane_sim::{Clock, Simulator};
 
 use crate::Error;
 
 /// The multiplier of the outputs' hash. The Verilator harness uses the same.
 pub(super) const HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// The inputs of a design with one clock, in each cycle from power-up.
+/// The inputs of a design in each cycle from power-up, and the timing of its clocks.
 pub struct Stimulus {
     /// The limbs of one cycle.
     stride: usize,
-    pub(super) limbs: Vec<u64>,
+    limbs: Vec<u64>,
+    /// The inputs before the first cycle.
+    idle: Vec<u64>,
+    clocks: Vec<Clock>,
     cycles: usize,
     copies: usize,
 }
@@ -47,17 +50,30 @@ fn mix(hash: u64, limb: &u64) -> u64 {
 impl Stimulus {
     /// An empty stimulus for the design of `sim`.
     pub fn new(sim: &Simulator) -> Result<Self, Error> {
-        let top = sim.netlist().top();
-        if top.clocks.len() != 1 {
-            return Err(Error::Clocks(top.clocks.len()));
-        }
-        Ok(Self { stride: sim.input_limbs().len(), limbs: Vec::new(), cycles: 0, copies: 1 })
+        let (idle, clocks) = (sim.input_limbs().to_vec(), sim.clock_timings().collect());
+        Ok(Self { stride: idle.len(), limbs: Vec::new(), idle, clocks, cycles: 0, copies: 1 })
     }
 
     /// Adds a cycle with the inputs that `sim` has now.
     pub fn record(&mut self, sim: &Simulator) {
+        if self.cycles == 0 {
+            self.clocks = sim.clock_timings().collect();
+        }
         self.limbs.extend(sim.input_limbs());
         self.cycles += 1;
+    }
+
+    /// Has Verilator power up with the inputs of the first cycle, but for these `limbs` and their values.
+    /// It needs an edge to see an asynchronous reset, so that must start at its other level.
+    pub fn power_up_with(&mut self, limbs: impl IntoIterator<Item = (usize, u64)>) {
+        self.idle.iter_mut().zip(&self.limbs).for_each(|(idle, first)| *idle = *first);
+        limbs.into_iter().for_each(|(limb, value)| self.idle[limb] = value);
+    }
+
+    /// As `replay.cpp` reads it.
+    pub(super) fn stored(&self) -> impl Iterator<Item = u64> {
+        let clocks = self.clocks.iter().flat_map(|it| [it.period, it.phase + it.period / 2]);
+        clocks.chain(self.idle.iter().chain(&self.limbs).copied())
     }
 
     /// The number of cycles.
@@ -74,13 +90,19 @@ impl Stimulus {
             let own = |cycle| &self.limbs[cycle * self.stride + copy * stride..][..stride];
             (0..self.cycles).flat_map(own).copied().collect()
         };
-        (0..copies)
-            .map(|copy| Self { stride, limbs: limbs(copy), cycles: self.cycles, copies: 1 })
-            .collect()
+        let own = |copy| {
+            let (idle, clocks) =
+                (self.idle[copy * stride..][..stride].to_vec(), self.clocks.clone());
+            Self { stride, limbs: limbs(copy), idle, clocks, cycles: self.cycles, copies: 1 }
+        };
+        (0..copies).map(own).collect()
     }
 
     /// Times `sim` on every cycle: it sets all inputs, reads all outputs, and steps.
     pub fn replay(&self, sim: &mut Simulator) -> Replay {
+        for (name, &clock) in sim.netlist().top().clocks.clone().iter().zip(&self.clocks) {
+            sim.set_clock(name, clock).expect("the design has had this clock");
+        }
         // Each limb has a hash of its own, so that none waits for another.
         let mut hashes = vec![0; sim.output_limbs().len()];
         let start = Instant::now();

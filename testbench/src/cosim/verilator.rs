@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use cyclane_hdl::tool::{self, ToolError};
@@ -23,64 +24,87 @@ pub fn lint(netlist: &Netlist) -> Result<(), Error> {
     Ok(())
 }
 
-/// The export of a design with one clock, built by Verilator around a lean C++ loop.
+/// A design that Verilator has built around a lean C++ loop.
 pub struct Verilated {
     folder: TempDir,
 }
 
 impl Verilated {
+    /// An input that the top of [`build_from`](Self::build_from) has beside those of the export. It
+    /// rises once, after the `initial` blocks and before the first cycle.
+    pub const STARTED: &str = "cyclane_has_started";
+
     /// What `verilator --version` prints.
     pub fn version() -> Result<String, Error> {
         Ok(tool::run(Command::new("verilator").arg("--version"))?.trim().to_owned())
     }
 
-    /// Builds it, with `flags` beside those that make an executable.
+    /// Builds the export of a design with one clock, with `flags` beside those that make an executable.
     pub fn build(netlist: &Netlist, flags: &[String]) -> Result<Self, Error> {
+        if netlist.top().clocks.len() != 1 {
+            return Err(Error::Clocks(netlist.top().clocks.len()));
+        }
         let (folder, sources) = write_sources(&Verilog::with_models(netlist))?;
-        Self::build_from(netlist, folder, sources.into_iter().map(OsString::from), flags)
+        Self::make(netlist, folder, sources.into_iter().map(OsString::from), flags, true)
     }
 
-    /// As [`build`](Self::build), from other Verilog whose top has the name and the pins of the export.
-    /// `sources` are Verilator's arguments for that. It runs in `folder`, and so does the model.
+    /// Builds other Verilog, whose top has the name and the pins of the export and
+    /// [`STARTED`](Self::STARTED). It may have any clocks, and sees each of their edges.
+    /// `sources` are Verilator's arguments for it, which runs in `folder`.
     pub fn build_from(
         netlist: &Netlist,
         folder: TempDir,
         sources: impl IntoIterator<Item = OsString>,
         flags: &[String],
     ) -> Result<Self, Error> {
-        let verilog = Verilog::with_models(netlist);
-        if verilog.clocks().len() != 1 {
-            return Err(Error::Clocks(verilog.clocks().len()));
-        }
+        Self::make(netlist, folder, sources, flags, false)
+    }
+
+    fn make(
+        netlist: &Netlist,
+        folder: TempDir,
+        sources: impl IntoIterator<Item = OsString>,
+        flags: &[String],
+        is_export: bool,
+    ) -> Result<Self, Error> {
         if !netlist.top().tristates.is_empty() {
             return Err(Error::Tristates);
         }
-        let mut command = verilator(folder.path());
+        let (verilog, mut command) = (Verilog::with_models(netlist), verilator(folder.path()));
         command.args(["-Wno-SYMRSVDWORD", "--top-module", verilog.top()]);
         tool::run(command.args(flags).args(sources))?;
         let header = fs::read_to_string(folder.path().join("obj_dir/Vtop.h"))?;
-        fs::write(folder.path().join("main.cpp"), harness(netlist, &verilog, &header))?;
+        fs::write(folder.path().join("pins.h"), pins(netlist, &verilog, &header, is_export))?;
+        fs::write(folder.path().join("main.cpp"), include_str!("replay.cpp"))?;
         tool::run(command.args(["--build", "--no-verilate"]))?;
         Ok(Self { folder })
     }
 
     /// Times it on every cycle of `stimulus`, from power-up, as [`Stimulus::replay`] does.
     pub fn replay(&self, stimulus: &Stimulus) -> Result<Replay, Error> {
-        let bytes: Vec<u8> = stimulus.limbs.iter().flat_map(|limb| limb.to_ne_bytes()).collect();
-        fs::write(self.folder.path().join("stimulus.bin"), bytes)?;
-        let mut command = Command::new(self.folder.path().join("obj_dir/Vtop"));
-        let printed =
-            tool::run(command.arg(stimulus.cycles().to_string()).current_dir(&self.folder))?;
+        self.replay_in(self.folder.path(), stimulus)
+    }
+
+    /// As [`replay`](Self::replay), for a design that reads or writes files in the folder `working`.
+    pub fn replay_in(&self, working: &Path, stimulus: &Stimulus) -> Result<Replay, Error> {
+        let [model, input, result] = ["obj_dir/Vtop", "stimulus.bin", "result.txt"]
+            .map(|name| self.folder.path().join(name));
+        fs::write(&input, Vec::from_iter(stimulus.stored().flat_map(u64::to_ne_bytes)))?;
+        fs::write(&result, "")?;
+        let mut command = Command::new(model);
+        command.arg(stimulus.cycles().to_string()).args([&input, &result]).current_dir(working);
+        let printed = tool::run(&mut command)?;
         let parse = |(seconds, hash): (&str, &str)| {
             Some(Replay { seconds: seconds.parse().ok()?, hash: hash.parse().ok()? })
         };
-        let replay = printed.trim().split_once(' ').and_then(parse);
+        let replay = fs::read_to_string(result)?.split_once(' ').and_then(parse);
         let program = "the Verilated model".to_owned();
         Ok(replay.ok_or(ToolError::Failed { program, output: printed })?)
     }
 }
 
-fn harness(netlist: &Netlist, verilog: &Verilog, header: &str) -> String {
+/// What `replay.cpp` needs to know of the design, whose model has this `header`.
+fn pins(netlist: &Netlist, verilog: &Verilog, header: &str, is_export: bool) -> String {
     let top = netlist.top();
     // Verilator writes a double underscore in a name as `___05F`, and `__SYM__` before a word
     // that some C++ compiler reserves, such as `interrupt`.
@@ -97,8 +121,8 @@ fn harness(netlist: &Netlist, verilog: &Verilog, header: &str) -> String {
         let (width, member, first) = (top[port.node].shape.width, member(name), limbs.start);
         let bytes = 4 * width.div_ceil(32);
         sets += &match width {
-            ..=64 => format!("        {member} = in[{first}];\n"),
-            _ => format!("        std::memcpy({member}.data(), in + {first}, {bytes});\n"),
+            ..=64 => format!("    {member} = in[{first}];\n"),
+            _ => format!("    std::memcpy({member}.data(), in + {first}, {bytes});\n"),
         };
     }
     let mut count = 0;
@@ -110,47 +134,30 @@ fn harness(netlist: &Netlist, verilog: &Verilog, header: &str) -> String {
                 (_, ..=32) => format!("{member}[{}]", low / 32),
                 _ => format!("{member}[{}] | uint64_t({member}[{}]) << 32", low / 32, low / 32 + 1),
             };
-            hashes += &format!("        hashes[{count}] = mix(hashes[{count}], {limb});\n");
+            hashes += &format!("    hashes[{count}] = mix(hashes[{count}], {limb});\n");
             count += 1;
         }
     }
-    let clock = member(&verilog.clocks()[0]);
+    let clock = |(index, name)| format!("    if (index == {index}) {} = level;\n", member(name));
+    let levels = String::from_iter(verilog.clocks().iter().enumerate().map(clock));
+    let clocks = top.clocks.len().max(1);
+    let started = format!("top->{} = level;", Verilated::STARTED);
+    let started = if is_export { "" } else { &started };
     format!(
-        r#"#include <array>
-#include <chrono>
-#include <cinttypes>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <memory>
-#include <vector>
-#include "Vtop.h"
-
-static inline uint64_t mix(uint64_t hash, uint64_t limb) {{
-    return ((hash << 29 | hash >> 35) ^ limb) * {HASH_FACTOR}ull;
-}}
-
-int main(int, char** argv) {{
-    const size_t cycles = std::strtoull(argv[1], nullptr, 10);
-    std::vector<uint64_t> stimulus(cycles * {stride});
-    FILE* file = std::fopen("stimulus.bin", "rb");
-    if (!file || std::fread(stimulus.data(), 8, stimulus.size(), file) != stimulus.size()) return 1;
-    const auto top = std::make_unique<Vtop>();
-    {clock} = 0;
-    top->eval();
-    std::array<uint64_t, {count}> hashes{{}};
-    const uint64_t* in = stimulus.data();
-    const auto start = std::chrono::steady_clock::now();
-    for (size_t cycle = 0; cycle < cycles; ++cycle, in += {stride}) {{
-{sets}        {clock} = 0;
-        top->eval();
-{hashes}        {clock} = 1;
+        r#"constexpr size_t CLOCKS = {clocks}, INPUT_LIMBS = {stride}, OUTPUT_LIMBS = {count};
+constexpr uint64_t HASH_FACTOR = {HASH_FACTOR}ull;
+constexpr bool ONLY_RISES = {is_export};
+static inline void set_clock(Vtop* top, size_t index, bool level) {{
+{levels}}}
+static inline void set_inputs(Vtop* top, const uint64_t* in) {{
+{sets}}}
+static inline void hash_outputs(Vtop* top, uint64_t* hashes) {{
+{hashes}}}
+static void power_up(Vtop* top) {{
+    for (const bool level : {{false, true}}) {{
+        {started}
         top->eval();
     }}
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    uint64_t hash = 0;
-    for (const uint64_t own : hashes) hash = mix(hash, own);
-    std::printf("%.9f %" PRIu64 "\n", seconds.count(), hash);
 }}
 "#
     )
