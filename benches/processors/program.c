@@ -1,6 +1,8 @@
-/* An endless program for RV32I. Each NUMBER gives other code: its own sizes, constants and order. */
+/* An endless program that needs no multiplier. Each NUMBER gives other code: its own sizes, constants and order. */
 
 #include <stdint.h>
+
+#include "machine.h"
 
 enum { COUNT = 24 + NUMBER % 17, LIMIT = 200 + 9 * NUMBER };
 
@@ -27,7 +29,7 @@ static uint32_t sort(void) {
 static uint32_t crc(void) {
     uint32_t sum = draw();
     for (const uint8_t *byte = (const uint8_t *)numbers; byte < (const uint8_t *)(numbers + COUNT / 2); byte++) {
-        sum ^= *byte;
+        sum ^= *(const uint8_t *)((uintptr_t)byte ^ LOWEST_BYTE);
         for (int bit = 0; bit < 8; bit++) sum = sum >> 1 ^ (sum & 1 ? 0xedb88320u : 0);
     }
     return sum;
@@ -60,8 +62,6 @@ void work(void) {
     static uint32_t (*const parts[])(void) = {sort, crc, sieve, gcd};
     for (uint32_t part = NUMBER, sum = 0;; part++) {
         sum = (sum << 1 | sum >> 31) ^ parts[part % 4]();
-        *(volatile uint32_t *)0x10000000 = sum;
+        report(sum);
     }
 }
-
-__asm__(".section .init, \"ax\"\n.globl _start\n_start: li sp, 0x4000\nj work\n.previous");

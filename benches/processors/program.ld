@@ -1,4 +1,6 @@
+/* 16 KiB from `base`, which the command line defines. */
 SECTIONS {
-    . = 0;
+    . = base;
     .all : { *(.init) *(.text*) *(.rodata*) *(.sdata*) *(.data*) *(.sbss*) *(.bss*) }
+    stack = base + 0x4000;
 }

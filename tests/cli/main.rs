@@ -4,6 +4,8 @@ mod aurora;
 mod channel;
 mod checkpoints;
 mod commands;
+#[cfg(unix)]
+mod corpus;
 mod engines;
 mod export;
 #[cfg(unix)]
