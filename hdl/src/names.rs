@@ -1,5 +1,6 @@
 //! Making names distinct, and listing them in messages.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 /// Hands out each name once, and numbers the ones that are asked for again.
@@ -24,6 +25,15 @@ impl Namespace {
             name = format!("{wish}_{suffix}");
         }
         name
+    }
+}
+
+/// An imported name as one word: `lane[2].sum` becomes `lane_2_sum`.
+pub fn flat(name: &str) -> Cow<'_, str> {
+    if name.contains(['[', ']', '.']) {
+        name.replace(']', "").replace(['[', '.'], "_").into()
+    } else {
+        name.into()
     }
 }
 

@@ -16,6 +16,7 @@ mod hetero;
 mod matvec;
 mod maxwell;
 mod mlp;
+mod names;
 mod sigmoid;
 #[cfg(unix)]
 mod signals;

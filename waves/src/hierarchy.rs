@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::names::identifiers;
+use crate::names::{identifiers, stem, verbatim_identifiers};
 use crate::{Radix, Variable};
 
 /// The scope of variables that name none, since a trace has no place outside its scopes.
@@ -19,6 +19,8 @@ pub(crate) enum Declaration {
 pub(crate) struct Signal {
     pub name: String,
     pub kind: Kind,
+    /// The indices of its first and its last bit.
+    range: [i64; 2],
     /// An index into the list of variables.
     pub variable: usize,
 }
@@ -33,8 +35,11 @@ pub(crate) enum Kind {
 impl Signal {
     /// The name, and for a bus `gap` and its range.
     pub fn reference(&self, gap: &str) -> String {
+        let (name, [left, right]) = (&self.name, self.range);
         match self.kind {
-            Kind::Bits(width @ 2..) => format!("{}{gap}[{}:0]", self.name, width - 1),
+            Kind::Bits(2..) if !name[stem(name).len()..].contains(':') => {
+                format!("{name}{gap}[{left}:{right}]")
+            }
             _ => self.name.clone(),
         }
     }
@@ -45,8 +50,13 @@ pub(crate) fn declarations(variables: &[Variable]) -> Vec<Declaration> {
     let mut root = ScopeTree::default();
     for (index, variable) in variables.iter().enumerate().filter(|(_, v)| v.width > 0) {
         let mut path = variable.scope.iter().map(String::as_str);
-        let outermost = root.child(path.next().unwrap_or(DEFAULT_SCOPE));
-        path.fold(outermost, ScopeTree::child).variables.push((index, variable));
+        let mut scope = root.child(path.next().unwrap_or(DEFAULT_SCOPE));
+        for name in path {
+            scope.is_verbatim |= variable.is_verbatim;
+            scope = scope.child(name);
+        }
+        scope.is_verbatim |= variable.is_verbatim;
+        scope.variables.push((index, variable));
     }
     let mut declarations = Vec::new();
     root.declare(&mut declarations);
@@ -64,6 +74,8 @@ pub(crate) fn signals(declarations: &[Declaration]) -> impl Iterator<Item = &Sig
 struct ScopeTree<'a> {
     variables: Vec<(usize, &'a Variable)>,
     scopes: BTreeMap<&'a str, ScopeTree<'a>>,
+    /// Whether some of its names are Verilog's.
+    is_verbatim: bool,
 }
 
 impl<'a> ScopeTree<'a> {
@@ -74,19 +86,30 @@ impl<'a> ScopeTree<'a> {
     fn declare(&self, out: &mut Vec<Declaration>) {
         let variables = || self.variables.iter().map(|&(_, variable)| variable);
         let twins = variables().filter(|variable| meaning(variable).is_some());
-        let twins: Vec<_> = twins.map(|variable| format!("{}_bits", variable.name)).collect();
+        let twin = |Variable { name, is_verbatim, .. }: &Variable| {
+            let stem = if *is_verbatim { stem(name) } else { name };
+            format!("{stem}_bits{}", &name[stem.len()..])
+        };
+        let twins: Vec<_> = twins.map(twin).collect();
+        let scopes = Vec::from_iter(self.scopes.keys().copied());
         // The names that are made up here come last, so that they give way in a clash.
         let wanted: Vec<_> = variables()
             .map(|variable| &*variable.name)
-            .chain(self.scopes.keys().copied())
+            .chain(scopes.iter().copied().filter(|_| !self.is_verbatim))
             .chain(twins.iter().map(String::as_str))
             .collect();
-        let mut names = identifiers(&wanted);
+        let mut names =
+            if self.is_verbatim { verbatim_identifiers(&wanted) } else { identifiers(&wanted) };
         let mut twins = names.split_off(wanted.len() - twins.len()).into_iter();
-        let scope_names = names.split_off(self.variables.len());
+        let mut scope_names = names.split_off(self.variables.len());
+        if self.is_verbatim {
+            scope_names = verbatim_identifiers(&scopes);
+        }
 
         for (&(index, variable), name) in self.variables.iter().zip(names) {
-            let signal = |name, kind| Declaration::Signal(Signal { name, kind, variable: index });
+            let range = variable.range.unwrap_or([i64::from(variable.width) - 1, 0]);
+            let signal =
+                |name, kind| Declaration::Signal(Signal { name, kind, range, variable: index });
             let bits = Kind::Bits(variable.width);
             out.push(signal(name, meaning(variable).unwrap_or(bits)));
             out.extend(meaning(variable).and_then(|_| twins.next()).map(|name| signal(name, bits)));
@@ -104,6 +127,6 @@ fn meaning(variable: &Variable) -> Option<Kind> {
     match variable.radix {
         Radix::Unsigned | Radix::Signed => None,
         Radix::Float { .. } | Radix::Fixed { .. } => Some(Kind::Real),
-        Radix::States(_) => Some(Kind::Text),
+        Radix::States(_) | Radix::Enum(_) => Some(Kind::Text),
     }
 }

@@ -11,6 +11,7 @@
 //!     width: 8,
 //!     radix: Radix::Fixed { fraction: 4, signed: true },
 //!     role: Role::Output,
+//!     ..Variable::default()
 //! }];
 //! assert_eq!(variables[0].show(&[0xe8]), "-1.5");
 //!

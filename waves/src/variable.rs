@@ -1,5 +1,8 @@
 //! What a waveform holds: variables, and what their bits mean.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use num_bigint::BigUint;
 
 use crate::decimal::decimal;
@@ -22,6 +25,11 @@ pub struct Variable {
     pub radix: Radix,
     /// What the signal is to the design as a whole.
     pub role: Role,
+    /// The indices of its most and its least significant bit, unless those count down to zero.
+    pub range: Option<[i64; 2]>,
+    /// Whether its name and its scopes are Verilog's, such as `lane[2]` or an escaped `a+b`. Their
+    /// punctuation then stays, and a scope may have the name of a variable, as a struct's has.
+    pub is_verbatim: bool,
 }
 
 /// What the bits of a [`Variable`] mean.
@@ -49,6 +57,8 @@ pub enum Radix {
     },
     /// The names of the values from zero up. A value past the names shows as a number.
     States(Vec<String>),
+    /// The names of some values. Any other shows as a number.
+    Enum(Arc<BTreeMap<u128, String>>),
 }
 
 /// What a [`Variable`] is to the design as a whole.
@@ -77,7 +87,7 @@ impl Variable {
     /// | Signed | `-3` |
     /// | Float | `0.1`, `-0.0`, `6.02e23`, `inf`, `NaN(0x7fc00000)` |
     /// | Fixed | `-1.5` |
-    /// | States | `Idle` |
+    /// | States, Enum | `Idle` |
     ///
     /// A fraction has the fewest digits that tell it from its neighbours, in its own format or at
     /// the precision of `f32`, whichever is finer. A float whose format does not fit shows as bits.
@@ -94,6 +104,10 @@ impl Variable {
             Radix::Signed => return bits.to_string(),
             Radix::States(ref names) => {
                 let name = usize::try_from(&bits).ok().and_then(|index| names.get(index));
+                return name.cloned().unwrap_or_else(|| natural(&bits));
+            }
+            Radix::Enum(ref names) => {
+                let name = u128::try_from(&bits).ok().and_then(|value| names.get(&value));
                 return name.cloned().unwrap_or_else(|| natural(&bits));
             }
             Radix::Unsigned | Radix::Float { .. } => return natural(&bits),

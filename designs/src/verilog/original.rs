@@ -74,7 +74,7 @@ fn wrapper(flags: &Flags, parameters: &[(String, i64)], netlist: &Netlist) -> Re
         wires.join(", ")
     );
     for (index, (path, _)) in flags.load.iter().enumerate() {
-        let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
+        let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "_.[]".contains(c));
         ensure!(is_plain, "--load: Verilator cannot be given the path {path:?}");
         text += &format!(
             "  always @(posedge {started}) $readmemh(\"load{index}.hex\", original.{path});\n"

@@ -10,7 +10,7 @@ use super::domain::Domain;
 use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
 pub use crate::error::LoopStep;
-use crate::netlist::{Module, Netlist, NodeId, Op, Statement};
+use crate::netlist::{Declaration, Module, Netlist, NodeId, Op, Statement};
 
 /// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
 /// its pins belong to no clock.
@@ -65,6 +65,20 @@ pub fn keep_as(signal: Signal, name: &str) -> Signal {
         context.scope().kept_nodes.push(named.node);
     });
     named
+}
+
+/// Says what the source has declared under `name`. Traces then show only the declared signals.
+pub fn declare(name: &str, declaration: Declaration) {
+    with(|context, _| context.module().declarations.insert(name.to_owned(), declaration));
+}
+
+/// Names and keeps the register or the latch that drives the wire `signal`. Returns whether one
+/// without a name does.
+pub fn name_state(signal: Signal, name: &str) -> bool {
+    with(|context, site| {
+        let wire = context.node(signal, site);
+        context.scope().name_state(wire, name)
+    })
 }
 
 /// A register without a reset. It holds the constant `initial` until [`set_next`] is called.

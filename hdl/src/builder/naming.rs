@@ -45,6 +45,36 @@ impl Scope {
             self.module.instances[instance].name = format!("u_{binding}");
         }
     }
+
+    /// Names and keeps the state behind `wire`, and returns whether there is any without a name.
+    pub(super) fn name_state(&mut self, wire: NodeId, name: &str) -> bool {
+        let source = match self.drivers.get(&wire).map(|drivers| &drivers.assignments[..]) {
+            Some([only]) if only.conditions.is_empty() => only.value,
+            _ => return false,
+        };
+        let node = &mut self.module[source];
+        let is_free = node.name.is_none() && matches!(node.op, Op::Register(_));
+        if is_free {
+            node.name = Some(name.to_owned());
+            self.kept_nodes.push(source);
+        }
+        is_free
+    }
+
+    /// Makes each output one with the register that has its name, where only aliases lie between.
+    fn join_outputs_with_their_state(&mut self) {
+        for output in &mut self.outputs {
+            let source = |&id: &NodeId| match self.module[id].op {
+                Op::Alias(source) if self.module[source].shape == self.module[id].shape => {
+                    Some(source)
+                }
+                _ => None,
+            };
+            let mut sources = std::iter::successors(Some(output.node), source);
+            let own = sources.find(|&id| self.module[id].name.as_ref() == Some(&output.name));
+            output.node = own.unwrap_or(output.node);
+        }
+    }
 }
 
 impl Context {
@@ -54,6 +84,10 @@ impl Context {
         let is_top = self.scopes.len() == 1;
         let scope = self.scopes.last_mut().expect("the top is never left");
         let mut names = Namespace::default();
+        let is_declared = !scope.module.declarations.is_empty();
+        if is_declared {
+            scope.join_outputs_with_their_state();
+        }
 
         // A child's own clock is `clk` whichever it is, so that one definition serves every domain.
         let own = scope.clock;
@@ -102,7 +136,11 @@ impl Context {
 
         // A pipeline register is named after its source, which has a lower id and so is named first.
         let mut in_order = nodes.to_vec();
-        in_order.sort();
+        // In an imported module the names of the source go before those that are made up.
+        in_order.sort_by_key(|&id| {
+            let name = scope.module[id].name.as_ref();
+            (is_declared && !name.is_some_and(|name| scope.module.shows(name)), id)
+        });
         let mut stems: HashMap<NodeId, String> = HashMap::new();
         for id in in_order {
             let node = &scope.module[id];

@@ -36,15 +36,11 @@ impl Netlist {
     #[track_caller]
     fn find_memory(&self, path: &str) -> Result<(Vec<usize>, usize), Error> {
         let (mut module, mut rest, mut slots) = (self.top(), path, Vec::new());
-        while let Some((slot, below)) =
-            module.instances.iter().enumerate().find_map(|(slot, child)| {
-                Some((slot, rest.strip_prefix(&child.name)?.strip_prefix('.')?))
-            })
-        {
+        while let Some((slot, below)) = module.child_at(rest) {
             slots.push(slot);
             (module, rest) = (&self.modules[module.instances[slot].module], below);
         }
-        let Some(index) = module.memories.iter().position(|memory| memory.name == rest) else {
+        let Some(index) = module.memory_named(rest) else {
             let message = format!("there is no memory `{path}`; there are {}", self.memory_paths());
             return Err(Error::new(Location::caller(), message));
         };

@@ -7,6 +7,8 @@
 mod bits;
 pub mod constraint;
 mod contents;
+mod data_type;
+mod declaration;
 mod edit;
 mod instance_tree;
 mod memory;
@@ -21,6 +23,8 @@ mod verify;
 mod walk;
 
 pub use bits::{Bits, width_for};
+pub use data_type::{DataType, IndexRange, Member, TypeKind};
+pub use declaration::Declaration;
 pub use instance_tree::{InstanceTree, Occurrence};
 pub use memory::{MemoryArray, MemoryPort, MemoryWrite, ReadDuringWrite};
 pub use module::{Check, CheckKind, Instance, Module, Port, Primitive, Tristate};

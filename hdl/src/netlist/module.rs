@@ -1,9 +1,10 @@
 //! Module definitions: their ports, instances and checks.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::panic::Location;
 
+use super::declaration::Declaration;
 use super::memory::MemoryArray;
 use super::node::{Node, Op};
 use super::register::{Edge, Register};
@@ -36,6 +37,8 @@ pub struct Module {
     pub clock_outputs: Vec<(String, Edge)>,
     /// What the export instantiates in place of the body, which is then only a model.
     pub primitive: Option<Primitive>,
+    /// What the source of an imported module has declared, by name.
+    pub declarations: BTreeMap<String, Declaration>,
 }
 
 impl Module {

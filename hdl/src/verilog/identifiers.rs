@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::pads::Pads;
 use super::temporaries::temporaries;
-use crate::names::Namespace;
+use crate::names::{Namespace, flat};
 use crate::netlist::{Meaning, Module, NodeId, Op, Unary};
 
 /// The reserved words of SystemVerilog, since some tools read every file as that, with the built-in
@@ -89,8 +89,11 @@ impl Identifiers {
         let mut given: HashMap<&String, String> = HashMap::new();
         let (plain, illegal): (Vec<_>, Vec<_>) =
             module.names().partition(|own| is_identifier(own) && **own != name);
+        let ports = module.inputs.iter().chain(&module.outputs).map(|port| &port.name);
+        let ports: HashSet<&String> = ports.chain(&module.clocks).collect();
         for own in plain.into_iter().chain(illegal) {
-            given.insert(own, taken.claim(&legal(own)));
+            let is_flat = !module.declarations.is_empty() && !ports.contains(own);
+            given.insert(own, taken.claim(&legal(&if is_flat { flat(own) } else { own.into() })));
         }
 
         let of = |own: &String| given[own].clone();

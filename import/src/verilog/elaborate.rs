@@ -18,12 +18,13 @@ use crate::yosys::{self, read_json};
 /// Turns processes into cells, and optimises nothing that has a name.
 ///
 /// To Yosys an assignment makes two nets one, so two assignments to a net are seen only in a copy
-/// that has a buffer for each.
+/// that has a buffer for each. For the same reason the net that a register drives is marked early.
 const PASSES: &str = "\
 hierarchy -simcheck -top cyclane_wrapper
 setattr -mod -set top 1 cyclane_wrapper/top %M
 delete cyclane_wrapper
 proc -noopt
+setattr -set cyclane_state 1 t:$*dff* t:$*latch* %u %x:+[Q] w:* %i
 design -push-copy
 insbuf
 tee -q -o drivers.txt check

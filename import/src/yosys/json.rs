@@ -1,7 +1,9 @@
 //! What Yosys's `write_json` holds.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use cyclane_hdl::netlist::DataType;
 use cyclane_hdl::{limits, refuse};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -11,6 +13,9 @@ use super::origin::{Origin, Role};
 #[derive(Deserialize)]
 pub struct Design {
     pub modules: IndexMap<String, Module>,
+    /// The source's escaped identifiers that hold a dot. Yosys writes them like names inside blocks.
+    #[serde(skip)]
+    pub dotted_names: HashSet<String>,
 }
 
 #[derive(Deserialize)]
@@ -24,6 +29,9 @@ pub struct Module {
     /// Its place in the design, while that is lowered.
     #[serde(skip)]
     pub index: usize,
+    /// The types of those nets and memories that are more than vectors, of which Yosys says nothing.
+    #[serde(skip)]
+    pub types: HashMap<String, Arc<DataType>>,
 }
 
 /// Its ports and its initial values are cells, which name it in their `MEMID`.
@@ -192,6 +200,19 @@ impl Design {
             order.insert(name);
         }
         Ok(())
+    }
+
+    /// The generate blocks and named blocks that `name` starts with: `lane[2]` for `lane[2].sum`.
+    pub fn blocks_of(&self, mut name: &str) -> Vec<String> {
+        let mut blocks = Vec::new();
+        loop {
+            let ends = name.match_indices(['.', '[']).map(|(end, _)| end).chain([name.len()]);
+            let escaped = ends.filter(|&end| self.dotted_names.contains(&name[..end])).max();
+            let start = escaped.unwrap_or(0);
+            let Some(dot) = name[start..].find('.') else { return blocks };
+            blocks.push(name[..start + dot].to_owned());
+            name = &name[start + dot + 1..];
+        }
     }
 
     /// The name that the source gives the module `key`, which also stands for its parameters.

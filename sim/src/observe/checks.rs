@@ -7,7 +7,7 @@ use cyclane_hdl::Bits;
 use cyclane_hdl::netlist::{Check, CheckKind};
 
 use crate::lower::lanes::InstanceId;
-use crate::observe::selection;
+use crate::observe::listing;
 use crate::plan::Plan;
 use crate::runtime::machine::Machine;
 use crate::runtime::paths;
@@ -121,7 +121,7 @@ impl Monitor {
             for (label, node) in &check.shown {
                 let node = &machine.plan.module(instance)[*node];
                 let value = Bits::new(node.shape.width, limbs.by_ref());
-                let variable = selection::variable(Vec::new(), label, node);
+                let variable = listing::variable(Vec::new(), label, node);
                 shown.push(format!("{label} = {}", variable.show(value.limbs())));
                 values.push((label.clone(), value));
             }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use cyclane_waves::{Timescale, Trace, Variable};
 
 use crate::Error;
+use crate::observe::listing::{self, Chosen};
 use crate::observe::observer::Observer;
-use crate::observe::selection::{self, Chosen, Trigger};
+use crate::observe::selection::Trigger;
 use crate::observe::timescale;
 use crate::runtime::history::History;
 use crate::runtime::machine::Machine;
@@ -42,7 +43,7 @@ impl Tracer {
         trigger: Option<(Trigger, Observer)>,
         machine: &mut Machine,
     ) -> Result<Self, Error> {
-        let mut variables = selection::clocks(&machine.plan.netlist);
+        let mut variables = listing::clocks(&machine.plan.netlist);
         let (levels, mut owners) = (vec![false; variables.len()], Vec::new());
         for variable in chosen.variables {
             let limbs = owners.len()..owners.len() + variable.width.div_ceil(64) as usize;
@@ -57,7 +58,7 @@ impl Tracer {
             variables,
             cycles,
             trigger,
-            observer: Observer::new(&mut machine.plan, chosen.nodes),
+            observer: Observer::new(&mut machine.plan, chosen.taps),
             levels,
             limbs: vec![0; owners.len()],
             owners,

@@ -1,6 +1,7 @@
 //! The [`Simulator`]: the public face of the runtime and of the observers. This file has its time.
 
 pub(crate) mod analysis;
+mod held_values;
 pub(crate) mod ports;
 mod probes;
 mod snapshots;

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use cyclane_hdl::netlist::{Module, NodeId, Port};
+use cyclane_hdl::netlist::Port;
 use cyclane_hdl::{Meaning, Shape};
 
 use crate::ir::mask;
@@ -67,13 +67,10 @@ impl Deferred {
 
 /// Whether `T` stands for these named `signals` of `module`.
 pub(crate) fn check_type<'a, T: PortValue>(
-    module: &Module,
-    signals: impl Iterator<Item = (&'a str, NodeId)>,
+    signals: impl Iterator<Item = (&'a str, Shape, Meaning)>,
 ) -> Result<(), Error> {
-    let (names, nodes): (Vec<&str>, Vec<NodeId>) = signals.unzip();
-    let (shapes, meanings): (Vec<Shape>, Vec<Meaning>) =
-        nodes.iter().map(|&node| (module[node].shape, module[node].meaning.clone())).unzip();
-    if T::count(nodes.len()) != nodes.len() || !T::fits(&shapes, &meanings) {
+    let (names, shapes, meanings): (Vec<&str>, Vec<Shape>, Vec<Meaning>) = signals.collect();
+    if T::count(names.len()) != names.len() || !T::fits(&shapes, &meanings) {
         return Err(Error::wrong_type::<T>(names, &shapes, &meanings));
     }
     Ok(())
@@ -113,7 +110,8 @@ impl Simulator {
             let known = index.starting_with(&prefix);
             return Err(Error::not_found(kind, name, known.iter().map(own_name)));
         };
-        check_type::<T>(top, found.iter().map(|pin| (own_name(pin), ports[*pin].node)))?;
+        let nodes = found.iter().map(|pin| (own_name(pin), &top[ports[*pin].node]));
+        check_type::<T>(nodes.map(|(name, node)| (name, node.shape, node.meaning.clone())))?;
         if last - first + 1 != found.len() {
             return Err(Error::not_found(kind, name, found.iter().map(own_name)));
         }

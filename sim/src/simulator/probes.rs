@@ -3,13 +3,13 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use cyclane_hdl::netlist::MemoryArray;
+use cyclane_hdl::netlist::{MemoryArray, Module, NodeId};
 use cyclane_hdl::{Bits, Meaning, Shape};
 
 use crate::lower::lanes::InstanceId;
 use crate::observe::observer::Observer;
 use crate::runtime::machine::{Event, LargeEvent};
-use crate::runtime::paths;
+use crate::runtime::paths::{self, Tap};
 use crate::runtime::pins::Span;
 use crate::simulator::ports;
 use crate::{Error, Output, PortValue, Simulator};
@@ -23,28 +23,29 @@ pub(crate) struct Probe {
 impl Simulator {
     /// Finds any named signal, or bundle of them, by a path such as `u_tap_3.gain_re`. Its value is
     /// right even where the optimiser removed it, and costs nothing until it is read.
+    ///
+    /// A path may go on into a signal or a memory, as in `request.address`, `flags[3]` or `ram[40]`.
     pub fn probe<T: PortValue>(&mut self, path: &str) -> Result<Output<T>, Error> {
-        let (instance, name) = paths::descend(&self.machine.plan, self.focus, path);
-        let module = self.machine.plan.module(instance);
-        let mut signals: Vec<_> = paths::signals(module).collect();
-        let is_field = |own: &str| own.strip_prefix(name).is_some_and(|rest| rest.starts_with('_'));
-        // A bundle of ports is those ports alone, whatever else has a name like theirs.
-        let ports = module.inputs.len() + module.outputs.len();
-        if let Some(&signal) = signals.iter().find(|(own, _)| *own == name) {
-            signals = vec![signal];
-        } else {
-            if signals[..ports].iter().any(|(own, _)| is_field(own)) {
-                signals.truncate(ports);
+        let plan = &self.machine.plan;
+        let (instance, name) = paths::descend(plan, self.focus, path);
+        let module = plan.module(instance);
+        let found: Vec<(&str, Tap, Shape)> = match paths::find(plan, instance, name) {
+            Some((tap, shape)) => vec![(name, tap, shape)],
+            None => (bundle(module, name).into_iter())
+                .map(|(own, node)| (&**own, Tap::of(plan, (instance, node)), module[node].shape))
+                .collect(),
+        };
+        if found.is_empty() {
+            return Err(paths::missing_signal(path, name, module));
+        }
+        let meaning = |tap: &Tap| match tap.node() {
+            Some((_, node)) if module[node].shape.width == tap.width => {
+                module[node].meaning.clone()
             }
-            signals.retain(|(own, _)| is_field(own));
-        }
-        if signals.is_empty() {
-            let known = paths::signals(module).map(|(own, _)| own);
-            return Err(paths::missing("signal", path, name, module, known));
-        }
-        ports::check_type::<T>(module, signals.iter().map(|&(own, node)| (own.as_str(), node)))?;
-        let (signals, shapes): (Vec<_>, Vec<_>) =
-            signals.iter().map(|&(_, node)| ((instance, node), module[node].shape)).unzip();
+            _ => Meaning::Integer,
+        };
+        ports::check_type::<T>(found.iter().map(|(own, tap, shape)| (*own, *shape, meaning(tap))))?;
+        let (signals, shapes) = found.iter().map(|&(_, tap, shape)| (tap, shape)).unzip();
         let key = (self.focus, path.to_owned());
         let index = self.probes.get_index_of(&key).unwrap_or_else(|| {
             let observer = Observer::new(&mut self.machine.plan, signals);
@@ -111,7 +112,7 @@ impl Simulator {
     ) -> Result<(InstanceId, usize, Shape), Error> {
         let (instance, name) = paths::descend(&self.machine.plan, self.focus, path);
         let module = self.machine.plan.module(instance);
-        let Some(index) = module.memories.iter().position(|memory| memory.name == name) else {
+        let Some(index) = module.memory_named(name) else {
             let known = module.memories.iter().map(|memory| &memory.name);
             return Err(paths::missing("memory", path, name, module, known));
         };
@@ -128,4 +129,16 @@ impl Simulator {
         let word = word.ok_or_else(|| Error::wrong_type::<T>([path], &shapes[..1], &meaning))?;
         Ok((instance, index, word))
     }
+}
+
+/// The signals `name_*`. A bundle of ports is those ports alone, whatever else has a name like theirs.
+fn bundle<'a>(module: &'a Module, name: &str) -> Vec<(&'a String, NodeId)> {
+    let is_field = |own: &str| own.strip_prefix(name).is_some_and(|rest| rest.starts_with('_'));
+    let mut signals: Vec<_> = paths::signals(module).collect();
+    let ports = module.inputs.len() + module.outputs.len();
+    if signals[..ports].iter().any(|(own, _)| is_field(own)) {
+        signals.truncate(ports);
+    }
+    signals.retain(|(own, _)| is_field(own));
+    signals
 }

@@ -56,7 +56,7 @@ impl Simulator {
             let probes = self.probes.values_mut().map(|probe| &mut probe.observer);
             let traced = self.tracer.iter_mut().flat_map(|tracer| tracer.observers());
             for observer in probes.chain(&mut self.watches).chain(traced) {
-                *observer = Observer::new(&mut self.machine.plan, observer.signals.clone());
+                *observer = Observer::new(&mut self.machine.plan, observer.taps.clone());
             }
             self.go_on_from(&snapshot);
         }

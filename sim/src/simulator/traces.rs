@@ -7,6 +7,7 @@ use std::path::Path;
 use cyclane_hdl::Bits;
 use cyclane_waves::gtkwave_save;
 
+use crate::observe::listing::Detail;
 use crate::observe::observer::Observer;
 use crate::observe::selection::Trigger;
 use crate::observe::tracer::Tracer;
@@ -17,7 +18,7 @@ impl Simulator {
     /// It begins with the chosen cycles that are still [remembered](Self::remember), and else now.
     pub fn trace(&mut self, path: impl AsRef<Path>, selection: &Selection) -> Result<(), Error> {
         self.end_trace()?;
-        let chosen = selection.resolve(&self.machine.plan)?;
+        let chosen = selection.resolve(&self.machine.plan, Detail::Members)?;
         let trigger = selection.trigger.as_ref().map(|trigger| self.arm(trigger)).transpose()?;
         let cycles = selection.cycles.clone();
         let mut tracer = Tracer::new(path.as_ref(), cycles, chosen, trigger, &mut self.machine)?;
@@ -35,7 +36,7 @@ impl Simulator {
             let (name, shape) = (trigger.path.clone(), probe.shapes[0].to_string());
             return Err(Error::DoesNotFit { name, shape });
         }
-        let observer = Observer::new(&mut self.machine.plan, probe.observer.signals.clone());
+        let observer = Observer::new(&mut self.machine.plan, probe.observer.taps.clone());
         self.remember(trigger.before);
         Ok((trigger.clone(), observer))
     }

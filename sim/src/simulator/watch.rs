@@ -2,9 +2,10 @@
 
 use cyclane_waves::{Variable, Waveform};
 
+use crate::observe::listing::{self, Detail};
 use crate::observe::observer::Observer;
-use crate::observe::selection;
 use crate::runtime::machine::{Event, Machine};
+use crate::runtime::paths::Tap;
 use crate::{Error, Net, Selection, Simulator};
 
 /// Some signals of the simulator that [made](Simulator::watch) it.
@@ -33,21 +34,22 @@ impl Watch {
 impl Simulator {
     /// Prepares to read the signals of `selection` together. Its cycles do not matter here.
     pub fn watch(&mut self, selection: &Selection) -> Result<Watch, Error> {
-        let chosen = selection.resolve(&self.machine.plan)?;
-        self.watches.push(Observer::new(&mut self.machine.plan, chosen.nodes));
+        let chosen = selection.resolve(&self.machine.plan, Detail::Whole)?;
+        self.watches.push(Observer::new(&mut self.machine.plan, chosen.taps));
         Ok(Watch { index: self.watches.len() - 1, variables: chosen.variables })
     }
 
     /// Prepares to read `nets` together. They have no [variables](Watch::variables).
     pub fn watch_nets(&mut self, nets: impl IntoIterator<Item = Net>) -> Watch {
-        let places = nets.into_iter().map(|net| self.locate(net)).collect();
+        let places =
+            nets.into_iter().map(|net| Tap::of(&self.machine.plan, self.locate(net))).collect();
         self.watches.push(Observer::new(&mut self.machine.plan, places));
         Watch { index: self.watches.len() - 1, variables: Vec::new() }
     }
 
     /// The nets of the watched signals.
     pub fn watched_nets(&self, watch: &Watch) -> Vec<Net> {
-        self.watches[watch.index].signals.iter().copied().map(Net::inner).collect()
+        self.watches[watch.index].nodes().map(Net::inner).collect()
     }
 
     /// The present limbs of the watched signals, one signal after the other.
@@ -65,8 +67,8 @@ impl Simulator {
         if selection.trigger.is_some() {
             return Err(Error::WaveformTrigger);
         }
-        let chosen = selection.resolve(&self.machine.plan)?;
-        let mut observer = Observer::new(&mut self.machine.plan, chosen.nodes);
+        let chosen = selection.resolve(&self.machine.plan, Detail::Members)?;
+        let mut observer = Observer::new(&mut self.machine.plan, chosen.taps);
         let mut rows: Vec<(u64, Vec<u64>)> = Vec::new();
         let mut sample = |machine: &mut Machine| {
             if selection.cycles.contains(&machine.clocks.cycles) {
@@ -84,7 +86,7 @@ impl Simulator {
         }
         sample(&mut self.machine);
 
-        let mut variables = selection::clocks(self.netlist());
+        let mut variables = listing::clocks(self.netlist());
         variables.truncate(1);
         let clock = variables.first().map(|_| &[0][..]);
         variables.extend(chosen.variables.iter().cloned());

@@ -104,7 +104,7 @@ impl Rerun {
 
     /// For a run without a host, whose state is all that tells of its design and its data.
     pub fn check_state(&self, sim: &mut Simulator) -> Result<(), CheckpointError> {
-        let agrees = self.has_origin || self.checkpoint.snapshot().has_values_of(&sim.snapshot());
+        let agrees = self.has_origin || sim.is_in_state_of(self.checkpoint.snapshot());
         require(agrees, "the design is in another state in the saved cycle")
     }
 }

@@ -1,5 +1,7 @@
 //! Change detection: each variable's last value, and the signals that show it.
 
+use std::sync::Arc;
+
 use super::Writer;
 use crate::hierarchy::{Declaration, Kind, signals};
 use crate::names::identifiers;
@@ -35,6 +37,10 @@ impl Track {
         let radix = match &variable.radix {
             Radix::States(names) => {
                 Radix::States(identifiers(&names.iter().map(String::as_str).collect::<Vec<_>>()))
+            }
+            Radix::Enum(names) => {
+                let spelled = identifiers(&Vec::from_iter(names.values().map(String::as_str)));
+                Radix::Enum(Arc::new(names.keys().copied().zip(spelled).collect()))
             }
             radix => radix.clone(),
         };
@@ -77,6 +83,13 @@ impl Track {
                 match usize::try_from(limbs[0]).ok().and_then(|index| names.get(index)) {
                     Some(name) if is_small => writer.text(self.meaning, name),
                     _ => writer.text(self.meaning, &unsigned(limbs, self.width).to_string()),
+                }
+            }
+            Radix::Enum(ref names) => {
+                let bits = unsigned(limbs, self.width);
+                match u128::try_from(&bits).ok().and_then(|value| names.get(&value)) {
+                    Some(name) => writer.text(self.meaning, name),
+                    None => writer.text(self.meaning, &bits.to_string()),
                 }
             }
         }

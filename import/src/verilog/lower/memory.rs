@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use cyclane_hdl::{Bits, Memory, Signal, constant, mux, refuse, unsigned, width_for};
 use indexmap::IndexMap;
 
-use super::nets::{Nets, path_part};
+use super::nets::Nets;
 use super::writes::{Logic, Write};
 use crate::yosys::{Bit, Cell, Module, Role};
 
@@ -38,7 +38,7 @@ pub fn all(module: &Module) -> Vec<Array<'_>> {
         let Ok(first_address) = usize::try_from(declared.start_offset) else {
             refuse(format!("`{name}`{} has a size below one", cells[0].1.place()))
         };
-        let (name, width, depth) = (path_part(name), declared.width, declared.size);
+        let (name, width, depth) = (name.to_owned(), declared.width, declared.size);
         let writes = cells.iter().map(|&(_, cell)| cell).filter(|it| it.kind.starts_with("$memwr"));
         let writes = logic.writes(writes.collect());
         Array { name, first_address, width, depth, cells, writes }

@@ -5,6 +5,7 @@ mod latches;
 mod loops;
 mod memory;
 mod module;
+mod names;
 mod nets;
 mod writes;
 
@@ -12,6 +13,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use cyclane_hdl::limits::HIERARCHY_DEPTH;
+use cyclane_hdl::names::flat;
 use cyclane_hdl::{Netlist, frontend};
 use indexmap::IndexSet;
 pub use nets::{in_module, two_drivers};
@@ -64,6 +66,8 @@ pub struct ImportedVerilog {
 impl ImportedVerilog {
     /// The address that the source gives to word 0 of the memory at `path`: 4 for `words [4:19]`.
     pub fn first_address(&self, path: &str) -> usize {
-        self.first_addresses.get(path).copied().unwrap_or(0)
+        let spelled = |path: &str| flat(&path.replace(['\\', ' '], "")).into_owned();
+        let known = || self.first_addresses.iter().find(|(own, _)| spelled(own) == spelled(path));
+        self.first_addresses.get(path).or_else(|| Some(known()?.1)).copied().unwrap_or(0)
     }
 }

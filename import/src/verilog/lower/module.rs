@@ -7,7 +7,8 @@ use cyclane_hdl::names::listed;
 use cyclane_hdl::prelude::*;
 use indexmap::IndexSet;
 
-use super::nets::{Nets, path_part, report_undriven, warn};
+use super::names::{name_all, spelled};
+use super::nets::{Nets, report_undriven, warn};
 use super::{cells, memory};
 use crate::yosys::Direction::{Inout, Input, Output};
 use crate::yosys::{Bit, Cell, Design, Module, Port, Role};
@@ -116,7 +117,7 @@ impl<'a> Lowering<'a> {
             }
             array.describe(nets).into_iter().for_each(|(name, word)| connect(name, &[word]));
         }
-        nets.name_all();
+        name_all(self.design, nets);
     }
 
     fn refuse_tristates(&self, module: &Module) {
@@ -143,7 +144,7 @@ impl<'a> Lowering<'a> {
 
     /// Describes a child, and returns those of its outputs that are connected.
     fn instance(&mut self, outer: &Nets<'a>, name: &str, cell: &'a Cell) -> Vec<Signal> {
-        let (module, name) = (&self.design.modules[&cell.kind], path_part(name));
+        let (module, name) = (&self.design.modules[&cell.kind], spelled(name));
         let (mut nets, clocks) = (Nets::new(module), self.clock_ports[&*cell.kind].clone());
         for &clock in &clocks {
             let domain = outer.domain(cell, cell.port(clock).first(), true);
@@ -176,18 +177,18 @@ impl<'a> Lowering<'a> {
         self.path += &format!("{name}.");
         let main = clocks.first().map(|&clock| nets.clocks[&module.ports[clock].bits[0]]);
         let outputs = main.unwrap_or_else(Domain::current).run(|| {
-            frontend::open_module(path_part(definition));
+            frontend::open_module(definition.to_owned());
             for (name, port, signal) in inputs {
                 let plain = Wire::new(signal);
-                plain.set(frontend::add_input(&path_part(name), signal));
+                plain.set(frontend::add_input(spelled(name), signal));
                 nets.drive(&port.bits, *plain);
             }
             self.inside(&mut nets);
             for (name, port) in module.ports(Output) {
                 let signal = Wire::with_default(value(&nets, port));
-                frontend::add_output(&path_part(name), *signal);
+                frontend::add_output(spelled(name), *signal);
             }
-            frontend::close_module(&name)
+            frontend::close_module(name)
         });
         self.path.truncate(outer_path);
 

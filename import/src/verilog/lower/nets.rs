@@ -124,24 +124,6 @@ impl<'a> Nets<'a> {
             )),
         }
     }
-
-    /// Gives each net of the source its name, and keeps it even if nothing reads it.
-    pub fn name_all(&self) {
-        for (name, net) in self.module.named_nets() {
-            if !self.module.ports.contains_key(name)
-                && !net.bits.is_empty()
-                && self.are_driven(&net.bits)
-            {
-                let _ =
-                    frontend::keep_as(self.read(&net.bits).cast(net.signed == 1), &path_part(name));
-            }
-        }
-    }
-}
-
-/// A name of Yosys's as one part of a dotted path: `lane[2].sum` becomes `lane_2_sum`.
-pub fn path_part(name: &str) -> String {
-    name.trim_start_matches('\\').replace(']', "").replace(['[', '.'], "_")
 }
 
 /// The refusal of a net, which is `described` with its place.

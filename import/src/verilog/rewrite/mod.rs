@@ -95,6 +95,10 @@ impl Sources {
             parameters: parameters.collect(),
             has_mixed_delays: all().filter_map(sampling_delay).collect::<HashSet<_>>().len() > 1,
             interfaces: Interfaces::of(&modules),
+            dotted_names: (kept().filter_map(|token| token.text.strip_prefix('\\')))
+                .filter(|name| name.contains('.'))
+                .map(str::to_owned)
+                .collect(),
             ..Findings::default()
         };
         let read = preprocessor.files;
@@ -121,6 +125,7 @@ impl Sources {
     pub fn locate(&self, design: &mut Design) {
         let origin =
             |attributes: &Properties| Some(self.find_line(attributes.text("src")?)?.1.clone());
+        design.dotted_names.clone_from(&self.findings.dotted_names);
         for module in design.modules.values_mut() {
             module.cells.values_mut().for_each(|cell| cell.origin = origin(&cell.attributes));
             for (name, net) in &mut module.netnames {

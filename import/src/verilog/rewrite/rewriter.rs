@@ -81,6 +81,8 @@ pub struct Findings {
     /// Whether some clocked processes wait longer after their edges than others.
     pub has_mixed_delays: bool,
     pub interfaces: Interfaces,
+    /// The escaped identifiers that hold a dot.
+    pub dotted_names: HashSet<String>,
     pub own_names: usize,
 }
 

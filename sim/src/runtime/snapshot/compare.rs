@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cyclane_hdl::names::flat;
+
 use super::Snapshot;
 
 impl Snapshot {
@@ -21,38 +23,75 @@ impl Snapshot {
         own.iter().all(|(kind, count)| others.get(kind).is_none_or(|other| other == count))
     }
 
-    /// Whether `other` has the same inputs, and at least half of these registers and memories by name,
-    /// with the same values.
-    ///
-    /// Registers that nobody has named are numbered in an order that may change, and an optimiser may
-    /// keep others of them. So it is enough that `other` has the values of 98%, under any name.
-    #[doc(hidden)]
-    pub fn has_values_of(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(Self::values);
-        let shared = own.keys().filter(|path| others.contains_key(*path));
-        let (numbered, named): (Vec<&(&str, &str)>, Vec<_>) =
-            shared.partition(|(_, name)| is_numbered(name));
-        let present = BTreeSet::from_iter(others.values());
-        let lost = numbered.iter().filter(|&&path| !present.contains(&own[path])).count();
-        self.inputs.keys().eq(other.inputs.keys())
-            && 2 * (numbered.len() + named.len()) >= own.len()
-            && named.iter().all(|&path| own[path] == others[path])
-            && 50 * lost <= numbered.len()
+    /// Whether it has the memory `name` in the instance at `path`, under any spelling.
+    pub(crate) fn has_memory(&self, path: &str, name: &str) -> bool {
+        let mut instances = self.instances.iter().filter(|(_, own)| !own.memories.is_empty());
+        instances.any(|(own_path, own)| {
+            own.memories.keys().any(|own| flat(own) == flat(name)) && flat(own_path) == flat(path)
+        })
     }
 
-    /// The bytes of each register and memory, by its instance and its name.
-    fn values(&self) -> BTreeMap<(&str, &str), &[u8]> {
+    /// Whether another version of the design, with the state `other` and these `clocks`, holds this
+    /// state. `values` are all that it stores, each with its instance.
+    ///
+    /// What both have named alike must be equal, and at least half of the state must be found. Registers
+    /// that were only numbered must have their values somewhere in their instances. Another version may
+    /// drop some that nothing reads, so 98% of those are enough.
+    pub(crate) fn is_held_by<'a>(
+        &self,
+        other: &Self,
+        clocks: &[String],
+        values: impl Iterator<Item = (&'a str, &'a [u64])>,
+    ) -> bool {
+        let mut held = BTreeMap::<String, BTreeSet<&[u8]>>::new();
+        for (path, limbs) in values {
+            held.entry(flat(path).into()).or_default().insert(significant(limbs));
+        }
+        let anywhere = BTreeSet::from_iter(held.values().flatten().copied());
+        let [own, others] = [self, other].map(Self::values);
+        let (mut named, mut numbered, mut lost) = (0, 0, 0);
+        for (key @ (path, name), value) in &own {
+            if is_numbered(name) {
+                numbered += 1;
+                lost += usize::from(!held.get(path).unwrap_or(&anywhere).contains(value));
+            } else if others.get(key).is_some_and(|other| other != value) {
+                return false;
+            } else {
+                named +=
+                    usize::from(others.contains_key(key) || others.values().any(|it| it == value));
+            }
+        }
+        self.has_pins_of(other, clocks)
+            && 2 * (named + numbered) >= own.len()
+            && 50 * lost <= numbered
+    }
+
+    /// Whether both have the same pins, though one version may take for a clock what the other does not.
+    fn has_pins_of(&self, other: &Self, clocks: &[String]) -> bool {
+        let pins = BTreeSet::from_iter(other.inputs.keys().chain(clocks));
+        self.inputs.keys().all(|name| pins.contains(name))
+            && pins.len() <= self.inputs.len() + self.clocks.oscillators.len()
+    }
+
+    /// The bytes of each register and memory, by the flat names of its instance and of itself.
+    fn values(&self) -> BTreeMap<(String, String), &[u8]> {
         let mut values = BTreeMap::new();
         for (path, contents) in &self.instances {
-            for (name, limbs) in &contents.registers {
-                values.insert((&**path, &**name), bytemuck::cast_slice(limbs));
-            }
-            for (name, words) in &contents.memories {
-                values.insert((&**path, &**name), &words.bytes[..]);
+            let registers =
+                contents.registers.iter().map(|(name, limbs)| (name, significant(limbs)));
+            let memories = contents.memories.iter().map(|(name, words)| (name, &words.bytes[..]));
+            for (name, bytes) in registers.chain(memories) {
+                values.insert((flat(path).into(), flat(name).into()), bytes);
             }
         }
         values
     }
+}
+
+/// The bytes of a value without the zeros at their end, so that its width does not count.
+fn significant(limbs: &[u64]) -> &[u8] {
+    let bytes: &[u8] = bytemuck::cast_slice(limbs);
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
 }
 
 /// Whether it is `r`, `r_1`, `r_2` and so on.
@@ -79,10 +118,13 @@ mod tests {
     }
 
     #[test]
-    fn registers_may_be_renumbered_and_added_but_keep_their_values() {
-        let saved = with_registers(&[5, 0, 7, 7]);
-        assert!(saved.has_values_of(&with_registers(&[7, 5, 9, 7, 0])));
-        assert!(!saved.has_values_of(&with_registers(&[5, 0, 8, 8])));
-        assert!(!saved.has_values_of(&with_registers(&[5])));
+    fn numbered_registers_may_be_renamed_and_added_but_keep_their_values() {
+        let (saved, other) = (with_registers(&[5, 0, 7, 7]), with_registers(&[]));
+        let is_held_by = |values: &[u64]| {
+            saved.is_held_by(&other, &[], values.chunks(1).map(|limbs| ("", limbs)))
+        };
+        assert!(is_held_by(&[7, 5, 9, 7, 0]));
+        assert!(!is_held_by(&[5, 0, 8, 8]));
+        assert!(!is_held_by(&[5]));
     }
 }

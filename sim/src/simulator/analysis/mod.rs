@@ -47,7 +47,7 @@ impl<T> Output<T> {
         let Some(probe) = self.probe else {
             return self.span.signals().map(|pin| Net(NetKind::Output(pin))).collect();
         };
-        sim.probes[probe as usize].observer.signals.iter().copied().map(Net::inner).collect()
+        sim.probes[probe as usize].observer.nodes().map(Net::inner).collect()
     }
 }
 

@@ -1,0 +1,147 @@
+//! The author's names and types, for the signals, registers, memories and instances of a module.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use cyclane_hdl::netlist::{DataType, Declaration, IndexRange, Member, TypeKind};
+use cyclane_hdl::{Shape, Wire, frontend};
+
+use super::nets::Nets;
+use crate::yosys::{Bit, Design, Net};
+
+/// A name of Yosys's as the source has it. Yosys escapes one that starts with a digit or a `$`.
+pub fn spelled(name: &str) -> &str {
+    name.strip_prefix('\\').unwrap_or(name)
+}
+
+/// Gives each net of the source its name, and keeps it even if nothing reads it.
+pub fn name_all(design: &Design, nets: &Nets<'_>) {
+    let module = nets.module;
+    let mut namer = Namer { design, nets, state: HashMap::new(), stored: HashSet::new() };
+    namer.name_state();
+    for (key, net) in source_nets(nets) {
+        let whole =
+            Member { selector: String::new(), low: 0, data_type: namer.data_type(key, net) };
+        let blocks = design.blocks_of(spelled(key));
+        if module.ports.contains_key(key) {
+            declare(spelled(key), blocks, Some(&whole.data_type));
+        } else {
+            namer.name_net(spelled(key), blocks, net, &whole);
+        }
+    }
+    for (key, memory) in &module.memories {
+        let (name, range) = (spelled(key), IndexRange::upwards(memory.start_offset, memory.size));
+        let word = match module.types.get(key).map(|own| &own.kind) {
+            Some(TypeKind::Array { element, .. }) if element.shape.width == memory.width => {
+                element.clone()
+            }
+            _ => DataType::plain(Shape::unsigned(memory.width)).into(),
+        };
+        declare(name, design.blocks_of(name), Some(&DataType::array(range, word, false).into()));
+    }
+    for (key, _) in module.cells.iter().filter(|(_, cell)| design.modules.contains_key(&cell.kind))
+    {
+        declare(spelled(key), design.blocks_of(spelled(key)), None);
+    }
+}
+
+/// The nets that the author has declared, less the variables of calls.
+fn source_nets<'a>(nets: &Nets<'a>) -> impl Iterator<Item = (&'a String, &'a Net)> {
+    nets.module.named_nets().filter(|(name, net)| !net.bits.is_empty() && !name.contains("$func$"))
+}
+
+fn declare(name: &str, blocks: Vec<String>, data_type: Option<&Arc<DataType>>) {
+    let data_type = data_type.filter(|own| ***own != DataType::plain(own.shape)).cloned();
+    frontend::declare(name, Declaration { blocks, data_type });
+}
+
+struct Namer<'a> {
+    design: &'a Design,
+    nets: &'a Nets<'a>,
+    /// The bits of each register and latch, by the name that it has been given.
+    state: HashMap<String, &'a [Bit]>,
+    stored: HashSet<&'a [Bit]>,
+}
+
+impl<'a> Namer<'a> {
+    fn data_type(&self, key: &str, net: &Net) -> Arc<DataType> {
+        let declared = self.nets.module.types.get(key);
+        let declared = declared.filter(|own| own.shape.width == net.bits.len()).cloned();
+        declared.unwrap_or_else(|| {
+            let range = IndexRange::upwards(net.offset, net.bits.len());
+            let reversed = IndexRange { left: range.right, right: range.left };
+            DataType::vector(if net.upto == 1 { reversed } else { range }, net.signed == 1).into()
+        })
+    }
+
+    /// Calls each register and latch after the variable that it holds, or after its part of that.
+    fn name_state(&mut self) {
+        let cells = self.nets.module.cells.values();
+        let cells = cells.filter(|cell| !self.design.modules.contains_key(&cell.kind));
+        let outputs = cells.map(|cell| cell.port("Q"));
+        let mut unnamed: HashMap<Bit, &[Bit]> =
+            outputs.filter_map(|bits| Some((*bits.first()?, bits))).collect();
+        let mut holders = Vec::from_iter(source_nets(self.nets));
+        holders.sort_by_key(|(_, net)| !net.attributes.flag("cyclane_state"));
+        for (key, net) in holders {
+            for (low, first) in net.bits.iter().enumerate() {
+                let Some(&bits) = unnamed.get(first) else { continue };
+                if net.bits[low..].starts_with(bits) && self.nets.are_driven(bits) {
+                    let part = selectors(&self.data_type(key, net), low..low + bits.len());
+                    let name = spelled(key).to_owned() + &part;
+                    if frontend::name_state(self.nets.read(bits), &name) {
+                        self.state.insert(name, bits);
+                        self.stored.insert(bits);
+                    }
+                    unnamed.remove(first);
+                }
+            }
+        }
+    }
+
+    /// Names a `part` of `net`. Where only some of that is left in the design, it names what is left.
+    fn name_net(&self, name: &str, blocks: Vec<String>, net: &Net, part: &Member) {
+        let (bits, data_type) = (&net.bits[part.low..part.end()], &part.data_type);
+        let is_left = |bit: &Bit| self.nets.are_driven(&[*bit]);
+        if self.nets.are_driven(bits) {
+            if self.state.get(name) != Some(&bits) {
+                let signal = self.nets.read(bits).cast(data_type.shape.signed);
+                // What reads a register does so by the register's own name.
+                let own =
+                    if self.stored.contains(bits) { *Wire::with_default(signal) } else { signal };
+                let _ = frontend::keep_as(own, name);
+            }
+            return declare(name, blocks, Some(data_type));
+        }
+        let mut members = Vec::from_iter(data_type.members());
+        if members.is_empty() {
+            let mut low = 0;
+            for run in bits.chunk_by(|a, b| is_left(a) == is_left(b)) {
+                members.extend(is_left(&run[0]).then(|| data_type.bits(low, run.len())));
+                low += run.len();
+            }
+        }
+        for member in members {
+            let mut blocks = blocks.clone();
+            if member.selector.starts_with('.') {
+                let whole = Declaration { blocks: blocks.clone(), data_type: None };
+                blocks.push(whole.last_part(name).to_owned());
+            }
+            let name = name.to_owned() + &member.selector;
+            self.name_net(&name, blocks, net, &Member { low: part.low + member.low, ..member });
+        }
+    }
+}
+
+/// What selects exactly these `bits` of a value, without a sign, as a register holds them.
+fn selectors(data_type: &DataType, bits: Range<usize>) -> String {
+    let member = data_type.member_at(bits.start).filter(|member| bits.end <= member.end());
+    match member {
+        _ if bits.len() == data_type.shape.width && !data_type.shape.signed => String::new(),
+        Some(Member { selector, low, data_type }) => {
+            selector + &selectors(&data_type, bits.start - low..bits.end - low)
+        }
+        None => data_type.bits(bits.start, bits.len()).selector,
+    }
+}
