@@ -87,7 +87,7 @@ pub mod prelude {
     pub use crate::{
         Bits, BlackBox, Bundle, Domain, Fsm, Memory, Netlist, Pipeline, ReadDuringWrite, Reg,
         Reset, Signal, Staged, State, Stream, Verilog, Wire, assert, assume, bit, cat, constant,
-        cover, hardware, inout, input, module, mux, output, refuse, signed, unsigned, when,
+        cover, hardware, inout, input, latch, module, mux, output, refuse, signed, unsigned, when,
         width_for,
     };
 }

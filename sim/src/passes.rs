@@ -24,6 +24,7 @@ macro_rules! passes {
 passes! {
     GroupLanes = "group-lanes",
     ConstantFolding = "constant-folding",
+    ClockGates = "clock-gates",
     Lower = "lower",
     DeadCode = "dead-code",
     UniformState = "uniform-state",

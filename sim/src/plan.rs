@@ -60,9 +60,9 @@ impl Plan {
         let regions = has_regions.then(|| Regions::new(&ir, &placement));
         let mut layout = host::pack(&ir, &commits);
         let goals = commits.goals(regions.as_ref());
-        let (mut graph, resets) = schedule(&ir, &mut layout, &goals, !is_compiled, &passes);
+        let (mut graph, progress) = schedule(&ir, &mut layout, &goals, !is_compiled, &passes);
         SCHEDULING.into_iter().for_each(|pass| passes.dump(pass, &graph));
-        let mut host = HostSlots::new(&ir, &symbols, &commits, &resets, &mut layout);
+        let mut host = HostSlots::new(&ir, &symbols, &commits, &progress, &mut layout);
         if sleeps {
             sleep::run(&mut graph, &mut host, &mut layout);
             passes.dump(Pass::Sleep, &graph);
@@ -89,6 +89,18 @@ impl Plan {
         let place = &self.placement[instance];
         let values = &self.ir.signals[self.symbols.signals[&(place.group, node)].clone()];
         values.iter().map(|&value| (value, place.lane))
+    }
+
+    /// The limbs that a register, a latch or a read port stores, each with the lane of its instance.
+    pub fn stored_limbs(
+        &self,
+        instance: InstanceId,
+        node: NodeId,
+    ) -> impl Iterator<Item = (Value, usize)> {
+        let place = &self.placement[instance];
+        let key = (place.group, node);
+        let range = self.symbols.stored.get(&key).unwrap_or(&self.symbols.signals[&key]);
+        self.ir.signals[range.clone()].iter().map(|&value| (value, place.lane))
     }
 
     /// The index of an observer that computes `values` from the state. It computes all lanes, so the

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "synth")]
 mod block_ram;
+mod clocks;
 mod exported_testbench;
 mod expressions;
 mod generator;

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use cyclane_hdl::netlist::{InstanceTree, NodeId, Occurrence, Op, Reader};
+use cyclane_hdl::netlist::{InstanceTree, NodeId, Occurrence, Op, Reader, Reset};
 use cyclane_hdl::verilog::Identifiers;
 use cyclane_hdl::{Netlist, Verilog};
 use indexmap::IndexSet;
@@ -68,7 +68,7 @@ impl<'a> Tracer<'a> {
         match end {
             Endpoint::State(place, _, edge)
             | Endpoint::Reset(place, _, edge, _)
-            | Endpoint::Memory(place, _, edge) => Some(self.tree.top_clock(place, edge.clock)),
+            | Endpoint::Memory(place, _, edge) => self.tree.top_clock(place, edge.clock),
             Endpoint::Pin => None,
         }
     }
@@ -131,6 +131,10 @@ impl<'a> Tracer<'a> {
             match reader {
                 Reader::Logic(id) if through.passes(&module[id].op) => next.push((place, id)),
                 Reader::Logic(_) | Reader::Check(_) | Reader::Report(_) => {}
+                Reader::Latch(_) | Reader::Clock(_) => {}
+                Reader::Load(id, edge) => {
+                    ends.push(Endpoint::Reset(place, id, edge, Reset::AsyncHigh));
+                }
                 Reader::Register(id, edge) => ends.push(Endpoint::State(place, id, edge)),
                 Reader::Reset(id, edge, kind) => ends.push(Endpoint::Reset(place, id, edge, kind)),
                 Reader::MemoryPort(memory, _, edge) => {

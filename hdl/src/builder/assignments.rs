@@ -37,8 +37,8 @@ impl Context {
             scope.missing_resets.push(scope.next_id());
         }
         let reset = if reset { self.reset_of(domain, site) } else { None };
-        let next = Vec::new();
-        let register = Register { edge: domain.edge, next, enable: None, reset, initial: value };
+        let (edge, next, loads) = (domain.edge, Vec::new(), Vec::new());
+        let register = Register { edge, next, enable: None, reset, initial: value, loads };
         self.add(Op::Register(Box::new(register)), initial.shape, Timing::Plain, site)
     }
 

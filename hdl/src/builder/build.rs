@@ -30,7 +30,6 @@ impl Netlist {
         let site = Location::caller();
         let outer = CONTEXT.replace(Some(Context {
             scopes: vec![Scope::new(name.to_owned(), site, 0)],
-            clocks: ["clk".to_owned()].into(),
             ..Context::default()
         }));
         IS_BUILDING.set(true);

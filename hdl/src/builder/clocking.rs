@@ -3,6 +3,7 @@
 use super::constant::bit;
 use super::context::with;
 use super::domain::{Domain, DomainReset};
+use super::operand::Hardware;
 use super::refuse::{refuse, refuse_at};
 use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
@@ -16,12 +17,53 @@ impl Domain {
     #[track_caller]
     pub fn new(clock: &str) -> Self {
         with(|context, site| {
-            let (clock, _) = context.clocks.insert_full(clock.to_owned());
-            if clock >= limits::CLOCKS {
+            let known = context.clocks.pins().find(|&(_, name)| name == clock).map(|(at, _)| at);
+            let clock = known.unwrap_or_else(|| context.clocks.add(clock, None, None));
+            if context.clocks.pins().count() > limits::CLOCKS {
                 refuse_at(site, format!("a design has at most {} clocks", limits::CLOCKS));
             }
             Self { edge: Edge { clock, falling: false }, reset: DomainReset::Missing }
         })
+    }
+
+    /// The rising edge of any bit, such as a register that divides a clock. It is related to no other
+    /// clock and has no reset, like a [`new`](Self::new) one.
+    ///
+    /// As in Verilog, an edge that a register makes comes after the edge at which that register
+    /// changed, and sees all that this one has committed. Power-up makes no edge.
+    ///
+    /// ```
+    /// # use cyclane_hdl::prelude::*;
+    /// let netlist = Netlist::build("ripple", || {
+    ///     let low = Reg::new(bit());
+    ///     low.set(!low);
+    ///     let high = Domain::from_signal(low).run(|| Reg::new(bit()));
+    ///     high.set(!high);
+    ///     output("quarter", high);
+    /// })?;
+    /// assert_eq!(netlist.top().generated_clocks.len(), 1);
+    /// # Ok::<(), cyclane_hdl::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn from_signal(clock: impl Hardware<Value = Signal>) -> Self {
+        Self { edge: generated(clock.value_of(), None), reset: DomainReset::Missing }
+    }
+
+    /// The rising edge of a bit that is made from this domain's [`clock`](Self::clock), with this
+    /// domain's reset. The two clocks count as related, so values pass between them unchecked.
+    #[track_caller]
+    pub fn derive(self, clock: impl Hardware<Value = Signal>) -> Self {
+        Self { edge: generated(clock.value_of(), Some(self.edge.clock)), ..self }
+    }
+
+    /// The clock as a value, which rises at this domain's edge. It can leave by an output, or go
+    /// into logic that makes another clock.
+    #[track_caller]
+    pub fn clock(self) -> Signal {
+        let outer = self.enter();
+        let level = with(|context, site| context.level_of(self.edge.clock, site));
+        let _ = outer.enter();
+        if self.edge.falling { !level } else { level }
     }
 
     /// The present domain.
@@ -72,7 +114,7 @@ impl Domain {
     #[track_caller]
     fn enter(self) -> Self {
         with(|context, site| {
-            if self.edge.clock >= context.clocks.len() {
+            if self.edge.clock >= context.clocks.names.len() {
                 refuse_at(
                     site,
                     "this domain belongs to another design; make it with `Domain::new`",
@@ -81,6 +123,18 @@ impl Domain {
             std::mem::replace(&mut context.domain, self)
         })
     }
+}
+
+/// The rising edge of `signal`, as a new clock that may be `related` to another.
+#[track_caller]
+fn generated(signal: Signal, related: Option<usize>) -> Edge {
+    with(|context, site| {
+        context.require_bit("a clock", signal, site);
+        let node = context.plain_node("a clock", signal, site);
+        let name = context.module()[node].name.clone();
+        let name = name.unwrap_or_else(|| format!("clk_of_line_{}", site.line()));
+        Edge { clock: context.clocks.add(&name, Some(signal), related), falling: false }
+    })
 }
 
 impl Signal {

@@ -5,6 +5,7 @@ use std::panic::Location;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::clock_table::ClockTable;
 use super::domain::{Domain, DomainReset};
 use super::refuse::refuse_at;
 use super::scope::{InputDriver, Scope};
@@ -24,8 +25,7 @@ pub(crate) struct Context {
     /// The finished modules. Equal ones are stored once.
     pub definitions: IndexSet<Module>,
     pub origins: Origins,
-    /// The design's clocks. Until a module is finished, its edges index these.
-    pub clocks: IndexSet<String>,
+    pub clocks: ClockTable,
     pub pipelines: Vec<PipelineState>,
     pub domain: Domain,
     /// The `rst` pin, once something uses it.
@@ -130,6 +130,22 @@ impl Context {
         let name = if kind.is_active_low() { "rst_n" } else { "rst" };
         let signal = self.inherit(signal, name, site);
         Some((self.plain_node("a reset", signal, site), kind))
+    }
+
+    /// The level of the design's `clock` in the present module.
+    pub fn level_of(&mut self, clock: usize, site: Site) -> Signal {
+        let Some(signal) = self.clocks.signal(clock) else {
+            return self.add(Op::Clock(clock), Shape::BIT, Timing::Plain, site);
+        };
+        let name = &self.clocks.names[clock];
+        if signal.value().is_none() && self.scopes.iter().all(|scope| scope.id != signal.scope) {
+            let fix = "return its `clock`, and make the domain outside";
+            refuse_at(site, format!("the clock `{name}` was made inside another module; {fix}"));
+        }
+        // One name for a child's own clock lets one definition serve every such domain.
+        let is_own = self.scopes[self.scopes.len() - 1].clock == clock;
+        let name = if is_own { "clk".to_owned() } else { name.clone() };
+        self.inherit(signal, &name, site)
     }
 
     /// A node of the present module as a plain signal.

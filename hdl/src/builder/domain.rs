@@ -53,6 +53,11 @@ impl Domain {
         matches!(self.reset, DomainReset::Missing)
     }
 
+    /// The same clock and reset, on the other edge.
+    pub fn inverted(self) -> Self {
+        Self { edge: Edge { falling: !self.edge.falling, ..self.edge }, ..self }
+    }
+
     /// The same clock and reset, on the falling edge.
     pub fn falling(self) -> Self {
         Self { edge: Edge { falling: true, ..self.edge }, ..self }

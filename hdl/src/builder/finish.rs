@@ -22,6 +22,7 @@ impl Context {
     /// Finishes the present module, which stays open so that errors can name it.
     pub(crate) fn finish(&mut self) -> Finished {
         let is_top = self.scopes.len() == 1;
+        let generated = self.connect_generated_clocks();
         let scope = self.scope();
         scope.resolve_assignments();
         if !is_top {
@@ -33,16 +34,31 @@ impl Context {
         scope.number_inputs(&mut uses);
         order.retain(|node| uses[node.index()] > 0);
 
-        let clocks = scope.clocks(&order, is_top);
+        let mut clocks = scope.clocks(&order, is_top);
+        clocks.retain(|clock| !generated.contains(clock));
         let is_anonymous =
             scope.module.nodes.iter().map(|node| node.name.is_none() && !scope.is_imported);
         scope.origin.is_anonymous = is_anonymous.collect();
         self.make_names_unique(&order, &clocks);
         self.report_missing_resets(&uses);
 
-        let (module, origin) = self.scope().extract(&order, &clocks);
-        let summary = self.check_crossings(&module, &origin, &clocks);
+        let all_clocks = IndexSet::from_iter(clocks.iter().copied().chain(generated));
+        let (module, origin) = self.scope().extract(&order, &all_clocks);
+        let summary = self.check_crossings(&module, &origin, &all_clocks);
         Finished { module, clocks, summary, origin }
+    }
+
+    /// Gives the present module the value of each generated clock that it acts on, and returns those.
+    fn connect_generated_clocks(&mut self) -> IndexSet<usize> {
+        let mut clocks = IndexSet::from_iter(self.module().edges_mut().map(|edge| edge.clock));
+        clocks.retain(|&clock| self.clocks.signal(clock).is_some());
+        let site = self.scope().origin.call;
+        for &clock in &clocks {
+            let level = self.level_of(clock, site);
+            let node = self.node(level, site);
+            self.module().generated_clocks.push(node);
+        }
+        clocks
     }
 
     /// Refuses an unmarked clock crossing in `module`, or warns of each if it is imported.
@@ -50,16 +66,16 @@ impl Context {
         &mut self,
         module: &Module,
         origin: &Origin,
-        clocks: &[usize],
+        clocks: &IndexSet<usize>,
     ) -> PortSummary {
         let scope = self.scopes.last().expect("the top is never left");
         let pins = Vec::from_iter(scope.inputs.iter().filter_map(|input| match input.driver {
-            InputDriver::Pin(clock) if !scope.is_imported => Some(clock),
+            InputDriver::Pin(clock) if !scope.is_imported => Some(self.clocks.family(clock)),
             _ => None,
         }));
         let clocking = InstanceClocks {
-            names: &self.clocks,
-            clocks,
+            names: &self.clocks.names,
+            clocks: &Vec::from_iter(clocks.iter().map(|&clock| Some(self.clocks.family(clock)))),
             pins: &pins,
             is_top: self.scopes.len() == 1,
         };
@@ -117,6 +133,10 @@ impl Scope {
         clocks.extend(ports.map(|port| port.edge.clock));
         clocks.extend(module.instances.iter().flat_map(|instance| &instance.clocks));
         clocks.extend(module.checks.iter().flat_map(|check| &check.edges).map(|edge| edge.clock));
+        clocks.extend(nodes.iter().filter_map(|&node| match module[node].op {
+            Op::Clock(clock) => Some(clock),
+            _ => None,
+        }));
         clocks.extend(&self.kept_clocks);
         if is_top {
             clocks.sort();
@@ -126,7 +146,7 @@ impl Scope {
 
     /// Takes out the definition with the nodes of `order`, less redundant aliases, and renumbers its
     /// nodes and its `clocks`.
-    fn extract(&mut self, order: &[NodeId], clocks: &[usize]) -> (Module, Origin) {
+    fn extract(&mut self, order: &[NodeId], clocks: &IndexSet<usize>) -> (Module, Origin) {
         let mut module = take(&mut self.module);
         self.module.name.clone_from(&module.name);
         let port = |name: &String, node, stage| Port { name: name.clone(), node, stage };
@@ -155,8 +175,13 @@ impl Scope {
         module.node_ids_mut().into_iter().for_each(|id| *id = new_ids[id.index()]);
 
         let renumber = |clock: &mut usize| {
-            *clock = clocks.iter().position(|used| used == clock).expect("every clock is listed");
+            *clock = clocks.get_index_of(clock).expect("every clock is listed");
         };
+        for node in &mut module.nodes {
+            if let Op::Clock(clock) = &mut node.op {
+                renumber(clock);
+            }
+        }
         module.edges_mut().for_each(|edge| renumber(&mut edge.clock));
         module.instances.iter_mut().flat_map(|instance| &mut instance.clocks).for_each(renumber);
 

@@ -10,7 +10,7 @@ use super::domain::Domain;
 use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
 pub use crate::error::LoopStep;
-use crate::netlist::{Declaration, Module, Netlist, NodeId, Op, Statement};
+use crate::netlist::{Declaration, Load, Module, Netlist, NodeId, Op, Statement};
 
 /// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
 /// its pins belong to no clock.
@@ -37,9 +37,9 @@ pub fn module_name() -> String {
     with(|context, _| context.module().name.clone())
 }
 
-/// The names of the design's clocks so far.
+/// The names of the design's clock pins so far.
 pub fn clock_names() -> Vec<String> {
-    with(|context, _| context.clocks.iter().cloned().collect())
+    with(|context, _| context.clocks.pins().map(|(_, name)| name.clone()).collect())
 }
 
 /// Makes the clock `name` a pin of the top, even if nothing uses it.
@@ -89,6 +89,12 @@ pub fn register(domain: Domain, initial: Signal) -> Signal {
 /// Replaces what a [`register`] does at its clock edge.
 pub fn set_next(register: Signal, statements: Vec<Statement>) {
     with(|context, _| context.register_mut(register.node).next = statements);
+}
+
+/// Gives `register` an asynchronous [`Load`], with Verilog's meaning, after those that it has.
+pub fn add_load(register: Signal, signal: Signal, value: Signal) {
+    let load = Load { signal: node(signal), value: node(value) };
+    with(|context, _| context.register_mut(register.node).loads.push(load));
 }
 
 /// Starts the definition `name` of a child, which is the present module until [`close_module`].

@@ -15,7 +15,7 @@ use super::variable::Wire;
 use crate::check::{self, InstanceClocks, Origin, PortSummary};
 use crate::error::Site;
 use crate::names::listed;
-use crate::netlist::{Edge, Instance, Netlist, Op};
+use crate::netlist::{ClockDriver, Edge, Instance, Netlist, Op, Unary};
 
 impl Netlist {
     /// Adds this design to the one being described, as the instance `name`, on the present clock.
@@ -152,6 +152,22 @@ impl Context {
         let (module, summary) =
             self.copy(netlist, depths.len() - 1, edges, &mut Copies::new(), site);
 
+        // A generated clock comes as an input, after the others.
+        let (mut clocks, mut inputs) = (Vec::new(), inputs.to_vec());
+        for &Edge { clock, falling } in edges {
+            if self.clocks.signal(clock).is_none() {
+                clocks.push(clock);
+                continue;
+            }
+            let level = self.level_of(clock, site);
+            let inverse = Op::Unary(Unary::Not, self.node(level, site));
+            inputs.push(if falling {
+                self.add(inverse, level.shape, Timing::Plain, site)
+            } else {
+                level
+            });
+        }
+
         let (top, instance) = (netlist.top(), self.module().instances.len());
         let mut outputs = Vec::new();
         for (port, output) in top.outputs.iter().enumerate() {
@@ -163,7 +179,7 @@ impl Context {
         let instance = Instance {
             name: name.to_owned(),
             module,
-            clocks: edges.iter().map(|edge| edge.clock).collect(),
+            clocks,
             inputs: inputs.iter().map(|&input| self.node(input, site)).collect(),
             outputs: outputs.iter().map(|output| output.node).collect(),
         };
@@ -187,9 +203,6 @@ impl Context {
         let mut module = netlist.modules[index].clone();
         module.tristates.clear();
         module.clock_outputs.clear();
-        module.edges_mut().for_each(|edge| edge.falling ^= edges[edge.clock].falling);
-        let inverts = module.primitive.iter_mut().flat_map(|primitive| &mut primitive.inverts);
-        inverts.zip(edges).for_each(|(inverts, edge)| *inverts ^= edge.falling);
         let mut summaries = Vec::new();
         for instance in &mut module.instances {
             let edges: Vec<Edge> = instance.clocks.iter().map(|&clock| edges[clock]).collect();
@@ -198,9 +211,25 @@ impl Context {
             summaries.push(summary);
         }
 
-        let clocks = Vec::from_iter(edges.iter().map(|edge| edge.clock));
+        let driver = |edge: &Edge| match (self.clocks.signal(edge.clock), edge.falling) {
+            (Some(_), _) => ClockDriver::Generated,
+            (None, true) => ClockDriver::InvertedPin,
+            (None, false) => ClockDriver::Pin,
+        };
+        module.reclock(&Vec::from_iter(edges.iter().map(driver)));
+
+        // The clocks in their new order: the pins, the new inputs, and those that it makes itself.
+        let mut outer = Vec::from_iter(edges.iter().map(|edge| edge.clock));
+        outer.sort_by_key(|&clock| self.clocks.signal(clock).is_some());
+        let original = &netlist.modules[index];
+        let own = (edges.len()..).take(original.generated_clocks.len()).map(|clock| {
+            let edge = Edge { clock, falling: false };
+            Some(edges[original.source_edge(&netlist.modules, &[], edge)?.clock].clock)
+        });
+        let clocks = outer.into_iter().map(Some).chain(own);
+        let clocks = Vec::from_iter(clocks.map(|clock| Some(self.clocks.family(clock?))));
         let clocking =
-            InstanceClocks { names: &self.clocks, clocks: &clocks, pins: &[], is_top: false };
+            InstanceClocks { names: &self.clocks.names, clocks: &clocks, pins: &[], is_top: false };
         // Its own crossings were reported when it was built.
         let origin = Origin { call: site, ..Origin::default() };
         let (summary, _) = check::summarize(&module, &summaries, &origin, &clocking);

@@ -19,7 +19,7 @@ impl Context {
                     "{register} asks for a reset, but its domain on clock `{}` has none; give it one \
                      with `reset_pin`, `reset_by` or `synchronize_reset`, or say `without_reset` if \
                      the power-up values are enough",
-                    self.clocks[clock]
+                    self.clocks.names[clock]
                 )
             };
             let (site, register) = match block {

@@ -3,6 +3,7 @@
 //! The files form three layers, and each layer uses only those before it.
 
 // Handles: plain values that need no design.
+mod clock_table;
 mod constant;
 mod domain;
 mod refuse;
@@ -24,10 +25,12 @@ mod assertions;
 mod black_box;
 pub(crate) mod bundle;
 mod choice;
+mod clock_logic;
 mod clocking;
 pub mod frontend;
 mod fsm;
 pub(crate) mod hierarchy;
+mod latch;
 mod link;
 mod memory;
 mod operand;
@@ -44,6 +47,7 @@ pub use choice::{Arms, When, mux, when};
 pub use constant::{bit, constant, signed, unsigned};
 pub use domain::Domain;
 pub use fsm::{Fsm, State};
+pub use latch::latch;
 pub use link::LinkedInstance;
 pub use memory::Memory;
 pub use operand::{Hardware, Like};

@@ -91,8 +91,9 @@ impl Context {
 
         // A child's own clock is `clk` whichever it is, so that one definition serves every domain.
         let own = scope.clock;
-        let wish =
-            |&clock: &usize| if clock == own && !is_top { "clk" } else { &self.clocks[clock] };
+        let wish = |&clock: &usize| {
+            if clock == own && !is_top { "clk" } else { &self.clocks.names[clock] }
+        };
         scope.module.clocks = clocks.iter().map(wish).map(|name| names.claim(name)).collect();
 
         let mut claim_port = |name: &mut String, site| {
@@ -153,6 +154,7 @@ impl Context {
                     }
                     None => "r".to_owned(),
                 }),
+                Op::Latch(_) => Some("latch".to_owned()),
                 Op::PortData { memory, .. } => {
                     Some(format!("{}_data", scope.module.memories[memory].name))
                 }

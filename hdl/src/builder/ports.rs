@@ -81,7 +81,8 @@ pub fn inout(
 
 /// Adds a pin that forwards the clock of `domain`, inverted if the domain is of falling edges.
 ///
-/// The pin is in the Verilog. It is not a port of a simulation, where clocks are not values.
+/// The pin is in the Verilog. It is no port of a simulation, as an [`output`] of
+/// [`Domain::clock`] would be.
 #[track_caller]
 pub fn output_clock(name: &str, domain: Domain) {
     with(|context, site| {

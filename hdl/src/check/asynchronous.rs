@@ -134,7 +134,7 @@ fn reset_synchronizer_stages(module: &Module) -> HashSet<NodeId> {
 
 impl AsyncChecker<'_> {
     fn check(&mut self, place: Occurrence, input: AsyncInput, register: NodeId) {
-        let clock = self.finder.instances.top_clock(place, input.edge.clock);
+        let Some(clock) = self.finder.instances.top_clock(place, input.edge.clock) else { return };
         let receiver = Receiver { clock, samples: input.role == AsyncRole::Synchronizer };
         let end = NetBit { place, node: register, bit: None };
         for bit in 0..self.finder.instances.module(place)[input.node].shape.width {

@@ -39,7 +39,7 @@ fn registers(module: &Module, origin: &Origin) -> Vec<String> {
     for (id, register) in module.registers() {
         let is_itself = |value: NodeId| originals[value.index()] == id;
         let holds = Statement::fold(&register.next, true, &is_itself, &mut |_, yes, no| yes && no);
-        if holds && is_read[id.index()] {
+        if holds && register.loads.is_empty() && is_read[id.index()] {
             let how = if register.next.is_empty() { "" } else { " to anything but itself" };
             stuck.entry((origin.site(id), how)).or_default().extend(module[id].name.as_deref());
         }

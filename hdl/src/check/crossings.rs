@@ -1,10 +1,10 @@
-//! Clock domain crossings: every register and memory port must sample only its own clock's values.
+//! Clock domain crossings: every register and memory port must sample only the values of its own
+//! clock, or of a related one. Related clocks go by the name of the first of them.
 //!
 //! Launching clocks are propagated forwards through the logic, and sampling clocks backwards. A value
 //! that is marked as a crossing belongs to no clock, and neither do a memory's words. Asynchronous
-//! resets are not sampled, and have a [check of their own](super::asynchronous).
-
-use indexmap::IndexSet;
+//! resets are not sampled, and have a [check of their own](super::asynchronous). A latch passes on
+//! the clocks of its inputs.
 
 use super::origin::Origin;
 use super::summary::{Endpoints, PathKind, PortSummary};
@@ -14,9 +14,9 @@ use crate::netlist::{Edge, Module, NodeId, Op, Reader};
 /// How one instance of a module is clocked. The indices are into `names`.
 pub(crate) struct InstanceClocks<'a> {
     /// The design's clocks.
-    pub names: &'a IndexSet<String>,
-    /// What drives each clock of the module.
-    pub clocks: &'a [usize],
+    pub names: &'a [String],
+    /// What drives each clock of the module, the generated ones too, if that is known.
+    pub clocks: &'a [Option<usize>],
     /// The clock of each input, if those are pins that belong to one.
     pub pins: &'a [usize],
     /// The top has no parent that would follow paths through it.
@@ -38,9 +38,12 @@ pub(crate) fn summarize(
             _ => format!("`{name}`"),
         }
     };
-    let port_of = |memory: usize, edge: Edge, site| {
-        let name = format!("a port of `{}`", module.memories[memory].name);
-        Endpoints::one(clocking.clocks[edge.clock], name, site)
+    let on = |edge: Edge, name, site| match clocking.clocks[edge.clock] {
+        Some(clock) => Endpoints::one(clock, name, site),
+        None => Endpoints::default(),
+    };
+    let port_of = |memory: usize, edge, site| {
+        on(edge, format!("a port of `{}`", module.memories[memory].name), site)
     };
 
     let mut launchers: Vec<Endpoints> = Vec::with_capacity(module.nodes.len());
@@ -48,7 +51,7 @@ pub(crate) fn summarize(
         let site = origin.site(id);
         let mut own = match (&node.op, module.launching_edge(id)) {
             (&Op::PortData { memory, .. }, Some(edge)) => port_of(memory, edge, site),
-            (_, Some(edge)) => Endpoints::one(clocking.clocks[edge.clock], named(id), site),
+            (_, Some(edge)) => on(edge, named(id), site),
             (&Op::Input(pin), _) if pin < clocking.pins.len() => {
                 Endpoints::one(clocking.pins[pin], format!("the pin {}", named(id)), site)
             }
@@ -60,12 +63,25 @@ pub(crate) fn summarize(
         operands(id).iter().for_each(|operand| own.merge(&launchers[operand.index()]));
         launchers.push(own);
     }
+    // A latch may come before its inputs. Each node's endpoints grow at most twice.
+    let mut has_grown = module.nodes.iter().any(|node| matches!(node.op, Op::Latch(_)));
+    while std::mem::take(&mut has_grown) {
+        for (id, node) in module.indexed_nodes() {
+            let is_latch = matches!(node.op, Op::Latch(_));
+            let mut own = launchers[id.index()].clone();
+            let sources = if is_latch { node.op.references() } else { operands(id) };
+            sources.iter().for_each(|source| own.merge(&launchers[source.index()]));
+            has_grown |= own.iter().count() > launchers[id.index()].iter().count();
+            launchers[id.index()] = own;
+        }
+    }
 
     let mut samplers = vec![Endpoints::default(); module.nodes.len()];
     for (node, reader) in module.reads() {
         let own = &mut samplers[node.index()];
         match reader {
             Reader::Reset(.., kind) if kind.is_async() => {}
+            Reader::Load(..) | Reader::Latch(_) | Reader::Clock(_) => {}
             Reader::Register(id, _) | Reader::Reset(id, ..) => own.merge(&launchers[id.index()]),
             Reader::MemoryPort(memory, port, edge) => {
                 let site = origin.ports.get(&(memory, port)).unwrap_or(&origin.call);

@@ -93,12 +93,13 @@ impl<'a> HazardFinder<'a> {
             Op::Input(pin) if point.place == Occurrence::TOP => {
                 return Some(Hazard { pin: Some(pin), ..source });
             }
+            Op::Clock(_) | Op::Latch(_) => return Some(source),
             Op::Read { memory, .. } => {
                 module.memories[memory].ports.iter().find(|port| port.write.is_some())?.edge
             }
             _ => module.launching_edge(point.node)?,
         };
-        match self.instances.top_clock(point.place, edge.clock) {
+        match self.instances.top_clock(point.place, edge.clock)? {
             clock if clock != receiver.clock => {
                 Some(Hazard { foreign: Some((point, clock)), ..source })
             }

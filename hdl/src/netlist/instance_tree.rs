@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::{Instance, Module, Netlist, NodeId, Op};
+use super::{Edge, Instance, Module, Netlist, NodeId, Op};
 
 /// One instance at one path from the top: a vertex of an [`InstanceTree`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,9 +54,14 @@ impl<'a> InstanceTree<'a> {
             .map(|(parent, instance)| (parent, &self.module(parent).instances[instance]))
     }
 
-    /// The top's clock that drives `clock` of `at`.
-    pub fn top_clock(&self, at: Occurrence, clock: usize) -> usize {
-        self.ancestors(at).fold(clock, |clock, (_, instance)| instance.clocks[clock])
+    /// The top's clock that drives `clock` of `at`, or from which that is
+    /// [generated](Module::source_edge).
+    pub fn top_clock(&self, at: Occurrence, clock: usize) -> Option<usize> {
+        let upwards = std::iter::successors(self.parent(at), |&(parent, _)| self.parent(parent));
+        let mut path = Vec::from_iter(upwards.map(|(_, instance)| instance));
+        path.reverse();
+        let edge = Edge { clock, falling: false };
+        Some(self.module(Occurrence::TOP).source_edge(self.modules, &path, edge)?.clock)
     }
 
     /// The node on the other side of a port, if `node` is a child's output or an inner input.

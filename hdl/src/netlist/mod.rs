@@ -5,6 +5,7 @@
 //! invariants, and `Display` prints a netlist as text.
 
 mod bits;
+mod clock_source;
 pub mod constraint;
 mod contents;
 mod data_type;
@@ -14,6 +15,7 @@ mod instance_tree;
 mod memory;
 mod module;
 mod node;
+mod reclock;
 mod register;
 mod reset_names;
 mod system;
@@ -29,7 +31,8 @@ pub use instance_tree::{InstanceTree, Occurrence};
 pub use memory::{MemoryArray, MemoryPort, MemoryWrite, ReadDuringWrite};
 pub use module::{Check, CheckKind, Instance, Module, Port, Primitive, Tristate};
 pub use node::{Binary, Node, Op, Unary};
-pub use register::{Edge, Register, Reset, Statement};
+pub(crate) use reclock::ClockDriver;
+pub use register::{Edge, Latch, Load, Register, Reset, Statement};
 pub use system::Part;
 pub use value::{Meaning, NodeId, Shape};
 pub use walk::Reader;

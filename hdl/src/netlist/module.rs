@@ -16,8 +16,10 @@ use super::value::NodeId;
 pub struct Module {
     /// Distinct among the netlist's modules.
     pub name: String,
-    /// The clock inputs. Clocks are not values: only [`Edge`]s and instances refer to them.
+    /// The clock inputs, which lead straight to pins of the top.
     pub clocks: Vec<String>,
+    /// The one-bit values that serve as clocks. A child gets such a clock as an ordinary input.
+    pub generated_clocks: Vec<NodeId>,
     /// The inputs other than clocks.
     pub inputs: Vec<Port>,
     /// The outputs.
@@ -97,7 +99,17 @@ impl Module {
         !self.tristates.is_empty() || !self.clock_outputs.is_empty()
     }
 
-    /// The edge at which `node` changes, if it is state: a register, or a memory port's read data.
+    /// The value behind `clock`, if that is generated and no clock input.
+    pub fn generated_clock(&self, clock: usize) -> Option<NodeId> {
+        self.generated_clocks.get(clock.checked_sub(self.clocks.len())?).copied()
+    }
+
+    /// Whether `node` holds its value: a register, a latch, or a memory port's read data.
+    pub fn is_state(&self, node: NodeId) -> bool {
+        matches!(self[node].op, Op::Register(_) | Op::Latch(_) | Op::PortData { .. })
+    }
+
+    /// The edge at which `node` changes, if it is a register or a memory port's read data.
     pub fn launching_edge(&self, node: NodeId) -> Option<Edge> {
         match self[node].op {
             Op::PortData { memory, port } => Some(self.memories[memory].ports[port].edge),

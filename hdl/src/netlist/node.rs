@@ -1,7 +1,7 @@
 //! Nodes: the values of a module, and the operations that compute them.
 
 use super::bits::Bits;
-use super::register::Register;
+use super::register::{Latch, Register};
 use super::value::{Meaning, NodeId, Shape};
 
 /// One value.
@@ -11,7 +11,7 @@ pub struct Node {
     pub op: Op,
     /// Its width and signedness.
     pub shape: Shape,
-    /// The author's name. Inputs, registers, memory read ports and children's outputs have one.
+    /// The author's name. Inputs, registers, latches, memory read ports and children's outputs have one.
     pub name: Option<String>,
     /// How traces and messages show it.
     pub meaning: Meaning,
@@ -33,6 +33,8 @@ pub enum Op {
     Constant(Bits),
     /// The module's input of this index.
     Input(usize),
+    /// The level of the module's clock input of this index.
+    Clock(usize),
     /// An output of a child.
     InstanceOutput {
         /// The index into the module's instances.
@@ -42,6 +44,8 @@ pub enum Op {
     },
     /// A register's present value.
     Register(Box<Register>),
+    /// A latch's present value.
+    Latch(Box<Latch>),
     /// The word that a clocked port read last; zero before its first read.
     PortData {
         /// The index into the module's memories.

@@ -1,4 +1,4 @@
-//! Registers, their clock edges and their resets.
+//! Registers with their clock edges, resets and loads, and latches.
 
 use super::bits::Bits;
 use super::value::NodeId;
@@ -6,7 +6,8 @@ use super::value::NodeId;
 /// One edge of a clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Edge {
-    /// The index into [`Module::clocks`](super::Module::clocks).
+    /// The index into [`Module::clocks`](super::Module::clocks) or, past the end of those, into
+    /// [`Module::generated_clocks`](super::Module::generated_clocks).
     pub clock: usize,
     /// Whether it is the falling one.
     pub falling: bool,
@@ -49,6 +50,31 @@ pub struct Register {
     /// Its reset.
     pub reset: Option<(NodeId, Reset)>,
     /// Its value at power-up and after a reset.
+    pub initial: Bits,
+    /// Its asynchronous loads. The first that is active goes before the others and before `next`.
+    /// Only an asynchronous reset goes before them all.
+    pub loads: Vec<Load>,
+}
+
+/// An asynchronous load of a register, as `always @(posedge clk or posedge signal)` has it: the
+/// register acts when `signal` rises, and at each of its other events while `signal` is 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Load {
+    /// The bit that makes it active.
+    pub signal: NodeId,
+    /// What the register takes.
+    pub value: NodeId,
+}
+
+/// A latch, which follows `data` while `enable` is 1. Like a register, it changes only after all
+/// that acts on the same event has sampled.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Latch {
+    /// While this is 1 it is open.
+    pub enable: NodeId,
+    /// What it follows.
+    pub data: NodeId,
+    /// Its value until it first opens.
     pub initial: Bits,
 }
 

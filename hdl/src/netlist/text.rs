@@ -4,7 +4,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use super::{Edge, Meaning, MemoryArray, Module, Netlist, NodeId, Op, Port, Statement};
+use super::{Edge, Load, Meaning, MemoryArray, Module, Netlist, NodeId, Op, Port, Statement};
 
 impl Display for Netlist {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -87,22 +87,29 @@ impl ModuleText<'_> {
         let (module, node) = (self.module, |id| self.node(id));
         let memory_name = |index: usize| name(&module.memories[index].name);
         let reset = |(signal, kind)| format!("reset {} {}", keyword(kind), node(signal));
+        let load = |own: &Load| format!("load {} if {}", node(own.value), node(own.signal));
         match *op {
             Op::Constant(ref value) => format!("{value:?}"),
             Op::Input(index) => format!("input {index}{}", stage(&module.inputs[index])),
+            Op::Clock(clock) => format!("level {}", name(&module.clocks[clock])),
             Op::InstanceOutput { instance, port } => {
                 let instance = &module.instances[instance];
                 let port = &self.modules[instance.module].outputs[port];
                 format!("{}.{}", name(&instance.name), name(&port.name))
             }
             Op::Register(ref register) => format!(
-                "register on {}, initial {:?}{}{}, next {}",
+                "register on {}, initial {:?}{}{}{}, next {}",
                 self.edge(register.edge),
                 register.initial,
                 clause(register.reset, reset),
+                clause(&register.loads, load),
                 self.enable(register.enable),
                 self.block(&register.next)
             ),
+            Op::Latch(ref latch) => {
+                let (data, enable) = (node(latch.data), node(latch.enable));
+                format!("latch {data}, initial {:?}, enable {enable}", latch.initial)
+            }
             Op::PortData { memory, port } => format!("port {port} of {}", memory_name(memory)),
             Op::Read { memory, address } => {
                 format!("read {}[{}]", memory_name(memory), node(address))
@@ -134,7 +141,10 @@ impl ModuleText<'_> {
 
     fn edge(&self, edge: Edge) -> String {
         let direction = if edge.falling { "falling" } else { "rising" };
-        format!("{direction} {}", name(&self.module.clocks[edge.clock]))
+        match self.module.generated_clock(edge.clock) {
+            Some(node) => format!("{direction} {}", self.node(node)),
+            None => format!("{direction} {}", name(&self.module.clocks[edge.clock])),
+        }
     }
 
     fn enable(&self, enable: Option<NodeId>) -> String {

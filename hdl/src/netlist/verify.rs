@@ -56,6 +56,9 @@ impl Verifier<'_> {
     fn module(&self, is_top: bool) -> Checked {
         let module = self.module;
         self.each("node", &module.nodes, |node| node.name.as_ref(), Self::node)?;
+        for &clock in &module.generated_clocks {
+            self.bit("generated clock", Some(clock))?;
+        }
         self.each("input", &module.inputs, |port| Some(&port.name), Self::input)?;
         self.each("output", &module.outputs, |port| Some(&port.name), Self::output)?;
         self.each("memory", &module.memories, |memory| Some(&memory.name), Self::memory)?;
@@ -108,6 +111,14 @@ impl Verifier<'_> {
             Op::Register(ref register) => {
                 self.register(register, shape.width).map(|()| Some(id))?
             }
+            Op::Latch(ref latch) => {
+                equal("initial value's width", latch.initial.width(), shape.width)?;
+                self.width("data's width", latch.data, shape.width)?;
+                self.bit("enable", Some(latch.enable)).map(|()| Some(id))?
+            }
+            Op::Clock(clock) => {
+                return get("clock", &module.clocks, clock).and(self.bit("shape", Some(id)));
+            }
             Op::Read { memory, address } => {
                 let memory = get("memory", &module.memories, memory)?;
                 self.address(address, memory)?;
@@ -141,7 +152,7 @@ impl Verifier<'_> {
                 result == Shape::unsigned(parts.iter().map(|&part| of(part).width).sum())
             }
             Op::Input(_) | Op::InstanceOutput { .. } | Op::Register(_) => true,
-            Op::PortData { .. } | Op::Read { .. } => true,
+            Op::Clock(_) | Op::Latch(_) | Op::PortData { .. } | Op::Read { .. } => true,
         };
         let text = || ModuleText { modules: self.earlier, module: self.module }.operation(op);
         let shapes = || Vec::from_iter(op.operands().into_iter().map(|a| of(a).to_string()));
@@ -153,6 +164,10 @@ impl Verifier<'_> {
         equal("initial value's width", register.initial.width(), width)?;
         self.bit("enable", register.enable)?;
         self.bit("reset", register.reset.map(|(signal, _)| signal))?;
+        for load in &register.loads {
+            self.bit("load", Some(load.signal))?;
+            self.width("loaded value's width", load.value, width)?;
+        }
         register.statements().try_for_each(|statement| match *statement {
             Statement::Assign(value) => self.width("next value's width", value, width),
             Statement::If(condition, ..) => self.bit("condition", Some(condition)),
@@ -229,7 +244,8 @@ impl Verifier<'_> {
     }
 
     fn edge(&self, edge: &Edge) -> Checked {
-        get("clock", &self.module.clocks, edge.clock).map(drop)
+        let count = self.module.clocks.len() + self.module.generated_clocks.len();
+        ensure!(edge.clock < count, "there is no clock {}", edge.clock)
     }
 
     /// `node` is the `width` bits that `op` takes from a port.

@@ -17,6 +17,12 @@ pub enum Reader {
     Register(NodeId, Edge),
     /// This register, as its reset.
     Reset(NodeId, Edge, Reset),
+    /// This register, as the signal or the value of an asynchronous load.
+    Load(NodeId, Edge),
+    /// This latch, as its enable or its data.
+    Latch(NodeId),
+    /// The generated clock of this index.
+    Clock(usize),
     /// This memory, at this clocked port.
     MemoryPort(usize, usize, Edge),
     /// This instance, at this input.
@@ -43,25 +49,38 @@ impl Op {
             Self::Concat(ref parts) => parts.clone(),
             Self::Constant(_)
             | Self::Input(_)
+            | Self::Clock(_)
             | Self::InstanceOutput { .. }
             | Self::Register(_)
+            | Self::Latch(_)
             | Self::PortData { .. } => Vec::new(),
         }
     }
 
-    /// Every node that this one names: its operands, or a register's inputs and reset.
+    /// Every node that this one names: its operands, or all that decides a register or a latch.
     pub fn references(&self) -> Vec<NodeId> {
-        let Self::Register(register) = self else { return self.operands() };
-        let reset = register.reset.map(|(signal, _)| signal);
-        let statements = register.statements().map(Statement::node);
-        register.enable.into_iter().chain(reset).chain(statements).collect()
+        match self {
+            Self::Register(register) => {
+                let reset = register.reset.map(|(signal, _)| signal);
+                let statements = register.statements().map(Statement::node);
+                let clocked = register.enable.into_iter().chain(reset).chain(statements);
+                clocked.chain(register.load_inputs()).collect()
+            }
+            Self::Latch(latch) => vec![latch.enable, latch.data],
+            _ => self.operands(),
+        }
     }
 }
 
 impl Register {
-    /// The nodes that decide its next value, other than its reset.
+    /// The nodes that decide its next value, other than its reset and its loads.
     pub fn inputs(&self) -> impl Iterator<Item = NodeId> {
         self.enable.into_iter().chain(self.statements().map(Statement::node))
+    }
+
+    /// The signals and values of its loads.
+    pub fn load_inputs(&self) -> impl Iterator<Item = NodeId> {
+        self.loads.iter().flat_map(|load| [load.signal, load.value])
     }
 
     /// Its statements at every depth.
@@ -102,15 +121,19 @@ impl Module {
             if let Some(register @ &Register { edge, reset, .. }) = self.register(id) {
                 reads.extend(reset.map(|(read, kind)| (read, Reader::Reset(id, edge, kind))));
                 reads.extend(register.inputs().map(|read| (read, Reader::Register(id, edge))));
+                reads.extend(register.load_inputs().map(|read| (read, Reader::Load(id, edge))));
+            } else if let Op::Latch(latch) = &node.op {
+                reads.extend([latch.enable, latch.data].map(|read| (read, Reader::Latch(id))));
             }
         }
         reads.extend(self.sinks());
         reads
     }
 
-    /// The reads by what is not a node: memory ports, instances, outputs and checks.
+    /// The reads by what is not a node: generated clocks, memory ports, instances, outputs and checks.
     pub fn sinks(&self) -> Vec<(NodeId, Reader)> {
-        let mut sinks = Vec::new();
+        let clocks = self.generated_clocks.iter().copied();
+        let mut sinks = Vec::from_iter(clocks.zip((0..).map(Reader::Clock)));
         for (index, memory) in self.memories.iter().enumerate() {
             for (number, port) in memory.ports.iter().enumerate() {
                 let reader = Reader::MemoryPort(index, number, port.edge);
@@ -164,11 +187,13 @@ impl Module {
                 Op::Mux(select, a, b) => ids.extend([select, a, b]),
                 Op::Concat(parts) => ids.extend(parts),
                 Op::Register(register) => {
-                    let Register { next, enable, reset, .. } = &mut **register;
+                    let Register { next, enable, reset, loads, .. } = &mut **register;
                     ids.extend(enable.iter_mut().chain(reset.as_mut().map(|(signal, _)| signal)));
+                    ids.extend(loads.iter_mut().flat_map(|own| [&mut own.signal, &mut own.value]));
                     statements.extend(next);
                 }
-                Op::Constant(_) | Op::Input(_) => {}
+                Op::Latch(latch) => ids.extend([&mut latch.enable, &mut latch.data]),
+                Op::Constant(_) | Op::Input(_) | Op::Clock(_) => {}
                 Op::InstanceOutput { .. } | Op::PortData { .. } => {}
             }
         }
@@ -194,6 +219,7 @@ impl Module {
             ids.extend(check.shown.iter_mut().map(|(_, node)| node));
         }
         ids.extend(self.inputs.iter_mut().chain(&mut self.outputs).map(|port| &mut port.node));
+        ids.extend(&mut self.generated_clocks);
         ids.extend(self.tristates.iter_mut().map(|tristate| &mut tristate.level));
         ids
     }

@@ -66,6 +66,7 @@ impl Printer<'_> {
         }
         match &self.module[id].op {
             Op::Constant(value) => literal(value, signed),
+            &Op::Clock(clock) => self.names.clocks[clock].clone(),
             &Op::Read { memory, address } => self.guarded_word(memory, address),
             &Op::Alias(a) | &Op::Crossing(a, _) => match (self.module[a].shape.signed, signed) {
                 (false, true) => format!("$signed({})", self.value(a)),
@@ -93,7 +94,11 @@ impl Printer<'_> {
                     format!("{{{}}}", lines.join(",\n        "))
                 }
             }
-            Op::Input(_) | Op::InstanceOutput { .. } | Op::Register(_) | Op::PortData { .. } => {
+            Op::Input(_)
+            | Op::InstanceOutput { .. }
+            | Op::Register(_)
+            | Op::Latch(_)
+            | Op::PortData { .. } => {
                 unreachable!("these always have names")
             }
         }

@@ -15,6 +15,7 @@ impl Printer<'_> {
         let (attributes, range) = (attribute_prefix(&node.attributes), range(node.shape));
         let initial = match &node.op {
             Op::Register(register) => register.initial.clone(),
+            Op::Latch(latch) => latch.initial.clone(),
             Op::PortData { .. } => Bits::zero(node.shape.width),
             _ => return format!("{attributes}{direction}wire {range}{name}"),
         };
@@ -81,6 +82,7 @@ impl Printer<'_> {
                 Op::Input(_)
                 | Op::InstanceOutput { .. }
                 | Op::Register(_)
+                | Op::Latch(_)
                 | Op::PortData { .. } => {
                     if !is_port {
                         declarations += &format!("    {declaration};\n");
@@ -102,7 +104,7 @@ impl Printer<'_> {
         }
         for ((_, edge), name) in self.module.clock_outputs.iter().zip(&self.names.clock_outputs) {
             let not = if edge.falling { "!" } else { "" };
-            wires += &format!("    assign {name} = {not}{};\n", self.names.clocks[edge.clock]);
+            wires += &format!("    assign {name} = {not}{};\n", self.clock(edge.clock));
         }
         for tristate in &self.module.tristates {
             let [value, enable] =
@@ -170,6 +172,7 @@ impl Display for Printer<'_> {
         let (declarations, wires) = self.declarations_and_wires();
         let mut sections = vec![constants, self.memory_declarations(), declarations, wires];
         sections.extend(self.register_processes());
+        sections.extend(self.latch_processes());
         sections.extend(self.memory_processes());
         sections.extend(self.instances());
         sections.retain(|section| !section.is_empty());

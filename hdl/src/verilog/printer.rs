@@ -32,11 +32,15 @@ impl<'a> Printer<'a> {
 
     /// `posedge clk`.
     pub fn event(&self, edge: Edge) -> String {
-        format!(
-            "{} {}",
-            if edge.falling { "negedge" } else { "posedge" },
-            self.names.clocks[edge.clock]
-        )
+        format!("{} {}", if edge.falling { "negedge" } else { "posedge" }, self.clock(edge.clock))
+    }
+
+    /// The identifier of a clock input or a generated clock.
+    pub fn clock(&self, clock: usize) -> &'a str {
+        match self.module.generated_clock(clock) {
+            Some(node) => self.names.nodes[node.index()].as_deref().expect("a clock has a wire"),
+            None => &self.names.clocks[clock],
+        }
     }
 }
 

@@ -1,25 +1,47 @@
-//! Registers as `always` blocks.
+//! Registers and latches as `always` blocks.
 
 use indexmap::IndexMap;
 
 use super::literal::literal;
 use super::printer::Printer;
 use super::statement::{Stmt, process};
-use crate::netlist::{NodeId, Register, Statement};
+use crate::netlist::{NodeId, Op, Register, Statement};
 
 impl Printer<'_> {
-    /// One process for each set of registers that share an edge, a reset and an enable.
+    /// One process for each set of registers that share an edge, a reset, an enable and the signals
+    /// of their loads.
     pub fn register_processes(&self) -> Vec<String> {
         let mut groups: IndexMap<_, Vec<(NodeId, &Register)>> = IndexMap::new();
         for (id, register) in self.module.registers() {
-            let key = (register.edge, register.reset, register.enable);
+            let loads = Vec::from_iter(register.loads.iter().map(|load| load.signal));
+            let key = (register.edge, register.reset, register.enable, loads);
             groups.entry(key).or_default().push((id, register));
         }
         groups.values().map(|registers| self.register_process(registers)).collect()
     }
 
+    /// One process for each latch. Its assignment is non-blocking, so that a register on the edge
+    /// which opens the latch samples the old value, as in the hardware. The `else` undoes what a
+    /// simulator has assigned if it saw new data a moment before it saw the latch close.
+    pub fn latch_processes(&self) -> impl Iterator<Item = String> {
+        self.module.indexed_nodes().filter_map(|(id, node)| {
+            let Op::Latch(latch) = &node.op else { return None };
+            let take = |value| vec![Stmt::assign(&self.value(id), &self.value(value))];
+            let text = process(
+                "always @*",
+                &[Stmt::If(self.value(latch.enable), take(latch.data), take(id))],
+            );
+            let lint = |state| {
+                format!(
+                    "    /* verilator lint_{state} LATCH */ /* verilator lint_{state} COMBDLY */\n"
+                )
+            };
+            Some(lint("off") + &text + &lint("on"))
+        })
+    }
+
     fn register_process(&self, registers: &[(NodeId, &Register)]) -> String {
-        let &Register { edge, reset, enable, .. } = registers[0].1;
+        let &Register { edge, reset, enable, ref loads, .. } = registers[0].1;
         let mut body = Vec::new();
         for &(id, register) in registers {
             // A register that only ever holds still needs a driver.
@@ -31,13 +53,10 @@ impl Printer<'_> {
             body = vec![Stmt::when(self.value(enable), body)];
         }
         let mut events = self.event(edge);
-        if let Some((signal, kind)) = reset {
-            let signal = self.value(signal);
-            let (not, event) =
-                if kind.is_active_low() { ("!", "negedge") } else { ("", "posedge") };
-            if kind.is_async() {
-                events += &format!(" or {event} {signal}");
-            }
+        let with_reset = |body, is_async: bool| {
+            let Some((signal, kind)) = reset.filter(|(_, kind)| kind.is_async() == is_async) else {
+                return body;
+            };
             let restore = |&(id, register): &(NodeId, &Register)| {
                 let number = || literal(&register.initial, self.module[id].shape.signed);
                 Stmt::assign(
@@ -45,12 +64,24 @@ impl Printer<'_> {
                     &self.state(id, &register.initial).unwrap_or_else(number),
                 )
             };
-            body = vec![Stmt::If(
-                format!("{not}{signal}"),
-                registers.iter().map(restore).collect(),
-                body,
-            )];
+            let (not, signal) = (if kind.is_active_low() { "!" } else { "" }, self.value(signal));
+            vec![Stmt::If(format!("{not}{signal}"), registers.iter().map(restore).collect(), body)]
+        };
+        body = with_reset(body, false);
+        for (index, load) in loads.iter().enumerate().rev() {
+            let take = |&(id, register): &(NodeId, &Register)| {
+                Stmt::assign(&self.value(id), &self.value(register.loads[index].value))
+            };
+            body =
+                vec![Stmt::If(self.value(load.signal), registers.iter().map(take).collect(), body)];
         }
+        body = with_reset(body, true);
+
+        if let Some((signal, kind)) = reset.filter(|(_, kind)| kind.is_async()) {
+            let event = if kind.is_active_low() { "negedge" } else { "posedge" };
+            events += &format!(" or {event} {}", self.value(signal));
+        }
+        events.extend(loads.iter().map(|load| format!(" or posedge {}", self.value(load.signal))));
         process(&format!("always @({events})"), &body)
     }
 

@@ -48,11 +48,13 @@ pub(super) fn temporaries(module: &Module) -> Vec<(usize, String)> {
             Op::Crossing(..) => required[index] = true,
             Op::Register(ref register) => {
                 register.reset.iter().for_each(|(signal, _)| required[signal.index()] = true);
+                register.loads.iter().for_each(|load| required[load.signal.index()] = true);
             }
             _ => {}
         }
         required[index] |= !node.attributes.is_empty();
     }
+    module.generated_clocks.iter().for_each(|clock| required[clock.index()] = true);
     for port in module.memories.iter().flat_map(|memory| &memory.ports) {
         required[port.address.index()] |= !matches!(module[port.address].op, Op::Constant(_));
         if let Some(write) = port.write {
@@ -75,7 +77,7 @@ pub(super) fn temporaries(module: &Module) -> Vec<(usize, String)> {
                     (Op::Register(_), Meaning::States(_))
                 )
             }
-            ref op => matches!(op, Op::Constant(_) | Op::Slice(..)),
+            ref op => matches!(op, Op::Constant(_) | Op::Clock(_) | Op::Slice(..)),
         };
         let size = usize::from(!is_short)
             + node.op.operands().iter().map(|o| sizes[o.index()]).sum::<usize>();
@@ -86,7 +88,8 @@ pub(super) fn temporaries(module: &Module) -> Vec<(usize, String)> {
     // The named signal in whose fan-in each unnamed node lies, or `shared` if there are several.
     let mut serves: Vec<Option<&str>> =
         module.nodes.iter().map(|node| node.name.as_deref()).collect();
-    let is_register = |index: &usize| matches!(module.nodes[*index].op, Op::Register(_));
+    let is_register =
+        |index: &usize| matches!(module.nodes[*index].op, Op::Register(_) | Op::Latch(_));
     for index in (0..count).filter(is_register).chain((0..count).rev()) {
         for reference in module.nodes[index].op.references() {
             let (owner, served) = (serves[index], &mut serves[reference.index()]);

@@ -118,7 +118,7 @@ fn a_walk_crosses_ports_and_knows_the_tops_clock() {
     let (top, mut tree) = (netlist.top(), InstanceTree::new(&netlist));
     let (child, node) = tree.port_driver(Occurrence::TOP, top.instances[0].outputs[0]).unwrap();
     let square = tree.module(child);
-    assert_eq!(tree.top_clock(child, square.launching_edge(node).unwrap().clock), 1);
+    assert_eq!(tree.top_clock(child, square.launching_edge(node).unwrap().clock), Some(1));
     assert_eq!(tree.port_driver(child, id(square, "x")), Some((Occurrence::TOP, id(top, "x"))));
     assert_eq!(tree.port_driver(Occurrence::TOP, id(top, "x")), None);
 }

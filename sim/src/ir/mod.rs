@@ -8,6 +8,7 @@ mod build;
 mod fold;
 mod print;
 mod rewrite;
+mod substitute;
 #[cfg(test)]
 pub(crate) mod tests;
 mod verify;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+pub(crate) use substitute::Substitution;
 
 /// A node of the [`Ir`]. Nodes are in topological order: operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -119,6 +121,20 @@ impl Binary {
 }
 
 impl Op {
+    /// The same operation on other operands.
+    pub fn map(self, new: impl Fn(Value) -> Value) -> Self {
+        match self {
+            Self::Constant(_) | Self::Register(_) => self,
+            Self::Read(id, address) => Self::Read(id, new(address)),
+            Self::Gather(all) => {
+                Self::Gather(all.iter().map(|&(a, lane)| (new(a), lane)).collect())
+            }
+            Self::Unary(op, a) => Self::Unary(op, new(a)),
+            Self::Binary(op, a, b) => Self::Binary(op, new(a), new(b)),
+            Self::Select(condition, yes, no) => Self::Select(new(condition), new(yes), new(no)),
+        }
+    }
+
     pub fn operands(&self) -> Vec<Value> {
         match *self {
             Self::Constant(_) | Self::Register(_) => Vec::new(),
@@ -149,20 +165,45 @@ pub(crate) struct Register {
 pub(crate) struct Update {
     pub when: When,
     pub next: Value,
-    /// While this is 1, the register takes its initial value without an edge.
-    pub async_reset: Value,
+    pub load: Load,
 }
 
-/// When state changes: at a tick in which both bits are 1.
+/// An asynchronous reset or load: in each later round in which `enable` is 1, the register takes `value`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Load {
+    pub enable: Value,
+    pub value: Value,
+}
+
+impl Load {
+    pub const NONE: Self = Self { enable: Value::ZERO, value: Value::ZERO };
+}
+
+/// When state changes: in those of `rounds` in which both bits are 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct When {
-    /// The input that flags a clock edge, or 1 in a design with only one.
+    /// Whether its clock has an edge. For a pin it is an input, or 1 in a design with only one edge.
     pub edge: Value,
     pub enable: Value,
+    pub rounds: Rounds,
 }
 
 impl When {
-    pub const ALWAYS: Self = Self { edge: Value::ONE, enable: Value::ONE };
+    pub const ALWAYS: Self = Self { edge: Value::ONE, enable: Value::ONE, rounds: Rounds::First };
+
+    pub fn is_never(self) -> bool {
+        self.edge == Value::ZERO || self.enable == Value::ZERO
+    }
+}
+
+/// The rounds of one instant. In each, all state samples before any commits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Rounds {
+    /// The one at the edges of the clock pins.
+    First,
+    /// Those that follow it or a change of the inputs, until nothing changes any more.
+    Later,
+    All,
 }
 
 /// One limb of a memory.
@@ -193,7 +234,8 @@ pub(crate) struct WritePort {
 impl Register {
     /// The values that decide what the register holds.
     pub fn inputs(&self) -> impl Iterator<Item = Value> + use<> {
-        let inputs = |own: Update| [own.when.edge, own.when.enable, own.next, own.async_reset];
+        let inputs =
+            |Update { when, next, load }| [when.edge, when.enable, next, load.enable, load.value];
         self.update.into_iter().flat_map(inputs).chain([self.initial])
     }
 }
@@ -214,6 +256,9 @@ pub(crate) struct Ir {
     pub signals: Vec<Value>,
     /// Bits of which one is set after an edge at which a check failed. Each stays a register or a constant.
     pub alarms: Vec<Value>,
+    /// Bits of which one is set in a later round that changes a latch or sees a clock change, so
+    /// that another round must follow.
+    pub changes: Vec<Value>,
     /// Whether the constructors fold constants.
     pub folds: bool,
 }
@@ -270,8 +315,8 @@ has_type!(Node, Register, Memory);
 
 impl Ir {
     pub fn new() -> Self {
-        let (nodes, registers, memories, signals, alarms) = Default::default();
-        let mut ir = Self { nodes, registers, memories, signals, alarms, folds: true };
+        let (nodes, registers, memories, signals, alarms, changes) = Default::default();
+        let mut ir = Self { nodes, registers, memories, signals, alarms, changes, folds: true };
         assert_eq!([ir.constant(0), ir.constant(1)], [Value::ZERO, Value::ONE]);
         ir
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::ir::{Ir, Op, Type, Update, Value, When};
+use crate::ir::{Ir, Load, Op, Rounds, Type, Update, Value, When};
 
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -35,16 +35,22 @@ impl Display for Ir {
         let unless = |usual: Value, key: &str, value: Value| {
             if value == usual { String::new() } else { format!(" {key}={}", name(value)) }
         };
-        let when = |When { edge, enable }| {
-            unless(Value::ONE, "edge", edge) + &unless(Value::ONE, "enable", enable)
+        let when = |When { edge, enable, rounds }| {
+            let rounds = match rounds {
+                Rounds::First => "",
+                Rounds::Later => " rounds=later",
+                Rounds::All => " rounds=all",
+            };
+            unless(Value::ONE, "edge", edge) + &unless(Value::ONE, "enable", enable) + rounds
         };
         let group = |group: Option<usize>| group.map_or(String::new(), |g| format!(" group={g}"));
 
         for (index, register) in self.registers.iter().enumerate() {
             let kind = register.update.map_or("input".into(), |update| {
-                let Update { next, async_reset, .. } = update;
-                let reset = unless(Value::ZERO, "reset", async_reset);
-                format!("register next={}{}{reset}", name(next), when(update.when))
+                let Update { next, load: Load { enable, value }, .. } = update;
+                let load =
+                    unless(Value::ZERO, "load", enable) + &unless(Value::ZERO, "value", value);
+                format!("register next={}{}{load}", name(next), when(update.when))
             });
             let initial = unless(Value::ZERO, "init", register.initial);
             writeln!(f, "r{index}: {} = {kind}{initial}{}", register.ty(), group(register.group))?;
@@ -80,7 +86,9 @@ impl Display for Ir {
             };
             writeln!(f, "{}: {} = {text}", name(value), self[value].ty())?;
         }
-        for (key, values) in [("signals", &self.signals), ("alarms", &self.alarms)] {
+        for (key, values) in
+            [("signals", &self.signals), ("alarms", &self.alarms), ("changes", &self.changes)]
+        {
             values.chunks(16).try_for_each(|line| writeln!(f, "{key} {}", list(line)))?;
         }
         Ok(())

@@ -12,32 +12,22 @@ impl Ir {
         self.nodes.reserve(old.len());
         let mut values: Vec<Value> = Vec::with_capacity(old.len());
         for (value, Node { op, width, .. }) in (0..).map(Value).zip(old) {
-            let new = |operand: Value| values[operand.index()];
-            let op = match op {
-                Op::Constant(_) | Op::Register(_) => op,
-                Op::Read(id, address) => Op::Read(id, new(address)),
-                Op::Gather(all) => {
-                    Op::Gather(all.iter().map(|&(a, lane)| (new(a), lane)).collect())
-                }
-                Op::Unary(op, a) => Op::Unary(op, new(a)),
-                Op::Binary(op, a, b) => Op::Binary(op, new(a), new(b)),
-                Op::Select(condition, yes, no) => Op::Select(new(condition), new(yes), new(no)),
-            };
+            let op = op.map(|operand| values[operand.index()]);
             values.push(replace(self, value, &op).unwrap_or_else(|| self.build(op, width)));
         }
 
         let renew = |value: &mut Value| *value = values[value.index()];
         for Register { initial, update, .. } in &mut self.registers {
             renew(initial);
-            if let Some(Update { when: When { edge, enable }, next, async_reset }) = update {
-                [edge, enable, next, async_reset].into_iter().for_each(renew);
+            if let Some(Update { when: When { edge, enable, .. }, next, load }) = update {
+                [edge, enable, next, &mut load.enable, &mut load.value].into_iter().for_each(renew);
             }
         }
         for port in self.memories.iter_mut().flat_map(|memory| &mut memory.writes) {
-            let WritePort { when: When { edge, enable }, address, data, mask } = port;
+            let WritePort { when: When { edge, enable, .. }, address, data, mask } = port;
             [edge, enable, address, data, mask].into_iter().for_each(renew);
         }
-        self.signals.iter_mut().chain(&mut self.alarms).for_each(renew);
+        self.signals.iter_mut().chain(&mut self.alarms).chain(&mut self.changes).for_each(renew);
     }
 
     /// Gives the readers of each of `registers` what `build` makes of its entry, and returns whether

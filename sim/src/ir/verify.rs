@@ -23,7 +23,7 @@ impl Ir {
         for (index, memory) in self.memories.iter().enumerate() {
             self.verify_memory(memory).map_err(|rule| format!("m{index}: {rule}"))?;
         }
-        for value in self.signals.iter().chain(&self.alarms) {
+        for value in self.signals.iter().chain(&self.alarms).chain(&self.changes) {
             ensure!(value.index() < self.nodes.len(), "a signal or an alarm is not defined")?;
         }
         for &alarm in &self.alarms {
@@ -88,7 +88,8 @@ impl Ir {
         ensure!(is_constant, "its initial value is not constant")?;
         let Some(update) = register.update else { return Ok(()) };
         self.fits("next value", update.next, ty)?;
-        self.fits("reset", update.async_reset, Type { width: 1, ..ty })?;
+        self.fits("load", update.load.enable, Type { width: 1, ..ty })?;
+        self.fits("loaded value", update.load.value, ty)?;
         self.verify_when(update.when, ty.lanes)
     }
 
@@ -108,10 +109,8 @@ impl Ir {
         })
     }
 
-    fn verify_when(&self, When { edge, enable }: When, lanes: usize) -> Verdict {
-        self.fits("edge", edge, Type { width: 1, lanes: 1 })?;
-        let is_input = matches!(self[edge].op, Op::Register(id) if self[id].update.is_none());
-        ensure!(is_input || edge == Value::ONE, "its edge is neither an input nor 1")?;
+    fn verify_when(&self, When { edge, enable, .. }: When, lanes: usize) -> Verdict {
+        self.fits("edge", edge, Type { width: 1, lanes })?;
         self.fits("enable", enable, Type { width: 1, lanes })
     }
 }

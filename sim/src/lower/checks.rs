@@ -8,7 +8,7 @@ use std::ops::Range;
 use cyclane_hdl::netlist::{Check, CheckKind};
 use indexmap::IndexMap;
 
-use crate::ir::{Binary, Update, Value, When};
+use crate::ir::{Binary, Load, Rounds, Update, Value, When};
 use crate::lower::Lowering;
 use crate::lower::limbs::Wide;
 
@@ -23,14 +23,14 @@ pub(crate) struct CheckState {
 
 impl Lowering<'_> {
     pub(super) fn connect_checks(&mut self) {
-        let mut alarms: IndexMap<(Value, usize), Value> = IndexMap::new();
+        let mut alarms: IndexMap<(When, usize), Value> = IndexMap::new();
         for group in 0..self.placement.groups.len() {
             for (index, check) in self.module(group).checks.iter().enumerate() {
                 let when = self.hit(group, check);
                 let count = self.add_register(64, Value::ZERO, Some(group));
                 let present = self.ir.load(count);
                 let next = self.ir.binary_imm(Binary::Add, present, 1, 64);
-                self.ir[count].update = Some(Update { when, next, async_reset: Value::ZERO });
+                self.ir[count].update = Some(Update { when, next, load: Load::NONE });
                 let mut values = vec![present];
                 for &(_, node) in &check.shown {
                     let shown = self.value(group, node);
@@ -40,13 +40,15 @@ impl Lowering<'_> {
                 let values = self.expose(values);
                 self.symbols.checks.push(CheckState { group, index, values });
                 if check.kind != CheckKind::Cover {
-                    let alarm = alarms.entry((when.edge, group)).or_insert(Value::ZERO);
+                    let alarm = alarms
+                        .entry((When { enable: Value::ONE, ..when }, group))
+                        .or_insert(Value::ZERO);
                     *alarm = self.ir.or(*alarm, when.enable);
                 }
             }
         }
-        for ((edge, group), fails) in alarms {
-            let alarm = self.sample(group, 1, When { edge, enable: Value::ONE }, fails);
+        for ((when, group), fails) in alarms {
+            let alarm = self.sample(group, 1, when, fails);
             self.ir.alarms.push(alarm);
         }
     }
@@ -58,17 +60,23 @@ impl Lowering<'_> {
             hit = self.ir.not(hit, 1);
         }
         hit = self.ir.and(hit, self.bit(group, check.enable));
+        let mut when = self.when(group, check.edges[0], hit);
         for &edge in &check.edges[1..] {
-            let coincides = self.when(group, edge, Value::ONE).edge;
-            hit = self.ir.and(hit, coincides);
+            let other = self.when(group, edge, Value::ONE);
+            when.enable = self.ir.and(when.enable, other.edge);
+            match (when.rounds, other.rounds) {
+                (Rounds::All, rounds) => when.rounds = rounds,
+                (own, rounds) if rounds != own && rounds != Rounds::All => when.edge = Value::ZERO,
+                _ => {}
+            }
         }
-        self.when(group, check.edges[0], hit)
+        when
     }
 
     /// What a new register of `group` holds, which takes `next`.
     fn sample(&mut self, group: usize, width: u32, when: When, next: Value) -> Value {
         let register = self.add_register(width, Value::ZERO, Some(group));
-        self.ir[register].update = Some(Update { when, next, async_reset: Value::ZERO });
+        self.ir[register].update = Some(Update { when, next, load: Load::NONE });
         self.ir.load(register)
     }
 }

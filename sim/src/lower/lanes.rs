@@ -149,7 +149,7 @@ impl Placement {
         own.chain(self.source(modules, id, op)).collect()
     }
 
-    /// An `edge` of the module of `group`, by the top's clocks.
+    /// An `edge` of a clock input of `group`, by the top's clocks.
     pub fn top_edge(&self, group: usize, edge: Edge) -> Edge {
         Edge { clock: self.groups[group].clocks[edge.clock], ..edge }
     }
@@ -250,12 +250,13 @@ fn structure<'a>(module: &'a Module, below: &[Summary]) -> impl Hash + Eq + use<
         match op {
             Op::Constant(value) => *value = Bits::zero(0),
             Op::Register(register) => register.initial = Bits::zero(0),
+            Op::Latch(latch) => latch.initial = Bits::zero(0),
             _ => {}
         }
     }
-    let Module { memories, instances, outputs, checks, .. } = module;
+    let Module { generated_clocks, memories, instances, outputs, checks, .. } = module;
     (
-        nodes,
+        (nodes, generated_clocks),
         Vec::from_iter(memories.iter().map(|m| (m.width, m.depth, &m.ports))),
         Vec::from_iter(instances.iter().map(|i| (below[i.module].class, &i.clocks, &i.inputs))),
         Vec::from_iter(outputs.iter().map(|port| port.node)),

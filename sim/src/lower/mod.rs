@@ -4,22 +4,27 @@
 //! groups, which mostly vanish, so the passes see through the boundaries of modules.
 
 pub(crate) mod checks;
+mod clocks;
 mod combinational;
 pub(crate) mod lanes;
+mod latches;
 mod limbs;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
-use cyclane_hdl::netlist::{Edge, MemoryPort, Module, NodeId, Op, ReadDuringWrite, Statement};
+use cyclane_hdl::netlist::{
+    self, Edge, MemoryPort, Module, NodeId, Op, ReadDuringWrite, Statement,
+};
 use cyclane_hdl::{Bits, Netlist};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::Binary::{And, Lt, Xor};
-use crate::ir::{Ir, Memory, MemoryId, Register, RegisterId, Update, Value, When, WritePort};
+use crate::ir::{Ir, Load, Memory, MemoryId, Register, RegisterId, Update, Value, When, WritePort};
 use crate::lower::checks::CheckState;
+use crate::lower::clocks::Clocking;
 use crate::lower::combinational::combinational;
 use crate::lower::lanes::{InstanceId, Placement};
 use crate::lower::limbs::Wide;
@@ -32,12 +37,28 @@ pub(crate) struct Symbols {
     pub inputs: Vec<Vec<RegisterId>>,
     /// The edges in use, each with the register that flags it, unless it is the only one.
     pub edges: Vec<(Edge, Option<RegisterId>)>,
+    /// For each clock of the top, the input that has its level, if any clock is used as a value.
+    pub levels: Vec<RegisterId>,
+    /// The registers that the host sets from other values.
+    pub followers: Vec<Follower>,
+    /// For a group's latch whose signal is computed, the place of what it stores in [`Ir::signals`].
+    pub stored: FxHashMap<GroupNode, Range<usize>>,
     /// For a group's node that is named or an output, its place in [`Ir::signals`].
     pub signals: FxHashMap<GroupNode, Range<usize>>,
     /// For a group's memory, its limbs.
     pub memories: FxHashMap<(usize, usize), Vec<MemoryId>>,
     /// Each group's checks.
     pub checks: Vec<CheckState>,
+}
+
+/// A register that equals a value, once an instant is over: an edge detector, or what a gate's latch
+/// stores. No snapshot need hold the first, and the second is not kept up while its latch is open.
+pub(crate) struct Follower {
+    /// The places of the two in [`Ir::signals`].
+    pub register: usize,
+    pub value: usize,
+    /// Whether a value of 1 at power-up counts as a rising edge, as it does for a load.
+    pub rises_at_power_up: bool,
 }
 
 /// A node of the module that a group evaluates.
@@ -50,8 +71,9 @@ struct Lowering<'a> {
     symbols: Symbols,
     /// The nodes lowered so far.
     values: FxHashMap<GroupNode, Wide>,
-    /// The limbs of each group's registers and read ports.
+    /// The limbs of each group's registers, latches and read ports.
     registers: FxHashMap<GroupNode, Vec<RegisterId>>,
+    clocking: Clocking,
 }
 
 /// Each lane of the memories `loaded`, given by group and index, keeps words of its own.
@@ -62,21 +84,27 @@ pub(crate) fn lower(
 ) -> (Ir, Placement, Symbols) {
     let (modules, placement) = (netlist.modules(), Placement::new(netlist, passes));
     let ir = Ir { folds: passes.is_enabled(Pass::ConstantFolding), ..Ir::new() };
-    let (symbols, values, registers) = Default::default();
-    let mut lowering = Lowering { modules, placement: &placement, ir, symbols, values, registers };
+    let (symbols, values, registers, clocking) = Default::default();
+    let mut lowering =
+        Lowering { modules, placement: &placement, ir, symbols, values, registers, clocking };
     let groups = 0..placement.groups.len();
     lowering.declare_inputs();
+    lowering.declare_clocks();
     groups.clone().for_each(|group| lowering.declare_state(group, loaded));
     for group in groups.clone() {
         lowering.module(group).node_ids().for_each(|node| lowering.require((group, node)));
     }
+    lowering.find_gates(passes.is_enabled(Pass::ClockGates));
     for group in groups {
         lowering.connect_state(group);
         lowering.list_signals(group);
     }
     lowering.connect_checks();
+    lowering.connect_latches();
+    lowering.drop_unused_edges();
     let Lowering { ir, symbols, .. } = lowering;
     passes.dump(Pass::ConstantFolding, &ir);
+    passes.dump(Pass::ClockGates, &ir);
     passes.dump_and_verify(Pass::Lower, &ir);
     (ir, placement, symbols)
 }
@@ -105,17 +133,12 @@ impl<'a> Lowering<'a> {
         node.map_or(Value::ONE, |node| self.values[&(group, node)].limbs[0])
     }
 
-    fn when(&mut self, group: usize, edge: Edge, enable: Value) -> When {
-        let edge = self.placement.top_edge(group, edge);
-        let flag = self.symbols.edges.iter().find_map(|&(own, flag)| flag.filter(|_| own == edge));
-        When { edge: flag.map_or(Value::ONE, |flag| self.ir.load(flag)), enable }
-    }
-
     /// Each lane's constant or initial value of `node`.
     fn constants(&mut self, group: usize, node: NodeId) -> Wide {
         let bits = |module: &'a Module| match &module[node].op {
             Op::Constant(value) => Some(value),
             Op::Register(register) => Some(&register.initial),
+            Op::Latch(latch) => Some(&latch.initial),
             _ => None,
         };
         let lanes = self.lane_modules(group).map(bits);
@@ -130,7 +153,7 @@ impl<'a> Lowering<'a> {
         self.ir.add_register(Register { width, lanes, initial, update: None, group })
     }
 
-    /// Declares the limbs of a register, a read port, or an input of the top, which has no `owner`.
+    /// Declares the limbs of a register, a latch, a read port, or an input of the top, which has no `owner`.
     fn declare(&mut self, (group, node): GroupNode, owner: Option<usize>) -> &Vec<RegisterId> {
         let initial = self.constants(group, node);
         let limbs = Wide::limb_widths(initial.width).zip(initial.limbs);
@@ -138,31 +161,18 @@ impl<'a> Lowering<'a> {
         self.registers.entry((group, node)).or_insert(limbs)
     }
 
-    /// Declares the inputs of the top, and a flag for each clock edge if there are several.
+    /// Declares the inputs of the top.
     fn declare_inputs(&mut self) {
         for port in &self.module(0).inputs {
             let limbs = self.declare((0, port.node), None).clone();
             self.symbols.inputs.push(limbs);
-        }
-        let mut edges = IndexSet::new();
-        for group in 0..self.placement.groups.len() {
-            let module = self.module(group);
-            let ports = module.memories.iter().flat_map(|memory| &memory.ports);
-            let checks = module.checks.iter().flat_map(|check| check.edges.iter().copied());
-            let own = module.registers().map(|(_, register)| register.edge);
-            let own = own.chain(ports.map(|port| port.edge)).chain(checks);
-            edges.extend(own.map(|edge| self.placement.top_edge(group, edge)));
-        }
-        for &edge in &edges {
-            let flag = (edges.len() > 1).then(|| self.add_register(1, Value::ZERO, None));
-            self.symbols.edges.push((edge, flag));
         }
     }
 
     fn declare_state(&mut self, group: usize, loaded: &[(usize, usize)]) {
         let (module, lanes) = (self.module(group), self.lanes(group).len());
         for node in module.node_ids() {
-            if module.launching_edge(node).is_some() {
+            if module.is_state(node) {
                 self.declare((group, node), Some(group));
             }
         }
@@ -218,6 +228,9 @@ impl<'a> Lowering<'a> {
         let operands = Vec::from_iter(op.operands().iter().map(|&own| self.value(group, own)));
         match *op {
             Op::Constant(_) => self.constants(group, node),
+            Op::Clock(clock) => {
+                Wide::word(1, self.level(self.placement.groups[group].clocks[clock]))
+            }
             Op::Read { memory, .. } => self.read(group, memory, operands[0].limbs[0]),
             Op::Input(_) | Op::InstanceOutput { .. } => Wide::from_fn(width, |limb, _| {
                 let source = |&(source, lane)| (self.values[&source].limbs[limb], lane);
@@ -236,32 +249,70 @@ impl<'a> Lowering<'a> {
     /// Gives the registers their next values and the memories their ports.
     fn connect_state(&mut self, group: usize) {
         let module = self.module(group);
-        for (node, register) in module.registers() {
-            let of = |node| self.values[&(group, node)].clone();
-            let mut choose = |select, yes, no| self.ir.choose(of(select).limbs[0], &yes, &no);
-            let mut next = Statement::fold(&register.next, of(node), &of, &mut choose);
-            let mut enable = self.bit(group, register.enable);
-            let mut async_reset = Value::ZERO;
-            if let Some((signal, kind)) = register.reset {
-                let level = self.bit(group, Some(signal));
-                let reset = if kind.is_active_low() { self.ir.not(level, 1) } else { level };
-                let initial = self.constants(group, node);
-                next = self.ir.choose(reset, &initial, &next);
-                enable = self.ir.or(enable, reset);
-                async_reset = if kind.is_async() { reset } else { Value::ZERO };
-            }
-            let when = self.when(group, register.edge, enable);
-            self.update(group, node, when, &next, async_reset);
-        }
+        module
+            .registers()
+            .for_each(|(node, register)| self.connect_register(group, node, register));
         for (index, memory) in module.memories.iter().enumerate() {
             // The first port wins, so it writes last.
             memory.ports.iter().rev().for_each(|port| self.connect_port(group, index, port));
         }
     }
 
-    fn update(&mut self, group: usize, node: NodeId, when: When, next: &Wide, async_reset: Value) {
-        for (register, &next) in self.registers[&(group, node)].iter().zip(&next.limbs) {
-            self.ir[*register].update = Some(Update { when, next, async_reset });
+    fn connect_register(&mut self, group: usize, node: NodeId, register: &netlist::Register) {
+        let of = |node| self.values[&(group, node)].clone();
+        let mut choose = |select, yes, no| self.ir.choose(of(select).limbs[0], &yes, &no);
+        let mut next = Statement::fold(&register.next, of(node), &of, &mut choose);
+        let mut enable = self.bit(group, register.enable);
+
+        // What overrides that, the weakest first: whether it is active, its value, and the bit that
+        // lets it act without a clock edge.
+        let mut overrides = Vec::new();
+        for load in register.loads.iter().rev() {
+            let active = self.bit(group, Some(load.signal));
+            overrides.push((
+                active,
+                self.value(group, load.value),
+                Some(self.rises(group, active)),
+            ));
+        }
+        if let Some((signal, kind)) = register.reset {
+            let level = self.bit(group, Some(signal));
+            let active = if kind.is_active_low() { self.ir.not(level, 1) } else { level };
+            let place = if kind.is_async() { overrides.len() } else { 0 };
+            let reset = (active, self.constants(group, node), kind.is_async().then_some(active));
+            overrides.insert(place, reset);
+        }
+        let mut load = None;
+        for (active, value, acts) in overrides {
+            next = self.ir.choose(active, &value, &next);
+            enable = self.ir.or(enable, active);
+            load = acts.map(|acts| match load {
+                Some((weaker, other)) => {
+                    (self.ir.or(acts, weaker), self.ir.choose(active, &value, &other))
+                }
+                None => (acts, value),
+            });
+        }
+        let when = self.when(group, register.edge, enable);
+        self.update(group, node, when, &next, load);
+    }
+
+    /// `load` has the enable and the value of an asynchronous load.
+    fn update(
+        &mut self,
+        group: usize,
+        node: NodeId,
+        when: When,
+        next: &Wide,
+        load: Option<(Value, Wide)>,
+    ) {
+        for (limb, &register) in self.registers[&(group, node)].iter().enumerate() {
+            let own = |(enable, value): &(Value, Wide)| Load {
+                enable: *enable,
+                value: value.limbs[limb],
+            };
+            let (next, load) = (next.limbs[limb], load.as_ref().map_or(Load::NONE, own));
+            self.ir[register].update = Some(Update { when, next, load });
         }
     }
 
@@ -297,7 +348,7 @@ impl<'a> Lowering<'a> {
         }
         if let Some((node, _)) = port.read {
             let when = self.when(group, port.edge, reads);
-            self.update(group, node, when, &word, Value::ZERO);
+            self.update(group, node, when, &word, None);
         }
     }
 

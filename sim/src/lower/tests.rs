@@ -69,7 +69,7 @@ fn edges_get_flags_and_an_asynchronous_reset_also_acts_at_the_edge() {
     r1: i1 = input
     r2: i1 = input
     r3: i1 = input
-    r4: i8 = register next=v1 edge=r2 reset=v0 init=5 group=0
+    r4: i8 = register next=v1 edge=r2 load=v0 value=5 init=5 group=0
     r5: i8 = register next=r4 edge=r3 group=0
     v0: i1 = xor r1, 1
     v1: i8 = select r1, r0, 5

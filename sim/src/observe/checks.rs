@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use cyclane_hdl::Bits;
+use cyclane_hdl::names::listed;
 use cyclane_hdl::netlist::{Check, CheckKind};
 
 use crate::lower::lanes::InstanceId;
@@ -68,7 +69,7 @@ pub struct CoverPoint {
     pub hits: u64,
 }
 
-/// Watches the checks of a design that has any.
+/// Watches the checks of a design that has any, or that may oscillate.
 pub(crate) struct Monitor {
     /// The index of the plan's observer of all checks.
     observer: usize,
@@ -84,7 +85,12 @@ impl Monitor {
         let lanes = |group: usize| plan.placement.groups[group].lanes.len();
         let count: usize = plan.symbols.checks.iter().map(|check| lanes(check.group)).sum();
         let (reported, violations) = (vec![0; count], Vec::new());
-        (count > 0).then(|| Self { observer: observe(plan), reported, violations, count: 0 })
+        (count > 0 || !plan.host.changes.is_empty()).then(|| Self {
+            observer: observe(plan),
+            reported,
+            violations,
+            count: 0,
+        })
     }
 
     /// Takes all hits so far as reported, after the state, and perhaps the plan, has been replaced.
@@ -101,6 +107,27 @@ impl Monitor {
         if alarms.iter().fold(0, |any, &(word, bits)| any | words[word] & bits) != 0 {
             self.report(machine, cycle);
         }
+        if machine.oscillating.is_some() {
+            self.report_oscillation(machine, cycle);
+        }
+    }
+
+    #[cold]
+    fn report_oscillation(&mut self, machine: &mut Machine, cycle: u64) {
+        let restless = listed(&machine.oscillating.take().unwrap_or_default());
+        self.count += 1;
+        self.violations.extend((self.violations.len() < MOST_VIOLATIONS).then(|| Violation {
+            kind: CheckKind::Assert,
+            path: String::new(),
+            message: format!(
+                "a loop through open latches or generated clocks oscillates: {restless}"
+            ),
+            location: Location::caller(),
+            cycle,
+            time: machine.clocks.time,
+            values: Vec::new(),
+            shown: Vec::new(),
+        }));
     }
 
     #[cold]

@@ -6,7 +6,7 @@
 use crate::ir::{Ir, Op, RegisterId, Value, WritePort};
 
 pub(super) fn run(ir: &mut Ir) -> bool {
-    let mut roots = [&[Value::ZERO, Value::ONE][..], &ir.signals, &ir.alarms].concat();
+    let mut roots = [&[Value::ZERO, Value::ONE][..], &ir.signals, &ir.alarms, &ir.changes].concat();
     roots.extend(ir.memories.iter().flat_map(|own| &own.writes).flat_map(WritePort::inputs));
     let is_live = ir.cone(roots, |id| ir[id].inputs().collect());
     let mut is_kept = Vec::from_iter(ir.registers.iter().map(|own| own.update.is_none()));

@@ -9,7 +9,8 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::ir::{
-    Binary, Ir, Memory, Op, Register, RegisterId, Update, Value, When, WritePort, mask, width_of,
+    Binary, Ir, Load, Memory, Op, Register, RegisterId, Rounds, Update, Value, When, WritePort,
+    mask, width_of,
 };
 
 /// The shortest lines that gain by it: with many lanes, and with one.
@@ -42,9 +43,12 @@ fn delay_lines(ir: &Ir) -> Vec<(Update, Vec<RegisterId>)> {
     let alarms = HashSet::<&Op>::from_iter(ir.alarms.iter().map(|&alarm| &ir[alarm].op));
     let mut stages = IndexMap::new();
     for (id, register, update) in ir.registers_in_use() {
-        let is_plain = update.async_reset == Value::ZERO && register.initial == Value::ZERO;
+        let is_plain = update.load.enable == Value::ZERO
+            && update.when.rounds == Rounds::First
+            && register.initial == Value::ZERO;
         // The lanes of a ring share its pointer, so they must shift together.
-        if is_plain && ir[update.when.enable].lanes == 1 && !alarms.contains(&Op::Register(id)) {
+        let is_uniform = ir[update.when.edge].lanes == 1 && ir[update.when.enable].lanes == 1;
+        if is_plain && is_uniform && !alarms.contains(&Op::Register(id)) {
             stages.insert(id, update);
         }
     }
@@ -68,7 +72,7 @@ fn add_pointer(ir: &mut Ir, when: When, depth: usize) -> RegisterId {
     let (width, initial) = (width_of(depth as u64 - 1), Value::ZERO);
     let id = ir.add_register(Register { width, lanes: 1, initial, update: None, group: None });
     let next = advance(ir, id, 1, depth);
-    ir[id].update = Some(Update { when, next, async_reset: Value::ZERO });
+    ir[id].update = Some(Update { when, next, load: Load::NONE });
     id
 }
 

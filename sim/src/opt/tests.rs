@@ -85,7 +85,7 @@ fn lanes_that_can_diverge_are_kept() {
         "r1: i8x2 = register next=r1 init=v0 \n v0: i2x2 = gather 1, 2",
         "r1: i8x2 = register next=v0 \n v0: i1x2 = gather r0, 0",
         "r1: i8x2 = register next=5 enable=v0 \n v0: i1x2 = gather r0, 0",
-        "r1: i8x2 = register next=5 reset=v0 \n v0: i1x2 = gather r0, 0",
+        "r1: i8x2 = register next=5 load=v0 \n v0: i1x2 = gather r0, 0",
         "r1: i8x2 = register next=v0 \n m0: i8x2 = memory depth=2 loaded \n v0: i8x2 = read m0, 0",
         "m0: i8x2 = memory depth=2 init=[[1], [2]]",
         "m0: i8x2 = memory depth=2 \n write address=v0 data=1 mask=1 \n v0: i1x2 = gather r0, 0",
@@ -168,7 +168,7 @@ fn registers_that_differ_in_any_way_stay_apart() {
         r4: i1 = register next=r0 init=1
         r5: i1 = register next=r0 enable=r1
         r6: i1 = register next=r0 edge=r1
-        r7: i1 = register next=r0 reset=r1
+        r7: i1 = register next=r0 load=r1
         r8: i1x2 = register next=r0
         signals r0, r1, r2, r3, r4, r5, r6, r7, r8";
     assert_unchanged(merge_registers::run, text);
@@ -235,7 +235,7 @@ fn a_delay_line_becomes_a_ring_whose_stages_can_be_read() {
 
 #[test]
 fn stages_that_a_ring_cannot_hold_break_the_line() {
-    for middle in ["enable=r0", "edge=r0", "reset=r0", "init=1", "\n alarms r3"] {
+    for middle in ["enable=r0", "edge=r0", "load=r0", "init=1", "\n alarms r3"] {
         assert_unchanged(ring_buffers::run, &delay_line(middle, ""));
     }
     assert_unchanged(ring_buffers::run, &delay_line("enable=r1", "enable=r1"));

@@ -32,7 +32,10 @@ fn of_nodes(module: &Module) -> Vec<u128> {
     for node in &module.nodes {
         let own = match &node.op {
             Op::Constant(value) => format!("{:?}", value.limbs()),
-            Op::Input(_) | Op::Register(_) | Op::PortData { .. } => format!("{:?}", node.name),
+            Op::Input(_) | Op::Register(_) | Op::Latch(_) | Op::PortData { .. } => {
+                format!("{:?}", node.name)
+            }
+            Op::Clock(clock) => format!("clock {}", module.clocks[*clock]),
             Op::InstanceOutput { instance, port } => {
                 format!("{}.{port}", module.instances[*instance].name)
             }
@@ -58,13 +61,29 @@ fn of_nodes(module: &Module) -> Vec<u128> {
 fn of_module(module: &Module, children: &[Hash]) -> Hash {
     let (nodes, mut parts) = (of_nodes(module), Vec::new());
     let node = |id: NodeId| nodes[id.index()];
-    let edge = |edge: Edge| (&module.clocks[edge.clock], edge.falling);
+    let edge = |edge: Edge| match module.generated_clock(edge.clock) {
+        Some(clock) => (node(clock).to_string(), edge.falling),
+        None => (module.clocks[edge.clock].clone(), edge.falling),
+    };
     for (id, register) in module.registers() {
         let mut choose = |condition, yes, no| short(hash((node(condition), yes, no)));
         let next = Statement::fold(&register.next, node(id), &node, &mut choose);
         let reset = register.reset.map(|(signal, kind)| (node(signal), kind));
         let (edge, enable) = (edge(register.edge), register.enable.map(node));
         parts.push(hash((node(id), next, edge, enable, reset, register.initial.limbs())));
+        for (priority, load) in register.loads.iter().enumerate() {
+            parts.push(hash((node(id), priority, node(load.signal), node(load.value))));
+        }
+    }
+    for (id, own) in module.indexed_nodes() {
+        if let Op::Latch(latch) = &own.op {
+            parts.push(hash((
+                node(id),
+                node(latch.enable),
+                node(latch.data),
+                latch.initial.limbs(),
+            )));
+        }
     }
     for memory in &module.memories {
         let ports = memory.ports.iter().map(|port| {

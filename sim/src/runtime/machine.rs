@@ -24,10 +24,14 @@ pub(crate) struct Machine {
     pub version: u64,
     /// Whether it has one clock, and acts on its rising edges alone.
     pub has_one_edge: bool,
+    /// The state that still changed in an instant whose rounds found no end, until that is reported.
+    pub oscillating: Option<Vec<String>>,
+    /// Whether anything acts in later rounds.
+    has_later_rounds: bool,
     /// The version whose outputs the state holds.
     settled: u64,
     /// The asynchronous resets as last applied.
-    resets: Vec<u64>,
+    pub(super) resets: Vec<u64>,
     /// For each of the plan's observers, the version whose values the state holds.
     observed: Vec<u64>,
     /// Runs the observers, whatever the back end.
@@ -42,8 +46,8 @@ pub(crate) enum Event {
     Wait(u64),
     /// A limb of the inputs changes.
     Input(u32, u64),
-    /// The asynchronous resets follow the inputs.
-    Resets,
+    /// What acts without a clock edge follows the inputs.
+    LaterRounds,
     /// Boxed, to keep a history of the others small.
     Large(Box<LargeEvent>),
 }
@@ -64,21 +68,29 @@ impl Machine {
         let mut plan = Plan::new(netlist, loaded, options)?;
         let (backend, mut state) = (AnyBackend::build(&plan, options)?, State::default());
         state.fit(&mut plan.layout);
-        Ok(Self {
+        let mut machine = Self {
             backend,
             state,
             loaded: loaded.to_vec(),
             clocks: Clocks::new(netlist.top().clocks.len()),
             inputs: vec![0; plan.host.inputs.len()],
             has_one_edge: netlist.top().clocks.len() <= 1
-                && plan.host.edges.iter().all(|(edge, _)| !edge.falling),
+                && plan.host.edges.iter().all(|(edge, _)| !edge.falling)
+                && plan.host.levels.iter().all(|level| !level.starts_rounds),
+            oscillating: None,
+            has_later_rounds: !plan.host.resets.is_empty() || !plan.host.changes.is_empty(),
             version: 1,
             settled: 0,
             resets: vec![0; plan.host.resets.len()],
             observed: Vec::new(),
             interpreter: Interpreter::default(),
             plan,
-        })
+        };
+        machine.update_followers(true);
+        if machine.has_later_rounds {
+            machine.run_later_rounds();
+        }
+        Ok(machine)
     }
 
     #[inline(always)]
@@ -96,7 +108,7 @@ impl Machine {
                 input.wakes.iter().for_each(|flag| self.state.bytes_mut()[flag.offset] = 1);
                 self.version += 1;
             }
-            Event::Resets => self.apply_resets(),
+            Event::LaterRounds => self.run_later_rounds(),
             Event::Large(ref event) => self.apply_large(event),
         }
     }
@@ -105,6 +117,9 @@ impl Machine {
     #[inline]
     pub fn step(&mut self) {
         self.clocks.rise();
+        if !self.plan.host.levels.is_empty() {
+            self.set_levels();
+        }
         self.tick();
     }
 
@@ -118,8 +133,8 @@ impl Machine {
             LargeEvent::LoadMemory(ref words) => {
                 words.iter().for_each(|&(slot, value)| self.state.set(slot, value));
                 self.wake_all();
-                if self.plan.host.resets_read_memory {
-                    self.apply_resets();
+                if self.plan.host.memories_start_rounds {
+                    self.run_later_rounds();
                 }
             }
         }
@@ -141,32 +156,21 @@ impl Machine {
                 self.state.set(flag, fired.into());
             }
         }
+        let starts_rounds = !self.plan.host.levels.is_empty() && self.set_levels();
         if any {
             self.tick();
+        } else if starts_rounds {
+            self.run_later_rounds();
         }
     }
 
     #[inline(always)]
     fn tick(&mut self) {
         self.run(Phase::Tick);
-        if !self.resets.is_empty() {
-            self.apply_resets();
+        if self.has_later_rounds {
+            self.run_later_rounds();
         }
         self.version += 1;
-    }
-
-    /// Lets asynchronous resets act, and those that they raise in turn. It ends, because each round
-    /// only moves registers to their initial values.
-    fn apply_resets(&mut self) {
-        self.resets.fill(0);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            self.run(Phase::Reset);
-            for (seen, &slot) in self.resets.iter_mut().zip(&self.plan.host.resets) {
-                let level = self.state.get(slot);
-                changed |= std::mem::replace(seen, level) != level;
-            }
-        }
     }
 
     /// Makes the outputs in the state current.
@@ -192,7 +196,7 @@ impl Machine {
     }
 
     #[inline]
-    fn run(&mut self, phase: Phase) {
+    pub(super) fn run(&mut self, phase: Phase) {
         self.backend.run(&self.plan.graph, phase, &mut self.state);
     }
 

@@ -7,4 +7,5 @@ pub(crate) mod machine;
 pub(crate) mod paths;
 pub(crate) mod pins;
 pub(crate) mod registers;
+mod rounds;
 pub(crate) mod snapshot;

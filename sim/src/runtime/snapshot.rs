@@ -60,7 +60,8 @@ impl Snapshot {
 }
 
 impl Machine {
-    pub fn snapshot(&self) -> Snapshot {
+    pub fn snapshot(&mut self) -> Snapshot {
+        self.update_followers(false);
         let top = self.plan.netlist.top();
         let limbs = top.limb_ranges(&top.inputs).into_iter().map(|own| self.inputs[own].to_vec());
         let all = self.plan.placement.instances().map(|id| (id, self.contents(id)));
@@ -108,7 +109,9 @@ impl Machine {
             contents.write(&self.plan, &mut self.state, instance);
         }
         self.clocks = snapshot.clocks.clone();
+        self.set_levels();
         self.wake_all();
+        self.update_followers(false);
     }
 
     fn contents(&self, instance: InstanceId) -> Contents {
@@ -117,7 +120,9 @@ impl Machine {
         let mut contents =
             Contents { hits: plan.hits(instance).map(read).collect(), ..Contents::default() };
         for (name, node) in registers(module) {
-            contents.registers.insert(name.clone(), plan.limbs(instance, node).map(read).collect());
+            contents
+                .registers
+                .insert(name.clone(), plan.stored_limbs(instance, node).map(read).collect());
         }
         for (index, memory) in module.memories.iter().enumerate() {
             let (view, size) = (plan.memory(instance, index), memory.width.div_ceil(8));
@@ -141,7 +146,8 @@ impl Contents {
         let mut limbs = Vec::from_iter(plan.hits(instance).zip(&self.hits));
         for (name, node) in registers(plan.module(instance)) {
             limbs.extend(
-                plan.limbs(instance, node).zip(self.registers.get(name).into_iter().flatten()),
+                plan.stored_limbs(instance, node)
+                    .zip(self.registers.get(name).into_iter().flatten()),
             );
         }
         limbs.into_iter().for_each(|(limb, &value)| plan.write(state, limb, value));
@@ -168,8 +174,8 @@ fn saved_instances<'a>(plan: &Plan, snapshot: &'a Snapshot) -> Vec<(InstanceId, 
     plan.placement.instances().filter_map(saved).collect()
 }
 
-/// A module's registers and the read ports of its memories, which all have names.
+/// A module's registers, its latches and the read ports of its memories, which all have names.
 fn registers(module: &Module) -> impl Iterator<Item = (&String, NodeId)> {
-    let state = module.node_ids().filter(|&id| module.launching_edge(id).is_some());
+    let state = module.node_ids().filter(|&id| module.is_state(id));
     state.map(|id| (module[id].name.as_ref().expect("state has a name"), id))
 }

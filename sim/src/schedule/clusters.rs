@@ -79,6 +79,7 @@ impl Demand {
                 demand.clusters.entry(site).or_default().commits.push(index);
             }
             changes.entry(change.target()).or_default().insert(site);
+            demand.need(ir, guard.edge, When::ALWAYS, 0, (0, None));
             demand.need(ir, guard.enable, When { enable: Value::ONE, ..guard }, 0, (0, None));
             for value in change.operands() {
                 demand.need(ir, value, guard, 1, (0, site));

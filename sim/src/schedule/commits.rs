@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::ir::{
-    Ir, MemoryId, Op, Register, RegisterId, Unary, Update, Value, When, WritePort, mask,
+    Ir, MemoryId, Op, Register, RegisterId, Rounds, Unary, Update, Value, When, WritePort, mask,
 };
 use crate::lower::lanes::VECTOR;
 use crate::schedule::kernel::Write;
@@ -13,7 +13,8 @@ use crate::schedule::regions::Regions;
 use crate::schedule::work::Change;
 
 /// An enable guards whole kernels if it governs at least this many words in vector lanes. Under
-/// that, a select is cheaper than the mispredictions. Scalar code makes branches of its own.
+/// that, a select is cheaper than the mispredictions. Scalar code makes branches of its own. The
+/// edge of a generated clock or of a reset guards scalar code too, so a closed gate skips all its logic.
 const FEWEST_GUARDED_WORDS: usize = 16;
 
 /// A change of state. None of its operands is a register that the same phase changes, so commits never
@@ -39,8 +40,11 @@ pub(crate) struct Commits {
     phases: [Vec<Commit>; 3],
     /// The registers that take the outputs.
     pub outputs: Vec<RegisterId>,
-    /// The asynchronous resets.
-    pub resets: Vec<Value>,
+    /// What a later round leaves for the host: first the asynchronous resets, and then the bits that
+    /// ask for another round.
+    pub progress: Vec<Value>,
+    /// How many of those are resets.
+    pub resets: usize,
 }
 
 impl Commits {
@@ -53,98 +57,151 @@ impl Commits {
             (id, Commit { guard: When::ALWAYS, change: Change::Store(id, ir.signals[signal]) })
         };
         let (outputs, settle) = outputs.map(copy).unzip();
-        let (tick, (reset, resets)) = (at_edges(ir, guards), at_resets(ir));
-        Self { phases: [tick, settle, reset], outputs, resets }
+        let [tick, later] = [Rounds::First, Rounds::Later].map(|round| of_round(ir, round, guards));
+        let mut progress = resets(ir);
+        let resets = progress.len();
+        progress.extend(changes(ir));
+        Self { phases: [tick, settle, later], outputs, progress, resets }
     }
 
     pub fn goals<'a>(&'a self, regions: Option<&'a Regions>) -> [Goal<'a>; 3] {
         let goal = |commits| Goal { commits, observed: &[], regions };
         let [tick, settle, commits] = &self.phases;
-        [goal(tick), goal(settle), Goal { commits, observed: &self.resets, regions: None }]
+        [goal(tick), goal(settle), Goal { commits, observed: &self.progress, regions: None }]
     }
 }
 
-fn at_edges(ir: &mut Ir, guards_enables: bool) -> Vec<Commit> {
-    let mut updates = Vec::new();
-    let mut weights: HashMap<When, usize> = HashMap::new();
+/// The commits of the first round of an instant, or else of the `Later` ones.
+fn of_round(ir: &mut Ir, round: Rounds, guards_enables: bool) -> Vec<Commit> {
+    let acts = |when: &When| [round, Rounds::All].contains(&when.rounds) && !when.is_never();
+    let mut changes = Vec::new();
     for id in (0..ir.registers.len()).map(RegisterId) {
-        let Some(Update { mut when, mut next, .. }) = ir[id].update else { continue };
-        // `when(condition, || register.set(..))` is an enable too.
-        if let Op::Select(condition, yes, no) = ir[next].op
-            && ir[condition].lanes == 1
-            && let Some(arm) = [no, yes].iter().position(|&arm| ir.as_register(arm) == Some(id))
-        {
-            let (condition, value) =
-                if arm == 0 { (condition, yes) } else { (ir.not(condition, 1), no) };
-            (when.enable, next) = (ir.and(when.enable, condition), value);
-        }
-        if guards_enables && ir[id].lanes > 1 && ir[when.enable].lanes == 1 {
-            *weights.entry(when).or_default() += ir[id].lanes;
-        }
-        updates.push((id, when, next));
-    }
-    // The guard, and the enable that remains beside it.
-    let split = |ir: &mut Ir, when: When, lanes: usize| {
-        let guards = lanes > 1 && weights.get(&when).is_some_and(|&w| w >= FEWEST_GUARDED_WORDS);
-        let (enable, rest) =
-            if guards { (when.enable, Value::ONE) } else { (Value::ONE, when.enable) };
-        (When { edge: sampled(ir, when.edge), enable: sampled(ir, enable) }, rest)
-    };
-
-    let mut commits = Vec::new();
-    for (id, when, next) in updates {
-        let (guard, enable) = split(ir, when, ir[id].lanes);
-        commits.push(store(ir, guard, id, enable, next));
+        let Some(Update { when, next, load }) = ir[id].update else { continue };
+        let clocked = acts(&when).then(|| with_enable(ir, id, when, next));
+        let loads = round == Rounds::Later && load.enable != Value::ZERO;
+        let loaded = |edge| When { edge, ..When::ALWAYS };
+        let (when, next) = match clocked {
+            Some((when, next)) if loads => {
+                let (edge, enable) =
+                    (ir.or(when.edge, load.enable), ir.or(when.enable, load.enable));
+                (When { enable, ..loaded(edge) }, ir.select(load.enable, load.value, next))
+            }
+            Some(clocked) => clocked,
+            None if loads => (loaded(load.enable), load.value),
+            None => continue,
+        };
+        changes.push((when, Change::Store(id, next)));
     }
     for id in (0..ir.memories.len()).map(MemoryId) {
-        let (writes, lanes) = (ir[id].writes.clone(), ir[id].lanes);
+        let (writes, lanes) =
+            (Vec::from_iter(ir[id].writes.iter().copied().filter(|w| acts(&w.when))), ir[id].lanes);
         // Scalar writes keep their order only within one cluster, which has one edge.
         let has_many_edges =
             lanes == 1 && writes.iter().any(|w| w.when.edge != writes[0].when.edge);
         for WritePort { mut when, address, data, mask: mut bits } in writes {
-            if has_many_edges {
-                when = When { edge: Value::ONE, enable: ir.and(when.edge, when.enable) };
+            if has_many_edges || ir[when.edge].lanes > 1 {
+                when = When { enable: ir.and(when.edge, when.enable), ..When::ALWAYS };
             }
             // Lanes that agree on the address write a whole row, under a mask.
             if ir[address].lanes == 1 && ir[when.enable].lanes >= VECTOR {
                 (bits, when.enable) = (ir.select(when.enable, bits, Value::ZERO), Value::ONE);
             }
-            let (guard, enable) = split(ir, when, lanes);
-            let mask =
-                (ir.as_constant(bits) != Some(mask(ir[id].width))).then(|| sampled(ir, bits));
-            let write = Write { enable, address, data, mask }.map(|value| sampled(ir, value));
-            commits.push(Commit { guard, change: Change::Write(id, write) });
+            let mask = (ir.as_constant(bits) != Some(mask(ir[id].width))).then_some(bits);
+            changes
+                .push((when, Change::Write(id, Write { enable: Value::ONE, address, data, mask })));
         }
     }
-    commits
+    guarded(ir, changes, guards_enables)
 }
 
-/// What asynchronous resets do, and those resets.
-fn at_resets(ir: &mut Ir) -> (Vec<Commit>, Vec<Value>) {
-    let (mut commits, mut resets) = (Vec::new(), IndexSet::new());
-    for id in (0..ir.registers.len()).map(RegisterId) {
-        let reset = sampled(ir, ir[id].update.map_or(Value::ZERO, |update| update.async_reset));
-        if reset != Value::ZERO {
-            let (guard, enable) =
-                if ir[reset].lanes == 1 { (reset, Value::ONE) } else { (Value::ONE, reset) };
-            let guard = When { enable: guard, ..When::ALWAYS };
-            commits.push(store(ir, guard, id, enable, ir[id].initial));
-            resets.insert(reset);
+/// `when(condition, || register.set(..))` is an enable too. Returns `when` and `next` with that moved over.
+fn with_enable(ir: &mut Ir, id: RegisterId, mut when: When, mut next: Value) -> (When, Value) {
+    if let Op::Select(condition, yes, no) = ir[next].op
+        && ir[condition].lanes == 1
+        && let Some(arm) = [no, yes].iter().position(|&arm| ir.as_register(arm) == Some(id))
+    {
+        let (condition, value) =
+            if arm == 0 { (condition, yes) } else { (ir.not(condition, 1), no) };
+        (when.enable, next) = (ir.and(when.enable, condition), value);
+    }
+    (when, next)
+}
+
+/// Makes a guard of each edge and enable that governs enough, and puts the others into their changes.
+fn guarded(ir: &mut Ir, changes: Vec<(When, Change)>, guards_enables: bool) -> Vec<Commit> {
+    let (mut edges, mut enables) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
+    for &(when, change) in &changes {
+        let lanes = change.target().lanes(ir);
+        *edges.entry(when.edge).or_default() += lanes;
+        if guards_enables && lanes > 1 && matches!(change, Change::Store(..)) {
+            *enables.entry((when.edge, when.enable)).or_default() += lanes;
         }
     }
-    (commits, resets.into_iter().collect())
+    let commit = |(when, change): (When, Change)| {
+        let is_heavy = |bit: Value, words: Option<&usize>| {
+            ir[bit].lanes == 1 && words.is_some_and(|&words| words >= FEWEST_GUARDED_WORDS)
+        };
+        let guards_edge = is_input(ir, when.edge) || is_heavy(when.edge, edges.get(&when.edge));
+        let guards_enable = change.target().lanes(ir) > 1
+            && is_heavy(when.enable, enables.get(&(when.edge, when.enable)));
+        let (mut guard, mut enable) = (When::ALWAYS, Value::ONE);
+        for (bit, guards, slot) in [
+            (when.edge, guards_edge, &mut guard.edge),
+            (when.enable, guards_enable, &mut guard.enable),
+        ] {
+            match guards {
+                true => *slot = sampled(ir, bit),
+                false if enable == Value::ONE => enable = bit,
+                false => enable = ir.and(enable, bit),
+            }
+        }
+        let change = match change {
+            Change::Store(id, next) => store(ir, id, enable, next),
+            Change::Write(id, write) => {
+                Change::Write(id, Write { enable, ..write }.map(|value| sampled(ir, value)))
+            }
+        };
+        Commit { guard, change }
+    };
+    changes.into_iter().map(commit).collect()
 }
 
-fn store(ir: &mut Ir, guard: When, register: RegisterId, enable: Value, next: Value) -> Commit {
+fn store(ir: &mut Ir, register: RegisterId, enable: Value, next: Value) -> Change {
     let present = ir.load(register);
     let value = ir.select(enable, next, present);
-    Commit { guard, change: Change::Store(register, sampled(ir, value)) }
+    Change::Store(register, sampled(ir, value))
+}
+
+fn is_input(ir: &Ir, value: Value) -> bool {
+    ir.as_register(value).is_some_and(|id| ir[id].update.is_none())
 }
 
 /// `value`, or a copy of it if it is a register, which the same phase may overwrite.
 fn sampled(ir: &mut Ir, value: Value) -> Value {
-    if ir.as_register(value).is_none_or(|id| ir[id].update.is_none()) {
+    if ir.as_register(value).is_none() || is_input(ir, value) {
         return value;
     }
     ir.insert(Op::Unary(Unary::Copy, value), ir[value].width, ir[value].lanes)
+}
+
+/// The enables of the loads of constants, which asynchronous resets are.
+fn resets(ir: &mut Ir) -> Vec<Value> {
+    let is_constant = |value: Value| match &ir[value].op {
+        Op::Gather(all) => all.iter().all(|&(lane, _)| ir.as_constant(lane).is_some()),
+        op => matches!(op, Op::Constant(_)),
+    };
+    let loads = ir.registers.iter().filter_map(|own| Some(own.update?.load));
+    let resets = loads.filter(|load| load.enable != Value::ZERO && is_constant(load.value));
+    let resets = IndexSet::<Value>::from_iter(resets.map(|load| load.enable));
+    resets.into_iter().map(|reset| sampled(ir, reset)).collect()
+}
+
+/// The OR of all [`Ir::changes`] that have the same lanes.
+fn changes(ir: &mut Ir) -> Vec<Value> {
+    let mut any = IndexMap::new();
+    for bit in ir.changes.clone().into_iter().filter(|&bit| bit != Value::ZERO) {
+        let so_far = any.entry(ir[bit].lanes).or_insert(Value::ZERO);
+        *so_far = ir.or(*so_far, bit);
+    }
+    any.into_values().map(|bit| sampled(ir, bit)).collect()
 }

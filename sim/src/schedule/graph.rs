@@ -19,12 +19,12 @@ pub(crate) enum Phase {
     Tick,
     /// Computes the top's outputs.
     Settle,
-    /// Applies the asynchronous resets that are active.
-    Reset,
+    /// One later round: asynchronous resets and loads, open latches, and the edges of generated clocks.
+    Later,
 }
 
 /// The name of each [`Phase`], in dumps and as the symbol of compiled code.
-pub(crate) const PHASE_NAMES: [&str; 3] = ["tick", "settle", "reset"];
+pub(crate) const PHASE_NAMES: [&str; 3] = ["tick", "settle", "later"];
 
 #[derive(Default)]
 pub(crate) struct Graph {

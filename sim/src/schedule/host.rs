@@ -13,24 +13,28 @@ use crate::schedule::layout::{Layout, Slot, StateId, Variable};
 pub(crate) struct HostSlots {
     /// The limbs of the top's inputs.
     pub inputs: Vec<InputLimb>,
+    /// The levels of the top's clocks, if any clock is used as a value.
+    pub levels: Vec<InputLimb>,
     /// The words of the state that hold the limbs of the top's outputs, once they have settled.
     pub outputs: Range<usize>,
     /// Words of the state, each with the bits of which one is set after an edge at which a check failed.
     pub alarms: Vec<(usize, u64)>,
     /// The edges that something acts on, each with its flag, unless it is the only one.
     pub edges: Vec<(Edge, Option<Slot>)>,
-    /// The asynchronous resets as the reset phase saw them, one slot for each lane.
+    /// The asynchronous resets as the last later round saw them, one slot for each lane.
     pub resets: Vec<Slot>,
-    /// Whether an asynchronous reset follows a word of a memory.
-    pub resets_read_memory: bool,
+    /// Bits of which one is set after a later round that calls for another.
+    pub changes: Vec<Slot>,
+    /// Whether a change of a memory's word may call for a later round.
+    pub memories_start_rounds: bool,
 }
 
 pub(crate) struct InputLimb {
     pub slot: Slot,
     /// The bits that it has.
     pub mask: u64,
-    /// Whether an asynchronous reset follows it.
-    pub feeds_reset: bool,
+    /// Whether a change of it may call for a later round.
+    pub starts_rounds: bool,
     /// The flags of the kernels that read it.
     pub wakes: Vec<Slot>,
 }
@@ -51,25 +55,26 @@ pub(crate) fn pack(ir: &Ir, commits: &Commits) -> Layout {
 }
 
 impl HostSlots {
-    /// Places the state that no kernel touches too, as the host may. `resets` holds those of `commits`.
+    /// Places the state that no kernel touches too, as the host may. `progress` holds that of `commits`.
     pub fn new(
         ir: &Ir,
         symbols: &Symbols,
         commits: &Commits,
-        resets: &[Variable],
+        progress: &[Variable],
         layout: &mut Layout,
     ) -> Self {
-        let feeds_reset = ir.cone(commits.resets.clone(), |_| Vec::new());
-        let cone = || ir.values().filter(|value| feeds_reset[value.index()]);
+        let starts_rounds = ir.cone(commits.progress.clone(), |_| Vec::new());
+        let cone = || ir.values().filter(|value| starts_rounds[value.index()]);
         let registers = IndexSet::<_>::from_iter(cone().filter_map(|value| ir.as_register(value)));
         let mut slot = |id| layout.place(ir, StateId::Register(id)).slot;
-        let input = |&id: &RegisterId| InputLimb {
+        let mut input = |&id: &RegisterId| InputLimb {
             slot: slot(id),
             mask: mask(ir[id].width),
-            feeds_reset: registers.contains(&id),
+            starts_rounds: registers.contains(&id),
             wakes: Vec::new(),
         };
-        let inputs = symbols.inputs.iter().flatten().map(input).collect();
+        let inputs = symbols.inputs.iter().flatten().map(&mut input).collect();
+        let levels = symbols.levels.iter().map(input).collect();
         let edges = symbols.edges.iter().map(|&(edge, flag)| (edge, flag.map(&mut slot))).collect();
         let first_output = commits.outputs.first().map_or(0, |&id| slot(id).offset / 8);
         let mut words = IndexMap::<usize, [u8; 8]>::new();
@@ -80,14 +85,17 @@ impl HostSlots {
         }
         (0..ir.memories.len()).for_each(|id| _ = layout.place(ir, StateId::Memory(MemoryId(id))));
         let lanes =
-            |(&own, &reset): (&Variable, &Value)| (0..ir[reset].lanes).map(move |i| own.lane(i));
+            |(&own, &bit): (&Variable, &Value)| (0..ir[bit].lanes).map(move |i| own.lane(i));
+        let mut progress = progress.iter().zip(&commits.progress);
         Self {
             inputs,
+            levels,
             outputs: first_output..first_output + commits.outputs.len(),
             alarms: words.into_iter().map(|(word, own)| (word, u64::from_ne_bytes(own))).collect(),
             edges,
-            resets: resets.iter().zip(&commits.resets).flat_map(lanes).collect(),
-            resets_read_memory: cone().any(|value| matches!(ir[value].op, Op::Read(..))),
+            resets: progress.by_ref().take(commits.resets).flat_map(lanes).collect(),
+            changes: progress.flat_map(lanes).collect(),
+            memories_start_rounds: cone().any(|value| matches!(ir[value].op, Op::Read(..))),
         }
     }
 }

@@ -25,6 +25,8 @@ const LARGEST: usize = 512;
 /// The drafts that reach `goal`. Unless it `vectorizes`, all loops go lane by lane.
 pub(super) fn schedule(ir: &Ir, goal: Goal<'_>, vectorizes: bool) -> Vec<Draft> {
     let mut scheduler = Scheduler::new(ir, goal, vectorizes);
+    // Edges come first, as all else may be guarded by one.
+    goal.commits.iter().for_each(|commit| scheduler.compute(commit.guard.edge));
     let mut early = Vec::new();
     for (index, (site, cluster)) in scheduler.demand.clusters.iter().enumerate() {
         early.extend((site.depth > 0).then(|| (site.depth, index, cluster.values[0])));

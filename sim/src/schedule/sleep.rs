@@ -46,7 +46,8 @@ pub(crate) fn run(graph: &mut Graph, host: &mut HostSlots, layout: &mut Layout) 
     };
     let flags = Vec::from_iter(graph.kernels.iter().enumerate().map(flag));
     let flags_of = |kernels: BTreeSet<usize>| kernels.iter().filter_map(|&k| flags[k]).collect();
-    let mut inputs: HashMap<_, _> = host.inputs.iter_mut().map(|own| (own.slot, own)).collect();
+    let inputs = host.inputs.iter_mut().chain(&mut host.levels);
+    let mut inputs: HashMap<_, _> = inputs.map(|own| (own.slot, own)).collect();
 
     for (index, (kernel, edges)) in graph.kernels.iter_mut().zip(&graph.edges).enumerate() {
         let mut successors = IndexMap::<Variable, BTreeSet<usize>>::new();

@@ -50,7 +50,8 @@ pub(super) fn translate(
     let mut last_uses = HashMap::new();
     for (index, draft) in drafts.iter().enumerate() {
         let operands = draft.work.iter().flat_map(|work| work.operands(ir));
-        last_uses.extend(operands.chain([draft.kind.guard.enable]).map(|value| (value, index)));
+        let guards = [draft.kind.guard.edge, draft.kind.guard.enable];
+        last_uses.extend(operands.chain(guards).map(|value| (value, index)));
     }
     last_uses.extend(observed.iter().map(|&value| (value, FOREVER)));
     let expiring = vec![Vec::new(); drafts.len()];

@@ -162,7 +162,7 @@ impl Simulator {
         for (limb, &value) in (CHUNK * chunks.len()..).zip(rest) {
             resets |= self.drive_limb(limb, value);
         }
-        self.follow_resets(resets);
+        self.follow_inputs(resets);
     }
 
     /// Drives an input from just after the next edge, or from [`commit`](Self::commit) if that is sooner.
@@ -202,7 +202,7 @@ impl Simulator {
             let (_, value) = self.deferred.writes[limb].take().expect("a listed limb has a write");
             resets |= self.drive_limb(limb, value);
         }
-        self.follow_resets(resets);
+        self.follow_inputs(resets);
     }
 
     /// The present value of an output or a probe.
@@ -301,24 +301,24 @@ impl Simulator {
         for (index, limb) in limbs.enumerate() {
             resets |= self.drive_limb(limb, value(self, index));
         }
-        self.follow_resets(resets);
+        self.follow_inputs(resets);
     }
 
-    /// Returns whether an asynchronous reset may have changed.
+    /// Returns whether that may call for later rounds.
     #[inline(always)]
     fn drive_limb(&mut self, limb: usize, value: u64) -> bool {
-        let InputLimb { mask, feeds_reset, .. } = self.machine.plan.host.inputs[limb];
+        let InputLimb { mask, starts_rounds, .. } = self.machine.plan.host.inputs[limb];
         let changes = self.machine.inputs[limb] != value & mask;
         if changes {
             self.apply(Event::Input(limb as u32, value & mask));
         }
-        changes && feeds_reset
+        changes && starts_rounds
     }
 
     #[inline]
-    fn follow_resets(&mut self, may_have_changed: bool) {
+    fn follow_inputs(&mut self, may_have_changed: bool) {
         if may_have_changed {
-            self.apply(Event::Resets);
+            self.apply(Event::LaterRounds);
         }
     }
 

@@ -28,8 +28,8 @@ impl Library {
             let library = libloading::Library::new(path)?;
             let entry =
                 |name: &str| library.get::<EntryPoint>(name.as_bytes()).map(|symbol| *symbol);
-            let [tick, settle, reset] = PHASE_NAMES.map(entry);
-            Ok(Self { entries: [tick?, settle?, reset?], state_size, _library: library })
+            let [tick, settle, later] = PHASE_NAMES.map(entry);
+            Ok(Self { entries: [tick?, settle?, later?], state_size, _library: library })
         }
     }
 

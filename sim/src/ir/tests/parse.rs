@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::ir::{
-    Binary, Ir, Memory, MemoryId, Op, Register, RegisterId, Type, Unary, Update, Value, When,
-    WritePort,
+    Binary, Ir, Load, Memory, MemoryId, Op, Register, RegisterId, Rounds, Type, Unary, Update,
+    Value, When, WritePort,
 };
 
 pub(crate) fn parse(text: &str) -> Ir {
@@ -100,14 +100,20 @@ impl<'a> Parser<'a> {
     /// Reads the values that `line` names, and returns the state that the next line may belong to.
     fn connect(&mut self, owner: &'a str, line: &'a str) -> &'a str {
         let mut value = |key, usual| attribute(line, key).map_or(usual, |text| self.value(text));
-        let when = When { edge: value("edge", Value::ONE), enable: value("enable", Value::ONE) };
+        let rounds = match attribute(line, "rounds") {
+            Some("later") => Rounds::Later,
+            Some("all") => Rounds::All,
+            _ => Rounds::First,
+        };
+        let when =
+            When { edge: value("edge", Value::ONE), enable: value("enable", Value::ONE), rounds };
         if let Some((name, _, kind, _)) = definition(line) {
             if kind == "register" {
-                let [next, async_reset, initial] =
-                    ["next", "reset", "init"].map(|key| value(key, Value::ZERO));
+                let [next, enable, value, initial] =
+                    ["next", "load", "value", "init"].map(|key| value(key, Value::ZERO));
                 let register = &mut self.ir[RegisterId(index(name))];
                 register.initial = initial;
-                register.update = Some(Update { when, next, async_reset });
+                register.update = Some(Update { when, next, load: Load { enable, value } });
             }
             return name;
         }

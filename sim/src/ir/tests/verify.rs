@@ -64,9 +64,9 @@ fn registers_hold_what_they_are_given() {
         "r3: i8 = register next=r0 init=r0",
         "r3: i8x2 = register next=r0 init=v0 \n v0: i8x2 = gather 1, r0",
         "r3: i8 = register next=r0 enable=r0",
-        "r3: i8 = register next=r0 reset=r2",
-        "r3: i8x2 = register next=r0 edge=r2",
-        "r3: i1 = register next=1 edge=r3",
+        "r3: i8 = register next=r0 load=r2",
+        "r3: i8 = register next=r0 edge=r2",
+        "r3: i1 = register next=1 load=1 value=r0",
         "r3: i8 = register next=r0 \n r4: i1 = input",
         "alarms v0 \n v0: i1 = eq r0, 1",
     ]), @r"
@@ -77,9 +77,9 @@ fn registers_hold_what_they_are_given() {
     r3: its initial value is not constant
     r3: its initial value is not constant
     r3: its enable r0 is i8, which does not fit i1
-    r3: its reset r2 is i1x2, which does not fit i1
+    r3: its load r2 is i1x2, which does not fit i1
     r3: its edge r2 is i1x2, which does not fit i1
-    r3: its edge is neither an input nor 1
+    r3: its loaded value r0 is i8, which does not fit i1
     the inputs must come before all other registers
     the alarm v0 is neither a register nor 0
     ");

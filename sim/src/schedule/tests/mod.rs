@@ -163,7 +163,7 @@ fn a_memory_is_read_first_and_then_written_port_by_port() {
 fn kernels_wake_their_readers_and_the_other_writers() {
     let design = "
         r0: i1 = input
-        r1: i8 = register next=v0 reset=r0
+        r1: i8 = register next=v0 load=r0
         r2: i8x4 = register next=v2
         m0: i8x4 = memory depth=4
           write address=r1 data=r2 mask=255 enable=r0

@@ -5,6 +5,7 @@ pub(crate) mod resets;
 pub(crate) mod value_sets;
 
 use std::collections::HashSet;
+use std::iter::successors;
 
 use cyclane_hdl::netlist::{Edge, Module, NodeId, Op, Reader, Reset};
 use indexmap::IndexSet;
@@ -76,8 +77,8 @@ struct Ends {
 }
 
 impl Ends {
-    fn add(&mut self, edge: Edge, instance: InstanceId, reset: Option<(NodeId, Reset)>) {
-        self.edges.insert(edge);
+    fn add(&mut self, edge: Option<Edge>, instance: InstanceId, reset: Option<(NodeId, Reset)>) {
+        self.edges.extend(edge);
         self.resets.extend(reset.map(|(node, kind)| (Net::inner((instance, node)), kind)));
     }
 }
@@ -128,9 +129,16 @@ impl Simulator {
         self.machine.plan.placement.operands(self.netlist().modules(), place)
     }
 
-    fn top_edge(&self, instance: InstanceId, edge: Edge) -> Edge {
+    /// The edge of the top's clocks that `edge` is, or from which it is generated.
+    fn top_edge(&self, instance: InstanceId, edge: Edge) -> Option<Edge> {
         let placement = &self.machine.plan.placement;
-        placement.top_edge(placement[instance].group, edge)
+        if self.definition(instance).generated_clock(edge.clock).is_none() {
+            return Some(placement.top_edge(placement[instance].group, edge));
+        }
+        let upwards = successors(placement[instance].parent, |&(own, _)| placement[own].parent);
+        let mut path = Vec::from_iter(upwards.map(|(_, slot)| slot));
+        path.reverse();
+        self.netlist().top().source_edge(self.netlist().modules(), &path, edge)
     }
 
     fn walk_fan_in(&self, mut pending: Vec<NodeRef>, ends: &mut Ends) {
@@ -144,11 +152,12 @@ impl Simulator {
                 }
                 Op::PortData { memory, port } => {
                     let edge = module.memories[memory].ports[port].edge;
-                    ends.edges.insert(self.top_edge(instance, edge));
+                    ends.edges.extend(self.top_edge(instance, edge));
                 }
                 Op::Input(pin) if instance == InstanceId::TOP => {
                     ends.pins.insert(Net(NetKind::Input(pin)));
                 }
+                Op::Latch(ref latch) => pending.push((instance, latch.data)),
                 Op::Crossing(..) => {}
                 _ => pending.extend(self.operands(place)),
             }
@@ -165,7 +174,7 @@ impl Simulator {
             let all = self.readers[placement[instance].module].get_or_init(|| module.readers());
             for &reader in &all[node.index()] {
                 match reader {
-                    Reader::Logic(next) => {
+                    Reader::Logic(next) | Reader::Latch(next) => {
                         if passes_crossings || !matches!(module[next].op, Op::Crossing(..)) {
                             pending.push((instance, next));
                         }
@@ -176,7 +185,7 @@ impl Simulator {
                     }
                     Reader::Reset(_, edge, kind) => {
                         let edge = self.top_edge(instance, edge);
-                        ends.reset_edges.insert((edge, kind));
+                        ends.reset_edges.extend(edge.map(|edge| (edge, kind)));
                         if !kind.is_async() {
                             ends.add(edge, instance, Some((node, kind)));
                         }
@@ -184,7 +193,7 @@ impl Simulator {
                     Reader::MemoryPort(.., edge) => {
                         ends.add(self.top_edge(instance, edge), instance, None);
                     }
-                    Reader::Check(_) | Reader::Report(_) => {}
+                    Reader::Load(..) | Reader::Clock(_) | Reader::Check(_) | Reader::Report(_) => {}
                     Reader::Instance(slot, input) => {
                         let child = placement[instance].child(slot);
                         pending.push((child, self.definition(child).inputs[input].node));

@@ -125,6 +125,7 @@ impl<'a> Cone<'a> {
             let operands = match &node.op {
                 _ if place == cut || index >= MOST_NODES || node.shape.width > 64 => None,
                 Op::Constant(_) => Some(Vec::new()),
+                Op::Register(register) if !register.loads.is_empty() => None,
                 Op::Register(register) => {
                     Some(register.inputs().map(|node| (instance, node)).collect())
                 }
@@ -269,7 +270,8 @@ impl<'a> Cone<'a> {
                 Some(operation) => of(a).combine(of(b), operation),
                 None => Values::Any,
             },
-            Op::Unary(..) | Op::Read { .. } | Op::PortData { .. } => Values::Any,
+            Op::Unary(..) | Op::Clock(_) | Op::Latch(_) => Values::Any,
+            Op::Read { .. } | Op::PortData { .. } => Values::Any,
         };
         values.map(|value| value & mask(node.shape.width as u32))
     }
