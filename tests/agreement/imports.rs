@@ -24,11 +24,13 @@ const INPUTS: &str = "input clk, input rst, input [31:0] a, input [31:0] b";
 struct Source {
     folder: TempDir,
     name: &'static str,
+    /// Whether its parameter `SLANG` is set to a real, so that no other reader can step in.
+    is_for_slang: bool,
 }
 
 impl Source {
     fn new(name: &'static str, text: &str) -> Self {
-        let source = Self { folder: tempfile::tempdir().unwrap(), name };
+        let source = Self { folder: tempfile::tempdir().unwrap(), name, is_for_slang: false };
         source.add(name, text);
         source
     }
@@ -40,7 +42,9 @@ impl Source {
     }
 
     fn import(&self) -> Result<Netlist, cyclane::hdl::Error> {
-        VerilogImport::new("top").source(self.folder.path().join(self.name)).clock("clk").build()
+        let import = VerilogImport::new("top").source(self.folder.path().join(self.name));
+        let import = import.clock("clk");
+        if self.is_for_slang { import.parameter_expression("SLANG", "1.0") } else { import }.build()
     }
 
     /// Holds each output after each edge against Icarus. Returns the share of its bits that Icarus knows.
@@ -139,8 +143,9 @@ fn seeded_verilog_means_what_it_means_to_icarus() {
     let mut faults = Vec::new();
     for seed in start..end {
         let design = idioms::design(seed);
+        let name = if design.is_system_verilog { "top.sv" } else { "top.v" };
         let source =
-            Source::new(if design.is_system_verilog { "top.sv" } else { "top.v" }, &design.text);
+            Source { is_for_slang: design.is_for_slang, ..Source::new(name, &design.text) };
         design.files.iter().for_each(|(name, text)| source.add(name, text));
         match source.compare(seed) {
             Ok(known) => assert!(known > 0.6, "seed {seed}: Icarus knows only {known} of the bits"),

@@ -23,9 +23,9 @@ pub struct Flags {
     /// Define a macro; repeatable
     #[arg(long, value_name = "NAME[=TEXT]", value_parser = definition)]
     pub define: Vec<(String, String)>,
-    /// Set an integer parameter of the module; repeatable
+    /// Set a parameter of the module to a number, a "string" or a member of an enum; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
-    pub parameter: Vec<(String, i64)>,
+    pub parameter: Vec<(String, String)>,
     /// A clock, the main one first; repeatable [default: each input that clocks something, at 100 MHz]
     #[arg(long, value_name = "PORT[=MHZ]", value_parser = clock)]
     pub clock: Vec<(String, Option<f64>)>,
@@ -57,7 +57,10 @@ impl Flags {
         import = self.include.iter().fold(import, VerilogImport::include);
         import = self.define.iter().fold(import, |import, (name, text)| import.define(name, text));
         import = self.clock.iter().fold(import, |import, (name, _)| import.clock(name));
-        self.parameter.iter().fold(import, |import, (name, value)| import.parameter(name, *value))
+        self.parameter.iter().fold(import, |import, (name, value)| match value.parse() {
+            Ok(integer) => import.parameter(name, integer),
+            Err(_) => import.parameter_expression(name, value),
+        })
     }
 }
 
@@ -106,8 +109,14 @@ fn signed_assignment(text: &str) -> Result<(String, i128)> {
     Ok((name, value))
 }
 
-fn parameter(text: &str) -> Result<(String, i64)> {
-    signed_assignment(text).map(|(name, value)| (name, value as i64))
+/// An integer comes out in decimal, and anything else as it is.
+fn parameter(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("write it as NAME=VALUE, such as WIDTH=8")?;
+    let digits = value.trim().trim_start_matches('-').to_ascii_lowercase();
+    if digits.starts_with("0x") || digits.chars().all(|c| c.is_ascii_digit()) {
+        return signed_assignment(text).map(|(name, value)| (name, (value as i64).to_string()));
+    }
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 fn clock(text: &str) -> Result<(String, Option<f64>)> {

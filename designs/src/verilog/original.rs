@@ -49,7 +49,7 @@ pub fn baseline<'a>(
 }
 
 /// A top with the pins of the export of `netlist`, which sets the parameters and loads the memories.
-fn wrapper(flags: &Flags, parameters: &[(String, i64)], netlist: &Netlist) -> Result<String> {
+fn wrapper(flags: &Flags, parameters: &[(String, String)], netlist: &Netlist) -> Result<String> {
     let (top, verilog) = (netlist.top(), Verilog::new(netlist));
     let of = |port: &Port| (port.name.clone(), top[port.node].shape.width);
     let clocks = top.clocks.iter().map(|name| (name.clone(), 1)).zip(verilog.clocks());
@@ -61,10 +61,8 @@ fn wrapper(flags: &Flags, parameters: &[(String, i64)], netlist: &Netlist) -> Re
             (format!("{way} [{}:0] {pin}", width - 1), format!(".\\{own} ({pin})"))
         })
         .unzip();
-    let parameters = Vec::from_iter(parameters.iter().map(|(name, value)| {
-        let size = if i32::try_from(*value).is_ok() { 32 } else { 64 };
-        format!(".{name}({size}'sh{:x})", *value as u64 & u64::MAX >> (64 - size))
-    }));
+    let parameters =
+        Vec::from_iter(parameters.iter().map(|(name, value)| format!(".{name}({value})")));
     let started = Verilated::STARTED;
     let mut text = format!("module {}({}, input {started});\n", verilog.top(), pins.join(", "));
     text += &format!(

@@ -1,29 +1,25 @@
-//! Elaboration by Yosys's own reader of Verilog.
+//! From the user's files to a design of Yosys's cells.
 //!
-//! Yosys works in a scratch folder, and no path of the user's is in its script.
+//! Yosys has two readers. slang knows all of SystemVerilog's types and names. `read_verilog` knows
+//! more of the old styles, such as a `z` in any place or a register with both a set and a reset. The
+//! one that suits the sources goes first, and what it refuses the other may read.
 
-use std::fs;
-use std::path::Path;
-use std::process::Output;
+use std::path::PathBuf;
 
-use cyclane_hdl::tool::{self, ToolError};
 use cyclane_hdl::verilog::is_identifier;
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Reader};
 use super::lower::Elaborated;
-use super::messages;
+use super::messages::{self, Reading};
 use super::rewrite::Sources;
-use crate::yosys::{self, read_json};
+use super::scratch::Scratch;
+use super::{read_verilog, rtlil, slang, syntax};
 
-/// Turns processes into cells, and optimises nothing that has a name.
+/// Turns processes into cells, and optimises nothing that has a name. It follows `proc`.
 ///
 /// To Yosys an assignment makes two nets one, so two assignments to a net are seen only in a copy
 /// that has a buffer for each. For the same reason the net that a register drives is marked early.
 const PASSES: &str = "\
-hierarchy -simcheck -top cyclane_wrapper
-setattr -mod -set top 1 cyclane_wrapper/top %M
-delete cyclane_wrapper
-proc -noopt
 setattr -set cyclane_state 1 t:$*dff* t:$*latch* %u %x:+[Q] w:* %i
 design -push-copy
 insbuf
@@ -37,73 +33,80 @@ opt_clean
 write_json design.json
 ";
 
-/// Runs Yosys, and again whenever it has shown the name of a memory file that was not known.
 pub fn run(inputs: &Inputs) -> Result<Elaborated, String> {
-    inputs.defines.iter().try_for_each(|(name, _)| identifier("macro", name).map(drop))?;
-    let scratch = tempfile::tempdir().map_err(|error| ToolError::Io(error).to_string())?;
-    let text = |name: &str| {
-        let bytes = fs::read(scratch.path().join(name)).unwrap_or_default();
-        String::from_utf8_lossy(&bytes).into_owned()
+    identifier("module", &inputs.top)?;
+    inputs.defines.iter().try_for_each(|(name, _)| identifier("macro", name))?;
+    let mut are_literals = true;
+    for (name, value) in &inputs.parameters {
+        identifier("parameter", name)?;
+        are_literals &= syntax::is_literal(value)
+            .ok_or_else(|| format!("{value:?} is no value for the parameter `{name}`"))?;
+    }
+    let sources = Sources::new(inputs, (!are_literals).then_some(Reader::Slang), None)?;
+    let (first, have_verilator_form) = (sources.reader, sources.have_verilator_form);
+    let attempt = |inputs, reader| elaborate(inputs, Sources::new(inputs, Some(reader), None)?);
+    let mut fault = match elaborate(inputs, sources) {
+        Err(fault) => fault,
+        elaborated => return elaborated,
     };
-    let (wrapper, mut memory_files) = (wrapper(inputs)?, None);
-    loop {
-        let mut sources = Sources::new(inputs, memory_files)?;
-        let output =
-            attempt(&wrapper, &sources, scratch.path()).map_err(|error| error.to_string())?;
-        let printed = messages::parse(&String::from_utf8_lossy(&output.stderr), &sources);
-        messages::refuse_misreadings(&printed, &sources)?;
-        if !output.status.success() {
-            let Some(error) = printed.iter().find(|message| message.is_error) else {
-                let last = printed.last().map(|last| format!(", after this: {}", last.quoted()));
-                let ending = format!("Yosys ends with {}", output.status);
-                return Err(ending + &last.unwrap_or_default());
-            };
-            let missing = error.between("Can not open file `", "` for").zip(error.origin.as_ref());
-            let (path, line) =
-                missing.ok_or_else(|| messages::explain(error, &text("log.txt"), &sources))?;
-            sources.memory_files.learn(path, &line.place)?;
-        } else if let Some(images) = sources.memory_files.opened(&text("read.d"))? {
-            let design = read_json("yosys", &scratch.path().join("design.json"));
-            let mut design = design.map_err(|error| error.to_string())?;
-            sources.locate(&mut design);
-            messages::refuse_conflicts(&text("drivers.txt"), &printed, &design, &sources)?;
-            let mut warnings = messages::shown(&printed, &design, &sources);
-            let of_image = |path| sources.memory_files.warning(path, &design);
-            warnings.extend(images.iter().filter_map(of_image));
-            let files = sources.read.into_iter().chain(images).collect();
-            return Ok(Elaborated { design, warnings, files });
+    match are_literals.then(|| attempt(inputs, first.other())) {
+        Some(Ok(elaborated)) => return Ok(elaborated),
+        // What `read_verilog` says of SystemVerilog is mostly that it does not know it.
+        Some(Err(second)) if first == Reader::Verilog && second != fault => {
+            fault += &format!("\nYosys's other reader fails too: {second}");
         }
-        memory_files = Some(sources.memory_files);
+        _ => {}
     }
+    if !have_verilator_form {
+        return Err(fault);
+    }
+    // Authors hide their classes and their tracers from Verilator, which is no event simulator either.
+    let mut as_verilator = inputs.clone();
+    as_verilator.defines.push(("VERILATOR".to_owned(), "1".to_owned()));
+    let mut elaborated = attempt(&as_verilator, first).map_err(|second| match second == fault {
+        true => second,
+        false => format!("{fault}\nWith `VERILATOR` defined it fails too: {second}"),
+    })?;
+    let cause = fault.lines().next().unwrap_or_default();
+    elaborated.warnings.insert(0, format!("`VERILATOR` is defined, as without it {cause}"));
+    Ok(elaborated)
 }
 
-fn attempt(wrapper: &str, sources: &Sources, scratch: &Path) -> Result<Output, ToolError> {
-    let write = |name: &str, text: &str| fs::write(scratch.join(name), text);
-    write("wrapper.v", wrapper)?;
-    sources.memory_files.copies().try_for_each(|(name, words)| write(&name, words))?;
-    let mut script = "read_verilog -noblackbox wrapper.v\n".to_owned();
-    for file in &sources.files {
-        write(&file.name, &file.listing.text)?;
-        let language = if file.is_system_verilog { " -sv" } else { "" };
-        script += &format!("read_verilog -defer -noblackbox{language} {}\n", file.name);
-    }
-    write("import.ys", &(script + PASSES))?;
-    let arguments = ["-l", "log.txt", "-E", "read.d", "-s", "import.ys"];
-    tool::attempt(yosys::command(scratch).args(arguments))
-}
-
-/// A module that only sets the parameters, as Yosys's `chparam` would drop their signs.
-fn wrapper(inputs: &Inputs) -> Result<String, String> {
-    let setting = |(name, value): &(String, i64)| {
-        let width = if i32::try_from(*value).is_ok() { 32 } else { 64 };
-        let bits = *value as u64 & u64::MAX >> (64 - width);
-        Ok(format!(".{}({width}'sh{bits:x})", identifier("parameter", name)?))
+fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String> {
+    let (scratch, reader) = (Scratch::new()?, sources.reader);
+    let (read, processes): (fn(_, &mut _, _) -> _, _) = match reader {
+        Reader::Verilog => (|a, b, c| read_verilog::read(a, b, c), "proc -noopt\n"),
+        Reader::Slang => (|a, b, c| slang::read(a, b, c), slang::PROCESSES),
     };
-    let settings = inputs.parameters.iter().map(setting).collect::<Result<Vec<_>, String>>()?;
-    let (top, settings) = (identifier("module", &inputs.top)?, settings.join(", "));
-    Ok(format!("module cyclane_wrapper; {top} #({settings}) top(); endmodule\n"))
+    let Reading { mut design, mut printed, images } = loop {
+        match read(inputs, &mut sources, &scratch)? {
+            Some(reading) => break reading,
+            None => sources = Sources::new(inputs, Some(reader), Some(sources.memory_files))?,
+        }
+    };
+    design.modules.iter_mut().for_each(rtlil::bound_cases);
+    scratch.write("design.il", &design.to_string())?;
+    drop(design);
+
+    let output = scratch.run(&format!("read_rtlil design.il\n{processes}{PASSES}"))?;
+    printed.extend(messages::parse(&String::from_utf8_lossy(&output.stderr), &sources));
+    if !output.status.success() {
+        let log = scratch.take("log.txt");
+        return Err(messages::explain(&printed, output.status, &log, &sources));
+    }
+    let mut design = scratch.design("design.json")?;
+    sources.locate(&mut design);
+    if reader == Reader::Slang {
+        slang::complete(&mut design, &sources)?;
+    }
+    messages::refuse_conflicts(&scratch.take("drivers.txt"), &printed, &design, &sources)?;
+    let mut warnings = messages::shown(&printed, &design, &sources);
+    let of_image = |path: &PathBuf| sources.memory_files.warning(path, &design);
+    warnings.extend(images.iter().filter_map(of_image));
+    let files = sources.read.into_iter().chain(images).collect();
+    Ok(Elaborated { design, warnings, files })
 }
 
-fn identifier<'a>(kind: &str, name: &'a str) -> Result<&'a str, String> {
-    is_identifier(name).then_some(name).ok_or(format!("{name:?} is no name of a Verilog {kind}"))
+fn identifier(kind: &str, name: &str) -> Result<(), String> {
+    is_identifier(name).then_some(()).ok_or(format!("{name:?} is no name of a Verilog {kind}"))
 }

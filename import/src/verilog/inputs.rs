@@ -12,7 +12,33 @@ pub struct Inputs {
     pub sources: Vec<PathBuf>,
     pub includes: Vec<PathBuf>,
     pub defines: Vec<(String, String)>,
-    pub parameters: Vec<(String, i64)>,
+    /// Each with a constant in Verilog's syntax.
+    pub parameters: Vec<(String, String)>,
+}
+
+/// `value` as a signed constant of 32 bits, or of 64 if it needs more.
+pub fn integer(value: i64) -> String {
+    match i32::try_from(value) {
+        Ok(i32::MIN) => "32'sh80000000".to_owned(),
+        Ok(small) => small.to_string(),
+        Err(_) => format!("64'sh{value:x}"),
+    }
+}
+
+/// One of Yosys's two readers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Reader {
+    /// `read_verilog`
+    #[default]
+    Verilog,
+    /// `read_slang`
+    Slang,
+}
+
+impl Reader {
+    pub fn other(self) -> Self {
+        if self == Self::Slang { Self::Verilog } else { Self::Slang }
+    }
 }
 
 /// A source or a memory file, with LF for each line end.

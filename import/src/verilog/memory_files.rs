@@ -10,12 +10,14 @@ use std::path::{self, Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::inputs::read_text;
+use super::inputs::{Reader, read_text};
 use super::syntax::{Token, Tokens, comment, joined, string_literal};
 use crate::yosys::{Bit, Design, Role, SourceLine};
 
 /// The name of the `n`th copy is this and `n`.
 const COPY: &str = "cyclane_memory_";
+/// What stands before a name that is not known yet, so that slang misses the file and shows the name.
+const UNKNOWN: &str = "cyclane_unknown_";
 
 #[derive(Default)]
 pub struct MemoryFiles {
@@ -57,6 +59,15 @@ impl MemoryFiles {
         numbered.filter_map(|(index, words)| Some((format!("{COPY}{index}"), words.as_ref().ok()?)))
     }
 
+    /// The files that some statement may read, as slang does not tell which it has.
+    pub fn candidates(&self) -> Vec<PathBuf> {
+        self.images
+            .iter()
+            .filter(|(_, words)| words.is_ok())
+            .map(|(file, _)| file.clone())
+            .collect()
+    }
+
     fn load(&mut self, file: &Path) -> usize {
         self.images.entry(file.to_owned()).or_insert_with(|| read_words(file));
         self.images.get_index_of(file).expect("it was just added")
@@ -69,7 +80,8 @@ impl MemoryFiles {
 
     /// Notes the name in a `path` that Yosys has put together. Returns it, and whether it is new.
     fn note<'p>(&mut self, path: &'p str) -> (&'p str, bool) {
-        let name = path.strip_prefix(&*self.working.to_string_lossy()).unwrap_or(path);
+        let name = path.strip_prefix(&*self.working.to_string_lossy());
+        let name = name.or(path.strip_prefix(UNKNOWN)).unwrap_or(path);
         let is_new = !self.names.contains_key(name);
         self.names.entry(name.to_owned()).or_default();
         (name, is_new)
@@ -133,7 +145,12 @@ impl MemoryFiles {
 
     /// An expression for the path of `name`, which is an argument of the statement at `place`, and
     /// whether a file that it may give has addresses.
-    pub fn choose(&mut self, name: Tokens<'_>, place: &SourceLine) -> (String, bool) {
+    pub fn choose(
+        &mut self,
+        name: Tokens<'_>,
+        place: &SourceLine,
+        reader: Reader,
+    ) -> (String, bool) {
         let (given, only) =
             (joined(name), name.first().filter(|_| name.len() == 1).and_then(unquoted));
         let names = self.names.keys().filter(|&name| only.as_ref().is_none_or(|only| only == name));
@@ -145,7 +162,13 @@ impl MemoryFiles {
                 has_addresses |= self.images[index].as_ref().is_ok_and(|words| words.contains('@'));
             }
         }
-        (format!("{expression}{{{}, {given}}}", string_literal(&self.working)), has_addresses)
+        let path = match reader {
+            Reader::Verilog => {
+                format!("{expression}{{{}, {given}}}", string_literal(&self.working))
+            }
+            Reader::Slang => format!("string'({expression}{{\"{UNKNOWN}\", {given}}})"),
+        };
+        (path, has_addresses)
     }
 
     /// A warning if `file` has no words; or if it has bytes, say, and seems to fill a memory of whole

@@ -1,24 +1,44 @@
 //! What Yosys says, with the user's files and lines in place of its own.
 
+use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::lower::{in_module, two_drivers};
 use super::rewrite::Sources;
+use super::rtlil::Rtlil;
 use crate::yosys::{Design, Module, Origin, Role};
+
+/// What a reader gives.
+pub struct Reading {
+    pub design: Rtlil,
+    pub printed: Vec<Message>,
+    /// The memory files.
+    pub images: Vec<PathBuf>,
+}
 
 /// A warning or an error.
 pub struct Message {
+    /// The program that says it.
+    author: &'static str,
     pub is_error: bool,
     /// Its words, without the place at their start.
     pub text: String,
     pub origin: Option<Arc<Origin>>,
     /// That place, as it follows a word.
-    place: String,
+    pub place: String,
 }
 
 impl Message {
+    /// A diagnostic of slang's at `location`, which is in the text that it has read.
+    pub fn of_slang(is_error: bool, text: &str, location: &str, sources: &Sources) -> Self {
+        let origin = sources.find_line(location).map(|(_, line, _)| line.clone());
+        let place = origin.as_ref().map(|line| line.place.to_string()).unwrap_or_default();
+        Self { author: "slang", is_error, text: with_users_lines(text, sources), origin, place }
+    }
+
     /// What stands between `before` and `after`.
     pub fn between(&self, before: &str, after: &str) -> Option<&str> {
         Some(self.text.split_once(before)?.1.split_once(after)?.0)
@@ -52,6 +72,7 @@ pub fn parse(printed: &str, sources: &Sources) -> Vec<Message> {
         let (at, mark) = start.unwrap_or((0, ""));
         let line = |text| sources.find_line(text).map(|(_, line, _)| line.clone());
         messages.push(Message {
+            author: "Yosys",
             is_error: mark == "ERROR: ",
             text: with_users_lines(&text[at + mark.len()..], sources),
             origin: line(text),
@@ -71,8 +92,12 @@ fn with_users_lines(mut text: &str, sources: &Sources) -> String {
     (mended + text).replace("`\\", "`").replace("'\\", "'").replace(" \\", " ")
 }
 
-/// Why Yosys has stopped. `log` is all that it had done.
-pub fn explain(error: &Message, log: &str, sources: &Sources) -> String {
+/// Why Yosys has stopped with `status`. `log` is all that it had done.
+pub fn explain(printed: &[Message], status: ExitStatus, log: &str, sources: &Sources) -> String {
+    let Some(error) = printed.iter().find(|message| message.is_error) else {
+        let last = printed.last().map(|last| format!(", after this: {}", last.quoted()));
+        return format!("Yosys ends with {status}{}", last.unwrap_or_default());
+    };
     if let Some(top) = error.between("Module `", "' referenced in module `cyclane_wrapper'")
         && error.text.contains("not part of the design")
     {
@@ -106,7 +131,7 @@ pub fn refuse_misreadings(warnings: &[Message], sources: &Sources) -> Result<(),
                 return Err(format!("`{name}`{place} cannot be imported; use a signal"));
             } else if name.contains('.') {
                 return Err(format!(
-                    "`{name}`{place} is a hierarchical name, which cannot be imported; use a port"
+                    "`{name}`{place} is a hierarchical name, which only slang reads"
                 ));
             } else if !modules.any(|connected| connected.contains(name)) {
                 return Err(format!("`{name}`{place} is not declared"));
@@ -135,11 +160,10 @@ pub fn refuse_conflicts(
         let bit = line.strip_prefix("Warning: multiple conflicting drivers for ");
         let Some((module, bit)) = bit.and_then(|bit| bit.rsplit_once(".\\")) else { continue };
         let name = bit.trim_end_matches(':').split(' ').next().unwrap_or(bit);
-        let own = name.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or(name);
         // Two processes may well share a variable that neither reads before it has set it.
-        let connected = sources.findings.connected.get(design.source_name(module));
+        let is_connected = sources.findings.is_connected(design.source_name(module), name);
         let holder = design.modules.get(module).filter(|it| it.netnames.contains_key(name));
-        if let Some(holder) = holder.filter(|_| connected.is_some_and(|all| all.contains(own))) {
+        if let Some(holder) = holder.filter(|_| is_connected) {
             return Err(in_module(design.source_name(module), &conflict(Some(holder), name)));
         }
     }
@@ -166,6 +190,6 @@ pub fn shown(warnings: &[Message], design: &Design, sources: &Sources) -> Vec<St
     let theirs = warnings
         .iter()
         .filter(|warning| !is_ours(warning) && !warning.is_on_interface(sources))
-        .map(|warning| format!("Yosys: {}", warning.quoted()));
+        .map(|warning| format!("{}: {}", warning.author, warning.quoted()));
     own.chain(theirs).collect::<IndexSet<_>>().into_iter().collect()
 }

@@ -2,7 +2,8 @@
 //!
 //! A front end turns the [`Inputs`] into a Yosys design whose cells know their origins, and `lower`
 //! makes a netlist of that. The front end is `elaborate`: it parses the sources (`syntax`), writes
-//! them again for Yosys's own reader (`rewrite`), and explains what Yosys says (`messages`).
+//! them again (`rewrite`) for one of Yosys's readers (`read_verilog`, `slang`), mends what that gives
+//! (`rtlil`), and explains what Yosys says (`messages`).
 
 mod elaborate;
 mod filelist;
@@ -10,7 +11,11 @@ mod inputs;
 mod lower;
 mod memory_files;
 mod messages;
+mod read_verilog;
 mod rewrite;
+mod rtlil;
+mod scratch;
+mod slang;
 mod syntax;
 
 use std::panic::Location;
@@ -56,7 +61,7 @@ impl VerilogImport {
         Self { name: name.to_owned(), ..self }
     }
 
-    /// Reads a file: as SystemVerilog if its name ends in `.sv`, as far as Yosys knows that language.
+    /// Reads a file of Verilog or SystemVerilog, whatever its name ends in.
     pub fn source(mut self, path: impl Into<PathBuf>) -> Self {
         self.inputs.sources.push(path.into());
         self
@@ -81,9 +86,15 @@ impl VerilogImport {
         self
     }
 
-    /// Sets a parameter of the module.
-    pub fn parameter(mut self, name: &str, value: i64) -> Self {
-        self.inputs.parameters.push((name.to_owned(), value));
+    /// Sets a parameter of the module to an integer.
+    pub fn parameter(self, name: &str, value: i64) -> Self {
+        self.parameter_expression(name, &inputs::integer(value))
+    }
+
+    /// Sets a parameter of any type to a constant in Verilog's syntax: `8'hff`, `2.5`, `"boot.hex"`
+    /// with its quotes, or a member of an enum.
+    pub fn parameter_expression(mut self, name: &str, value: &str) -> Self {
+        self.inputs.parameters.push((name.to_owned(), value.to_owned()));
         self
     }
 

@@ -105,6 +105,10 @@ impl Properties {
         self.0.get(name).map(String::as_str)
     }
 
+    pub fn set(&mut self, name: &str, text: String) {
+        self.0.insert(name.to_owned(), text);
+    }
+
     /// Its digits, the least significant first.
     pub fn digits(&self, name: &str) -> Vec<u8> {
         self.text(name).unwrap_or_default().bytes().rev().collect()

@@ -10,6 +10,8 @@ use super::expression::Writer;
 pub struct Design {
     pub text: String,
     pub is_system_verilog: bool,
+    /// Whether it keeps to what slang reads, and has a parameter that only slang can set.
+    pub is_for_slang: bool,
     /// The names and contents of the files that it reads.
     pub files: Vec<(String, String)>,
 }
@@ -34,9 +36,10 @@ const IDIOMS: [Idiom; 11] = [
 pub fn design(seed: u64) -> Design {
     let operands = ["a", "b"].map(|name| (name.to_owned(), 32)).into();
     let mut writer = Writer { random: ChaCha8Rng::seed_from_u64(seed), operands };
+    let (is_system_verilog, is_for_slang) = (seed % 3 != 0 && seed % 6 != 1, seed % 3 == 2);
     let mut design =
-        Design { text: String::new(), is_system_verilog: seed % 3 == 2, files: Vec::new() };
-    let (mut outputs, mut body) = (String::new(), String::new());
+        Design { text: String::new(), is_system_verilog, is_for_slang, files: Vec::new() };
+    let (mut outputs, mut body) = (String::new(), "parameter real SLANG = 0;\n".to_owned());
     for index in 0..4 {
         let (shape, width) = writer.shape();
         body += &format!("wire {shape} w{index} = {{b, a, b}} >> {};\n", writer.below(26));
@@ -289,12 +292,14 @@ fn bit_writes(writer: &mut Writer, design: &mut Design) -> String {
     )
 }
 
-fn routines(writer: &mut Writer, _: &mut Design) -> String {
+fn routines(writer: &mut Writer, design: &mut Design) -> String {
     let ((result, _), (argument, width)) = (writer.shape(), writer.shape());
+    // slang breaks down at an output of another width, and leaves such a design to the other reader.
+    let taker = if design.is_for_slang { &result } else { "[39:0]" };
     format!(
         "function {} {result} f§(input {argument} x);\ninteger k;\nbegin f§ = x;\n\
          for (k = 0; k < {}; k = k + 1) if (x[k]) f§ = {};\nend endfunction\n\
-         reg [39:0] v§ = 0, t§;\ntask add§; input {argument} x; output {result} sum; begin sum = x + {}; $display(\"%t\", $time); end endtask\n\
+         reg [39:0] v§ = 0; reg {taker} t§;\ntask add§; input {argument} x; output {result} sum; begin sum = x + {}; $display(\"%t\", $time); end endtask\n\
          always @(posedge clk) begin add§({}, t§); v§ <= v§ + t§; end\nassign y§ = {{v§, f§({})}};",
         writer.pick(&["", "automatic"]),
         width.min(6),

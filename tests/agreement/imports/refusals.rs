@@ -23,7 +23,6 @@ const REFUSED: &[(&str, &str)] = &[
     ),
     ("wire ring = a[0] ^ (ring & b[0]); assign y = ring;", "`ring` ("),
     ("wire [3:0] ring; pass pass(ring + a[3:0], ring); assign y = ring;", "`pass.x[0]` ("),
-    ("pass pass(a[3:0], ); assign y = pass.z;", "hierarchical"),
     ("assign y = a + typo;", "`typo`"),
     ("reg [7:0] r; always @(posedge clk) r <= $random; assign y = r;", "`$random`"),
     ("reg [7:0] r; always @(posedge clk) r <= $time; assign y = r;", "`$time`"),
@@ -36,7 +35,6 @@ const REFUSED: &[(&str, &str)] = &[
         "wire rst_n; reg r; always @(posedge clk) r <= rst_n ? a : 0; assign y = r;",
         "the reset `rst_n`",
     ),
-    ("pass #(.SECONDS(1.5e-7)) pass(a[3:0], y);", "six decimals"),
     (
         "reg [7:0] m [0:1]; initial $readmemh(\"absent.hex\", m); assign y = m[a[0]];",
         "\"absent.hex\"",
@@ -58,10 +56,6 @@ const REFUSED: &[(&str, &str)] = &[
     (
         "integer i; reg [2:0] r; always @(posedge clk) for (i = 0; i < 8; i = i + 1) if (a[i]) begin r <= i; i = 8; end assign y = r;",
         "inside its own loop",
-    ),
-    (
-        "function f(input [1:0] x); casez (x) 2'b1?: f = 1; default: f = 0; endcase endfunction localparam K = f(2); assign y = K;",
-        "misreads `casez`",
     ),
     ("missing part(.y(y));", "missing"),
     ("reg r; always @(a[0]) r = a[0] ^ a[1]; assign y = r;", "more of `a`"),

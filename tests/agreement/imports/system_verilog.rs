@@ -36,19 +36,19 @@ fn casts_enums_and_functions_keep_their_types() {
 }
 
 #[test]
-#[ignore = "needs Yosys"]
-fn arrays_that_yosys_misreads_are_refused() {
-    for declaration in [
-        "types::entry_t queue [4];",
-        "types::entry_t [3:0] queue;",
-        "typedef types::entry_t [1:0] pair_t; pair_t queue;",
-        "struct packed { types::entry_t [1:0] pair; } queue;",
-        "types::sample_t [3:0] queue;",
+#[ignore = "needs Yosys and Icarus Verilog"]
+fn plain_verilog_that_only_slang_reads_right_goes_to_slang() {
+    let child =
+        "module child #(parameter real SECONDS = 1.0) (input clk, input [3:0] x, output [31:0] z);
+        localparam integer STEP = SECONDS * 1e9; reg [7:0] n = 0;
+        always @(posedge clk) n <= n + x; assign z = STEP + x; endmodule\n";
+    for items in [
+        "child child(clk, a[3:0], ); assign y = child.n;",
+        "child #(1.5e-7) child(clk, a[3:0], y);",
+        "function f(input [1:0] x); casez (x) 2'b1?: f = 1; default: f = 0; endcase endfunction
+         localparam K = f(2); assign y = K;",
     ] {
-        let items = format!("{declaration} assign y = queue[1];");
-        let error = top("top.sv", PACKAGE, &items).import().unwrap_err();
-        let message = error.message();
-        assert!(message.contains("top.sv:2) holds an array"), "{declaration}: {message}");
+        agrees(&top("top.v", child, items));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::words::Word;
+use crate::verilog::inputs::integer;
 use crate::yosys::SourceLine;
 
 /// Paths still hold their environment variables.
@@ -17,7 +18,7 @@ pub enum Setting {
     Extensions(Vec<String>),
     Defines(Vec<(String, String)>),
     Undefine(String),
-    Parameter(String, i64),
+    Parameter(String, String),
     /// It does not change what the design means.
     Nothing,
 }
@@ -104,9 +105,7 @@ pub fn next_setting(
                 Setting::Undefine(name.to_owned())
             } else if let Some((name, value)) = joined("-G").or(joined("-pvalue+")).map(assignment)
             {
-                let wrong = |_| format!("the parameter `{name}`{place} is given no integer");
-                let value = value.parse().map_err(wrong)?;
-                Setting::Parameter(name, value)
+                Setting::Parameter(name, value.parse().map_or(value, integer))
             } else if option.starts_with(['-', '+']) {
                 return Err(format!(
                     "the option `{text}`{place} is not known; a file list may hold sources, \

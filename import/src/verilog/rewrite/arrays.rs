@@ -5,6 +5,7 @@
 //! against its range here, and a range that may start below zero is moved up.
 
 use super::rewriter::{Context, Rewriter};
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
     Declared, Names, Node, Token, Tokens, bounds, group_at, inside, joined, pieces, position,
     text_at,
@@ -51,7 +52,7 @@ pub fn immovable<'a>(module: &Node<'a>) -> Names<'a> {
 }
 
 /// A constant expression for how far `range` starts below zero, unless it plainly does not.
-fn depth_below_zero(range: Tokens<'_>) -> Option<String> {
+pub fn depth_below_zero(range: Tokens<'_>) -> Option<String> {
     let is_number = |end: Tokens<'_>| end.iter().all(Token::is_number);
     let is_size_less_one = |end: Tokens<'_>| {
         let end = if end.len() == end[0].length { inside(end) } else { end };
@@ -82,10 +83,14 @@ fn is_whole_connection(tokens: Tokens<'_>, index: usize) -> bool {
 
 impl<'a> Rewriter<'a> {
     pub fn shift(&self, name: &str, range: Tokens<'a>) -> Option<String> {
-        depth_below_zero(range).filter(|_| !self.immovable.contains(name))
+        let is_moved = self.reader == Reader::Verilog && !self.immovable.contains(name);
+        depth_below_zero(range).filter(|_| is_moved)
     }
 
     pub fn array_declaration(&mut self, node: &Node<'a>, declared: &[Declared<'a>]) {
+        if self.reader == Reader::Slang {
+            return self.declaration_for_slang(node, declared);
+        }
         let (mut rest, mut unmoved) = (node.head, Vec::new());
         for Declared { name, unpacked, value, .. } in declared {
             // A file fills rows and columns upwards. Yosys fills them from left to right.
@@ -129,7 +134,10 @@ impl<'a> Rewriter<'a> {
 
     /// Writes an expression, in which a word that is not there reads as zero.
     pub fn expression(&mut self, tokens: Tokens<'a>) {
-        self.operands(tokens, &[], true);
+        match self.reader {
+            Reader::Verilog => self.operands(tokens, &[], true),
+            Reader::Slang => self.expression_for_slang(tokens),
+        }
     }
 
     /// Writes `tokens`. If it `tests`, each read is tested against its range; `targets` are no reads.

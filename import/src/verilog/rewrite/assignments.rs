@@ -5,6 +5,7 @@
 
 use super::arrays::Access;
 use super::rewriter::Rewriter;
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
     Node, Tokens, group_at, inside, joined, split, targets, text_at, value_start, width_of,
 };
@@ -15,6 +16,9 @@ const WIDENING: &str = "+ - * / % ** ~ << <<< >> >>>";
 impl<'a> Rewriter<'a> {
     /// Writes a statement, which does nothing if it assigns to a word that is not there.
     pub fn statement(&mut self, node: &Node<'a>) {
+        if self.reader == Reader::Slang {
+            return self.statement_for_slang(node);
+        }
         let (first, targets) = (&node.head[0], targets(node));
         let accesses = Vec::from_iter(targets.iter().filter_map(|target| self.access(target)));
         let is_tested = |access: &Access<'a>| access.has_rows() || self.varies(access);

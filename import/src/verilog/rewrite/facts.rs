@@ -178,8 +178,8 @@ impl<'a> Facts<'a> {
     }
 }
 
-fn is_clocked(body: &Node<'_>) -> bool {
-    body.keyword() == "@" && body.head.iter().any(|token| token.is_one_of("posedge negedge"))
+pub fn is_clocked(body: &Node<'_>) -> bool {
+    body.keyword() == "@" && body.head.iter().any(|token| token.is_one_of("posedge negedge edge"))
 }
 
 /// For a clocked process that assigns, the first delay that stands before a statement, or no text.

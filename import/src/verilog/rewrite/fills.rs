@@ -5,6 +5,7 @@
 
 use super::arrays::exact;
 use super::rewriter::{Context, Rewriter};
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
     Kind, Node, Token, Tokens, arguments, declared_in_head, inside, is_nonblocking, joined,
     loop_variable, pieces, position, reads, split, target_names, targets, text_at, words,
@@ -35,9 +36,14 @@ impl<'a> Rewriter<'a> {
             return self.out.tokens(node.head);
         };
         self.fills.filled.insert(array.text);
+        let has_rows = self.scopes.get(array.text).is_some_and(|array| array.unpacked.len() > 1);
+        if has_rows && memory.len() == 1 && self.reader == Reader::Slang {
+            let fault = "Yosys's `read_slang` misreads a file for an array of several dimensions";
+            return self.out.refusal(first, &format!("{fault}{}; use one", first.place));
+        }
         let range = self.scopes.get(array.text).and_then(|array| array.unpacked.first().copied());
         let shift = range.and_then(|range| self.shift(array.text, range));
-        let (path, has_addresses) = self.memory_files.choose(name, first.place);
+        let (path, has_addresses) = self.memory_files.choose(name, first.place, self.reader);
         let mut text = format!("{}({path}, {}", first.text, joined(memory));
         for address in addresses.iter().map(|address| joined(address)) {
             text += &match &shift {
@@ -87,23 +93,30 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn fill_or_loop(&mut self, node: &Node<'a>) {
+        if self.context == Context::Initial {
+            self.findings.initial_loops.push(node.head[0].place.clone());
+        }
         let conditions = self.fills.conditions.clone().filter(|_| self.context == Context::Initial);
         let Some((mut conditions, fill)) = conditions.and_then(|all| Some((all, self.fill(node)?)))
         else {
             return self.in_loop(node, |this| this.parts(node));
         };
         let first = &node.head[0];
+        let was_filled = self.fills.filled.contains(fill.array);
+        let is_late = fill.is_nonblocking && self.facts.preset.contains(fill.array);
+        let changes_words = was_filled || is_late || !fill.only_clears;
+        if changes_words && self.reader == Reader::Slang {
+            return self.in_loop(node, |this| this.parts(node));
+        }
         let dimensions = self.scopes.get(fill.array).map_or(0, |array| array.unpacked.len());
         let sizes =
             (1..=dimensions).map(|dimension| format!("$size({} , {dimension})", fill.array));
         let is_large = format!("{} > {FEW_WORDS}", Vec::from_iter(sizes).join(" * "));
         self.out.step += 1;
         self.out.emit(first, &format!("begin if (!({is_large}))"));
-        let was_filled = self.fills.filled.contains(fill.array);
         self.in_loop(node, |this| this.parts(node));
         self.out.emit(first, "end");
-        let is_late = fill.is_nonblocking && self.facts.preset.contains(fill.array);
-        if was_filled || is_late || !fill.only_clears {
+        if changes_words {
             conditions.push(is_large);
             self.fills.moved.step = self.out.step;
             std::mem::swap(&mut self.out, &mut self.fills.moved);

@@ -2,6 +2,7 @@
 
 use super::hazards::lasting_variable;
 use super::rewriter::Rewriter;
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
     Declared, Node, Token, bounds, declared_by, declared_within, result_of,
 };
@@ -15,6 +16,9 @@ impl<'a> Rewriter<'a> {
         self.list(declarations);
         if let Some(reason) = lasting_variable(block) {
             self.out.refusal(&block.head[0], &reason);
+        }
+        if self.reader == Reader::Slang {
+            return self.list(statements);
         }
         // A local such as an `int` starts at zero. To Yosys it is unknown, and so is a sum with it.
         for local in declarations.iter().flat_map(declared_by) {

@@ -9,6 +9,8 @@ mod assignments;
 mod casts;
 mod facts;
 mod fills;
+mod floating;
+mod for_slang;
 mod functions;
 mod hazards;
 mod listing;
@@ -25,20 +27,28 @@ use std::{panic, thread};
 use indexmap::IndexSet;
 
 use self::facts::sampling_delay;
+pub use self::floating::FLOATING;
 use self::listing::Listing;
+pub use self::rewriter::own_name;
 use self::rewriter::{Findings, GENERATED, Rewriter};
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Reader};
 use super::memory_files::MemoryFiles;
-use super::syntax::{self, Interfaces, Kind, Node, Preprocessor, lex, only_prints, parameters_of};
+use super::syntax::{
+    self, Expanded, Interfaces, Kind, Node, Preprocessor, lex, only_prints, parameters_of,
+};
 use crate::yosys::{Design, Origin, Properties};
 
 /// The name of the `n`th file that Yosys reads is this, `n` and `.v`.
 const STEM: &str = "cyclane_source_";
 
 pub struct Sources {
+    /// The reader for which they are written.
+    pub reader: Reader,
     pub files: Vec<SourceFile>,
     /// The user's sources, and the files that they include.
     pub read: IndexSet<PathBuf>,
+    /// Whether they hold other code for Verilator.
+    pub have_verilator_form: bool,
     pub findings: Findings,
     pub memory_files: MemoryFiles,
 }
@@ -51,26 +61,42 @@ pub struct SourceFile {
 }
 
 impl Sources {
-    /// `memory_files` are those of an earlier attempt, which has learnt of one more.
-    pub fn new(inputs: &Inputs, memory_files: Option<MemoryFiles>) -> Result<Self, String> {
+    /// Without a `reader`, they are for the one that suits them. `memory_files` are those of an
+    /// earlier attempt, which has learnt of one more.
+    pub fn new(
+        inputs: &Inputs,
+        reader: Option<Reader>,
+        memory_files: Option<MemoryFiles>,
+    ) -> Result<Self, String> {
         /// Enough for the deepest nesting that is allowed, whatever thread calls.
         const STACK: usize = 64 << 20;
         thread::scope(|scope| {
             let worker = thread::Builder::new().stack_size(STACK);
-            let worker = worker.spawn_scoped(scope, || Self::prepare(inputs, memory_files));
+            let worker = worker.spawn_scoped(scope, || Self::prepare(inputs, reader, memory_files));
             let worker = worker.map_err(|error| format!("cannot start a thread: {error}"))?;
             worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
         })
     }
 
-    fn prepare(inputs: &Inputs, memory_files: Option<MemoryFiles>) -> Result<Self, String> {
+    fn prepare(
+        inputs: &Inputs,
+        reader: Option<Reader>,
+        memory_files: Option<MemoryFiles>,
+    ) -> Result<Self, String> {
         if let Some(folder) = inputs.includes.iter().find(|folder| !folder.is_dir()) {
             return Err(format!("cannot read {}: it is no folder", folder.display()));
         }
         let mut preprocessor = Preprocessor::new(&inputs.includes, &inputs.defines);
         let expanded = inputs.sources.iter().map(|path| preprocessor.source(path));
         let expanded: Vec<_> = expanded.collect::<Result<_, _>>()?;
-        let languages = Vec::from_iter(inputs.sources.iter().map(|path| is_system_verilog(path)));
+        let mut languages =
+            Vec::from_iter(inputs.sources.iter().map(|path| is_system_verilog(path)));
+        let suits_slang =
+            || languages.contains(&true) || expanded.iter().any(Expanded::shows_system_verilog);
+        let reader = reader.or_else(|| suits_slang().then_some(Reader::Slang)).unwrap_or_default();
+        if reader == Reader::Slang {
+            languages.fill(true);
+        }
         let tokens = expanded.iter().zip(&languages).map(|(text, &is)| lex(text, is));
         let tokens: Vec<_> = tokens.collect::<Result<_, _>>()?;
         let nodes = tokens.iter().zip(&languages).map(|(tokens, &is)| syntax::parse(tokens, is));
@@ -101,10 +127,10 @@ impl Sources {
                 .collect(),
             ..Findings::default()
         };
-        let read = preprocessor.files;
+        let (read, have_verilator_form) = (preprocessor.files, preprocessor.misses_verilator);
         let memory_files = memory_files.map_or_else(|| MemoryFiles::new(kept(), &read), Ok)?;
 
-        let mut rewriter = Rewriter { memory_files, findings, ..Rewriter::default() };
+        let mut rewriter = Rewriter { reader, memory_files, findings, ..Rewriter::default() };
         rewriter.scopes.enter(None, &[]);
         let mut files = Vec::new();
         for ((nodes, is_system_verilog), path) in nodes.iter().zip(languages).zip(&inputs.sources) {
@@ -118,7 +144,17 @@ impl Sources {
                 is_system_verilog,
             });
         }
-        Ok(Self { files, read, findings: rewriter.findings, memory_files: rewriter.memory_files })
+        if let Some(token) = &rewriter.findings.beyond_slang {
+            return Err(format!("Yosys's `read_slang` does not support {token}"));
+        }
+        Ok(Self {
+            reader,
+            files,
+            read,
+            have_verilator_form,
+            findings: rewriter.findings,
+            memory_files: rewriter.memory_files,
+        })
     }
 
     /// Gives each cell and net of `design` its origin, and hides the nets that the user did not write.

@@ -4,6 +4,7 @@
 //! on with six decimals.
 
 use super::rewriter::Rewriter;
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
     Node, Token, Tokens, Width, inside, joined, pieces, position, split, text_at,
 };
@@ -14,6 +15,9 @@ const AMPLE_WIDTH: &str = "1024";
 impl<'a> Rewriter<'a> {
     /// Writes an instance or an assignment. A real parameter with too many decimals is refused.
     pub fn item(&mut self, node: &Node<'a>) {
+        if self.reader == Reader::Slang {
+            return self.expression(node.head);
+        }
         let mut reals = Vec::new();
         for (value, width) in self.settings(node).into_iter().rev() {
             let may_be_real = value.iter().any(|token| token.is_real() || token.is_word());

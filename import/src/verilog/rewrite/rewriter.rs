@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::facts::Facts;
 use super::listing::Listing;
+use crate::verilog::inputs::Reader;
 use crate::verilog::memory_files::MemoryFiles;
 use crate::verilog::syntax::{
     ArgumentWidths, Interfaces, Names, Parameters, Scopes, Token, Tokens,
@@ -17,6 +18,7 @@ pub const GENERATED: &str = "cyclane_own_";
 
 #[derive(Default)]
 pub struct Rewriter<'a> {
+    pub reader: Reader,
     pub out: Listing,
     pub scopes: Scopes<'a>,
     pub context: Context,
@@ -84,9 +86,30 @@ pub struct Findings {
     /// The escaped identifiers that hold a dot.
     pub dotted_names: HashSet<String>,
     pub own_names: usize,
+    /// For each module, what it declares outside its processes. slang tells neither lines nor signs.
+    pub declared: HashMap<String, HashMap<String, Declaration>>,
+    /// The loops in `initial` blocks.
+    pub initial_loops: Vec<SourceLine>,
+    /// The first keyword that slang must not meet, with its place.
+    pub beyond_slang: Option<String>,
+}
+
+pub struct Declaration {
+    pub place: SourceLine,
+    pub is_signed: bool,
+}
+
+/// The name under which a net of Yosys's is declared: `sum` for `lane[2].sum[0]`.
+pub fn own_name(net: &str) -> &str {
+    net.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or(net)
 }
 
 impl Findings {
+    /// Whether `net` of `module` is driven or read continuously, and so is no mere variable.
+    pub fn is_connected(&self, module: &str, net: &str) -> bool {
+        self.connected.get(module).is_some_and(|all| all.contains(own_name(net)))
+    }
+
     /// A name for a generated block.
     pub fn fresh_name(&mut self) -> String {
         self.own_names += 1;

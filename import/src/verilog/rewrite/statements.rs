@@ -7,10 +7,12 @@ use super::arrays::immovable;
 use super::facts::{Facts, first_wait, items};
 use super::hazards::{mixed_assignments, unlisted_part};
 use super::listing::Listing;
-use super::rewriter::{Context, Fills, Helpers, Rewriter};
+use super::rewriter::{Context, Declaration, Fills, Helpers, Rewriter};
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
-    Kind, Node, Token, Tokens, add_widths, declared_by, ends_the_run, is_nonblocking, joined,
-    loop_variable, only_prints, operands, reads, reads_a_file, target_names, targets, words,
+    Declared, Kind, Node, Token, Tokens, add_widths, declared_by, declared_in_head, ends_the_run,
+    is_nonblocking, joined, loop_variable, only_prints, operands, position, reads, reads_a_file,
+    split, target_names, targets, words,
 };
 use crate::yosys::Role;
 
@@ -41,6 +43,9 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn node(&mut self, node: &Node<'a>) {
+        if self.reader == Reader::Slang && self.node_for_slang(node) {
+            return;
+        }
         match node.kind {
             Kind::Module => self.module(node),
             Kind::Block => self.block(node),
@@ -131,7 +136,17 @@ impl<'a> Rewriter<'a> {
         let misread_before = self.scopes.misread.len();
         self.helpers.extend(holds_fills.then(Helpers::new));
         self.scopes.enter(Some(node), if has_scope { &node.children } else { &[] });
-        self.out.tokens(node.head);
+        if node.kind == Kind::Module {
+            self.note_declarations(&declared_in_head(node));
+        }
+        if self.reader == Reader::Slang && node.keyword() == "function" {
+            self.function_head_for_slang(node.head);
+        } else {
+            self.out.tokens(node.head);
+        }
+        if self.reader == Reader::Slang && node.kind == Kind::Module {
+            self.declare_floating(node);
+        }
         if self.context == Context::Function {
             self.function_body(node);
         } else {
@@ -141,7 +156,8 @@ impl<'a> Rewriter<'a> {
             self.out.append(mem::replace(&mut self.fills.moved, moved));
             self.fills.conditions = conditions;
             self.close_helpers();
-            for name in self.scopes.misread.split_off(misread_before) {
+            let misread = self.scopes.misread.split_off(misread_before);
+            for name in if self.reader == Reader::Verilog { misread } else { Vec::new() } {
                 let reason = format!(
                     "{name} holds an array of structs, or a packed array of a signed type, which \
                      Yosys misreads; use an array of plain vectors"
@@ -168,6 +184,11 @@ impl<'a> Rewriter<'a> {
         let hazard = || mixed_assignments(node).or_else(|| unlisted_part(node, scopes));
         if let Some(reason) = facts.fault(node, scopes).or_else(late).or_else(hazard) {
             return self.refuse_item(first, &reason);
+        }
+        if self.reader == Reader::Slang && !is_initial {
+            self.enter(Context::Always);
+            self.always_for_slang(node);
+            return self.enter(Context::Items);
         }
         let has_full_case = node.tokens.iter().any(|token| token.is_full_case);
         if !is_initial && (has_full_case || self.writes_offset_array(node)) {
@@ -234,20 +255,42 @@ impl<'a> Rewriter<'a> {
 
     /// The variable of a loop around `statement`, if that assigns to it.
     fn changed_counter(&self, statement: &Node<'a>) -> Option<&'a Token<'a>> {
-        let is_counter = |name: &&Token<'_>| self.loop_variables.contains(&name.text);
+        let is_counter = |name: &&Token<'_>| {
+            self.reader == Reader::Verilog && self.loop_variables.contains(&name.text)
+        };
         targets(statement).into_iter().map(|target| &target[0]).find(is_counter)
     }
 
     fn declaration(&mut self, node: &Node<'a>) {
         let declared = declared_by(node);
-        self.array_declaration(node, &declared);
         let is_variable = declared[0].is_signal() && !declared[0].is_net();
-        if self.context == Context::Items
-            && is_variable
-            && let Some((operand, reason)) = self.facts.unsettled(node, &self.scopes)
-        {
-            // Yosys would make a continuous assignment of it.
+        let is_item = self.context == Context::Items;
+        if is_item {
+            self.note_declarations(&declared);
+        }
+        let unsettled = (is_item && is_variable).then(|| self.facts.unsettled(node, &self.scopes));
+        let Some((operand, reason)) = unsettled.flatten() else {
+            return self.array_declaration(node, &declared);
+        };
+        // Yosys would make a continuous assignment of it.
+        let is_used = |it: &Declared<'a>| it.is_port() || self.facts.read.contains(it.name.text);
+        if declared.iter().any(is_used) {
             self.refuse_item(operand, &reason);
+        }
+        for (index, part) in split(&node.head[..node.head.len() - 1], ",").enumerate() {
+            self.out.emit(&node.head[0], if index == 0 { "" } else { "," });
+            self.out.tokens(&part[..position(part, "=").unwrap_or(part.len())]);
+        }
+        self.out.emit(&node.head[0], ";");
+    }
+
+    fn note_declarations(&mut self, declared: &[Declared<'a>]) {
+        let all = self.findings.declared.entry(self.module.trim_start_matches('\\').to_owned());
+        let all = all.or_default();
+        for Declared { name, .. } in declared {
+            let (place, is_signed) = (name.place.clone(), self.scopes.is_signed_whole(name.text));
+            let entry = all.entry(name.text.trim_start_matches('\\').to_owned());
+            entry.or_insert(Declaration { place, is_signed });
         }
     }
 

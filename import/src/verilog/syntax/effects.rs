@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::declarations::{declared_by, declared_within};
 use super::parser::{Kind, Node};
-use super::tokens::{Token, Tokens, inside, pieces, position, split, text_at};
+use super::tokens::{Token, Tokens, group_at, inside, pieces, position, split, text_at};
 
 pub type Names<'a> = HashSet<&'a str>;
 
@@ -104,11 +104,14 @@ pub fn words<'a>(tokens: Tokens<'a>) -> impl Iterator<Item = &'a str> {
 
 /// The names whose values `tokens` take.
 pub fn operands<'a>(tokens: Tokens<'a>) -> Vec<&'a Token<'a>> {
-    let (mut found, mut index) = (Vec::new(), 0);
+    let (mut found, mut keys, mut index) = (Vec::new(), HashSet::new(), 0);
     while let Some(token) = tokens.get(index) {
-        if token.text == "." || token.text.starts_with('$') && token.is_one_of(QUERIES) {
+        if let Some(pattern) = group_at(tokens, index + 1, "{").filter(|_| token.text == "'") {
+            let named = split(inside(pattern), ",").filter(|part| text_at(part, 1) == ":");
+            keys.extend(named.map(<[_]>::as_ptr));
+        } else if token.text == "." || token.text.starts_with('$') && token.is_one_of(QUERIES) {
             index += tokens.get(index + 1).map_or(0, |next| next.length);
-        } else if token.is_word() {
+        } else if token.is_word() && !keys.contains(&std::ptr::from_ref(token)) {
             found.push(token);
         }
         index += 1;

@@ -226,6 +226,7 @@ impl<'a> Parser<'a> {
                 (Kind::Process, 1)
             }
             "final" if is_keyword || self.peek(1).starts_with('$') => (Kind::Process, 1),
+            "do" if is_keyword => return self.do_while(start),
             "forever" => (Kind::Loop, 1),
             "for" | "while" | "repeat" => (Kind::Loop, 2),
             "foreach" if self.is_system_verilog => (Kind::Loop, 2),
@@ -253,6 +254,15 @@ impl<'a> Parser<'a> {
             self.pass_through(";");
         }
         self.until(Kind::Module, start, end)
+    }
+
+    /// The `while` and its condition are the tail.
+    fn do_while(&mut self, start: usize) -> Parsed<'a> {
+        self.pass(1);
+        let middle = self.at;
+        let body = self.around_one(Kind::Loop, start)?.children;
+        self.pass(if self.peek(0) == "while" { 3 } else { 0 });
+        Ok(self.finish(Kind::Loop, start, middle, body))
     }
 
     fn opaque(&mut self, start: usize) -> Node<'a> {

@@ -20,6 +20,8 @@ pub struct Preprocessor<'a> {
     macros: HashMap<String, Arc<Macro>>,
     /// Every file that was read.
     pub files: IndexSet<PathBuf>,
+    /// Whether a branch has depended on the macro `VERILATOR` not being defined.
+    pub misses_verilator: bool,
     /// The open `` `ifdef ``s, outermost first.
     branches: Vec<Branch>,
     expanded: Expanded,
@@ -41,7 +43,15 @@ impl<'a> Preprocessor<'a> {
         let macros = [("SYNTHESIS", "1")].into_iter().chain(given);
         let macros = macros.map(|(name, text)| (name.to_owned(), Arc::new(Macro::plain(text))));
         let (files, branches, expanded, work) = Default::default();
-        Self { folders, macros: macros.collect(), files, branches, expanded, work }
+        Self {
+            folders,
+            macros: macros.collect(),
+            files,
+            misses_verilator: false,
+            branches,
+            expanded,
+            work,
+        }
     }
 
     pub fn source(&mut self, path: &Path) -> Result<Expanded, String> {
@@ -134,6 +144,7 @@ impl<'a> Preprocessor<'a> {
         let (operand, after_operand) = word(rest.trim_start_matches([' ', '\t']));
         let next_line = || &rest[rest.find('\n').unwrap_or(rest.len())..];
         let is_defined = self.macros.contains_key(operand);
+        self.misses_verilator |= operand == "VERILATOR" && !is_defined && self.is_active();
         let branch = |is_taken| if is_taken { Branch::Taken } else { Branch::Waiting };
         Ok(match name {
             "ifdef" | "ifndef" | "elsif" | "define" if operand.is_empty() && self.is_active() => {

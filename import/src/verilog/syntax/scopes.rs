@@ -87,6 +87,13 @@ impl<'a> Scopes<'a> {
         self.find(name).is_some_and(|(_, traits)| traits.is_signed)
     }
 
+    /// Whether `name` is a signed number, and no array of such.
+    pub fn is_signed_whole(&self, name: &str) -> bool {
+        self.find(name).is_some_and(|(declared, traits)| {
+            traits.is_signed && !traits.is_misread && declared.unpacked.is_empty()
+        })
+    }
+
     pub fn returns_signed(&self, function: &str) -> bool {
         self.signed_results.get(function) == Some(&true)
     }

@@ -3,6 +3,7 @@
 //! The lexer drops synthesis pragmas and most attributes. Yosys would act on them, and no simulator does.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::{fmt, iter};
 
 use cyclane_hdl::limits;
@@ -27,6 +28,35 @@ pub struct Expanded {
     pub text: String,
     /// Where each line of `text` comes from.
     pub places: Vec<SourceLine>,
+}
+
+impl Expanded {
+    /// Whether it has words that Verilog before SystemVerilog does not, or hardly ever.
+    pub fn shows_system_verilog(&self) -> bool {
+        const WORDS: [&str; 7] = [
+            "always_comb",
+            "always_ff",
+            "always_latch",
+            "endinterface",
+            "endpackage",
+            "logic",
+            "typedef",
+        ];
+        self.text.split([' ', '\t', '\n', '(', '[']).any(|word| WORDS.contains(&word))
+    }
+}
+
+/// Whether `value` is a plain integer or a string. `None` if it is not even one expression.
+pub fn is_literal(value: &str) -> Option<bool> {
+    let place = SourceLine { file: Path::new("").into(), line: 1 };
+    let source = Expanded { text: value.to_owned(), places: vec![place] };
+    let tokens = lex(&source, false).ok().filter(|_| !value.contains(char::is_control))?;
+    let is_foreign = |it: &Token<'_>| it.text == ";" || it.text.starts_with('`');
+    if tokens.is_empty() || position(&tokens, ",").is_some() || tokens.iter().any(is_foreign) {
+        return None;
+    }
+    let is_string = matches!(tokens[..], [Token { text, .. }] if text.starts_with('"'));
+    Some(is_string || tokens.iter().all(|it| it.text == "-" || it.is_number() && !it.is_real()))
 }
 
 #[derive(Clone, Copy)]

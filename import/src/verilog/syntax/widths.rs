@@ -53,9 +53,11 @@ pub fn parameters_of(module: &Node<'_>) -> Parameters {
     let lists = listed.map(inside).into_iter().chain(later.map(|item| item.head));
     let (mut parameters, mut width) = (Parameters::new(), Width::Free);
     for part in lists.flat_map(|list| split(list, ",")) {
-        let [kind @ .., name] = &part[..position(part, "=").unwrap_or(part.len())] else {
-            continue;
-        };
+        let mut before = &part[..position(part, "=").unwrap_or(part.len())];
+        while let Some(range) = pieces(before).last().filter(|last| last.len() > 1) {
+            before = &before[..before.len() - range.len()];
+        }
+        let [kind @ .., name] = before else { continue };
         width = match pieces(kind).last() {
             None => width,
             Some(range) if range[0].text == "[" => {
