@@ -86,8 +86,8 @@ pub use cyclane_hdl_macros::module;
 pub mod prelude {
     pub use crate::{
         Bits, BlackBox, Bundle, Domain, Fsm, Memory, Netlist, Pipeline, ReadDuringWrite, Reg,
-        Reset, Signal, Staged, State, Stream, Verilog, Wire, assert, assume, bit, cat, constant,
-        cover, hardware, inout, input, latch, module, mux, output, refuse, signed, unsigned, when,
-        width_for,
+        Reset, Signal, Staged, State, Stream, Tristate, Verilog, Wire, assert, assume, bit, cat,
+        constant, cover, hardware, inout, input, latch, module, mux, output, refuse, signed,
+        unsigned, when, width_for,
     };
 }

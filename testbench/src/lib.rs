@@ -82,7 +82,7 @@ pub use cyclane_hdl_macros::regression;
 pub use error::Error;
 pub use model::{Interface, Model, StallPattern, Stalls, seeded};
 pub use stream::{Scoreboard, Sink, Source};
-pub use tasks::{Attached, Clk, Failure, In, Out, Task, Tb, Testbench, join, race};
+pub use tasks::{Attached, Clk, Failure, In, InOut, Out, Task, Tb, Testbench, join, race};
 /// The traits and types behind [`Tb::rng`].
 pub use {rand, rand_chacha};
 

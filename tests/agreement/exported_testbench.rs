@@ -32,6 +32,9 @@ fn odd_design() {
     late.set(late + x);
     output("late", late);
     output("level", inout("pad", late.low(4), x.msb()));
+    let lines = Tristate::pin("lines", unsigned(3));
+    lines.drive(0, x.low(3));
+    let _ = lines.bits(1..).pull_up();
 
     let shifter = shift_register(0xa5c3).instantiate("u_shifter");
     ["A0", "A1", "A2", "A3", "CE", "D"]
@@ -55,6 +58,7 @@ fn export(folder: &Path) {
         for _ in 0..200 {
             x.set(rng.random());
             pad.set(rng.random_range(0..16));
+            tb.inout("lines").drive_bits(0u8, Bits::new(3, [rng.random_range(0..8)]));
             reset.set(rng.random_bool(0.95));
             tb.edge().await;
         }

@@ -27,6 +27,8 @@ pub fn design(seed: u64) -> Netlist {
         let recipe = Recipe { seed: rng.random(), variants: [0; 2], depth: 2, domains };
         output("out", Generator::new(recipe, inputs.clone()).run());
         output("near_misses", near_misses(&mut rng, inputs.pack(), domains));
+        output("false_loop", crate::loops::false_loop(seed, inputs.pack())[0]);
+        output("bus", crate::tristates::bus(seed, inputs.pack()));
     };
     Netlist::build("random", describe).unwrap_or_else(|error| panic!("seed {seed}: {error}"))
 }

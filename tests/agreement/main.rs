@@ -12,6 +12,7 @@ mod near_misses;
 mod operations;
 mod pitfalls;
 mod random;
+mod tristates;
 #[cfg(feature = "synth")]
 mod vendor;
 

@@ -4,7 +4,7 @@
 //! `$`, which no port's does.
 
 use cyclane_hdl::netlist::{Module, Op, Port};
-use cyclane_hdl::verilog::literal;
+use cyclane_hdl::verilog::{literal, outside_driver};
 use cyclane_hdl::{Bits, VectorStep, Vectors, Verilog};
 
 use crate::error::Error;
@@ -130,8 +130,15 @@ fn signals(project: &Project<'_>) -> Signals {
         let (outside, enable, value) =
             (format!("{pad}$outside"), &expected[pin.enable], &expected[pin.output]);
         declarations += &variable(&outside, width);
-        declarations += &format!("    assign {pad} = {enable} ? {width}'bz : {outside};\n");
-        checks += &check(pad, &format!("({enable} ? {value} : {outside})"));
+        if let Some(own) = &pin.outside {
+            driven[own.enable] = format!("{pad}$drives");
+            declarations += &variable(&driven[own.enable], width);
+            declarations += &outside_driver([pad, &outside, &driven[own.enable]], own);
+            checks += &check(pad, &expected[own.level]);
+        } else {
+            declarations += &format!("    assign {pad} = {enable} ? {width}'bz : {outside};\n");
+            checks += &check(pad, &format!("({enable} ? {value} : {outside})"));
+        }
         driven[pin.input] = outside;
     }
     Signals { declarations, checks, driven, expected }

@@ -45,6 +45,9 @@ pub fn top_pins(tracer: &mut Tracer<'_>) -> Vec<Pin> {
     let clock = |(index, name)| Pin::new(name, 1, Direction::Clock, Some(index));
     let mut pins = Vec::from_iter(names.clocks.iter().map(String::as_str).enumerate().map(clock));
     for (index, (port, name)) in top.inputs.iter().zip(&names.inputs).enumerate() {
+        if names.pads.outside_enables.contains(&index) {
+            continue;
+        }
         let is_tristate = names.pads.inputs.contains(&index);
         let direction = if is_tristate { Direction::Inout } else { Direction::Input };
         let clock = tracer.clocks(Toward::Sinks, (TOP, port.node)).map(|[first, _]| first);

@@ -35,6 +35,7 @@ impl Netlist {
         IS_BUILDING.set(true);
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
             describe();
+            super::tristate::resolve_all();
             with_site(site, |context, _| context.finish())
         }));
         IS_BUILDING.set(outer.is_some());

@@ -40,6 +40,7 @@ impl Context {
             scope.module.nodes.iter().map(|node| node.name.is_none() && !scope.is_imported);
         scope.origin.is_anonymous = is_anonymous.collect();
         self.make_names_unique(&order, &clocks);
+        self.scope().name_drivers();
         self.report_missing_resets(&uses);
 
         let all_clocks = IndexSet::from_iter(clocks.iter().copied().chain(generated));
@@ -107,6 +108,7 @@ impl Scope {
 
     /// Drops the implicit inputs that have no uses, puts the others first, and keeps all that remain.
     fn number_inputs(&mut self, uses: &mut [usize]) {
+        let before = Vec::from_iter(self.inputs.iter().map(|input| input.signal.node));
         self.inputs.retain(|input| !input.implicit || uses[input.signal.node.index()] > 0);
         self.inputs.sort_by_key(|input| !input.implicit);
         for (index, input) in self.inputs.iter().enumerate() {
@@ -114,10 +116,11 @@ impl Scope {
             uses[input.signal.node.index()] += 1;
         }
         for pin in &mut self.module.tristates {
-            if let Op::Mux(.., outside) = self.module.nodes[pin.level.index()].op
-                && let Op::Input(index) = self.module.nodes[outside.index()].op
-            {
-                pin.input = index;
+            let enable = pin.outside.as_mut().map(|outside| &mut outside.enable);
+            for input in enable.into_iter().chain([&mut pin.input]) {
+                if let Op::Input(index) = self.module.nodes[before[*input].index()].op {
+                    *input = index;
+                }
             }
         }
     }

@@ -7,8 +7,11 @@ use std::collections::HashMap;
 
 use super::context::with;
 use super::domain::Domain;
+use super::resolution;
+pub use super::scope::Driver;
 use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
+use super::tristate::{self, Tristate};
 pub use crate::error::LoopStep;
 use crate::netlist::{Declaration, Load, Module, Netlist, NodeId, Op, Statement};
 
@@ -97,6 +100,26 @@ pub fn add_load(register: Signal, signal: Signal, value: Signal) {
     with(|context, _| context.register_mut(register.node).loads.push(load));
 }
 
+/// The level of a net with these `drivers` and a place in `pulls` for each bit, and the bits of it
+/// that are driven. The report of a fight has the net as `described`.
+#[track_caller]
+pub fn resolve(described: &str, drivers: &[Driver], pulls: &[Option<bool>]) -> [Signal; 2] {
+    let name = |_: &str| described.to_owned();
+    let site = std::panic::Location::caller();
+    let drive = resolution::resolve(pulls.len(), drivers, Some((&name, site)));
+    [drive.level(pulls), drive.mask()]
+}
+
+/// Makes a [`Tristate::pin`] with one driver. Returns its level, and the bits of it that are driven.
+pub fn pad(name: &str, signed: bool, driver: &Driver, pulls: &[Option<bool>]) -> [Signal; 2] {
+    let value = driver.value.cast(signed);
+    let net = Tristate::pin(name, value).pull(pulls);
+    net.drive_as(&driver.name, value, driver.enable);
+    let outside = with(|context, _| context.scope().shared_nets[&net.level().node].pin.clone());
+    let (_, outside) = outside.expect("it was made as a pin");
+    [net.level(), outside.enable | driver.enable.repeat(pulls.len() / driver.enable.width())]
+}
+
 /// Starts the definition `name` of a child, which is the present module until [`close_module`].
 pub fn open_module(name: String) {
     with(|context, site| context.open_module(name, site));
@@ -115,6 +138,7 @@ pub fn add_output(name: &str, signal: Signal) {
 
 /// Ends the present child, makes it the instance `name` in its parent, and returns its outputs.
 pub fn close_module(name: &str) -> Vec<Signal> {
+    tristate::resolve_all();
     with(|context, site| context.close_module(name, site).0)
 }
 

@@ -39,6 +39,7 @@ fn close(result: &mut dyn AnyBundle) {
             context.add_result(leaf.path, leaf.signal, leaf.flipped, site)
         });
     });
+    super::tristate::resolve_all();
     let (outputs, wires) = with(|context, site| context.close_module("", site));
     let (mut outputs, mut wires) = (outputs.into_iter(), wires.into_iter());
     replace_each(result, "", |leaf| {

@@ -11,6 +11,7 @@ use super::domain::Domain;
 use super::operand::Hardware;
 use super::refuse::{refuse, refuse_at};
 use super::signal::{Signal, Timing};
+use super::tristate::Tristate;
 use super::variable::Wire;
 use crate::check::{self, InstanceClocks, Origin, PortSummary};
 use crate::error::Site;
@@ -20,8 +21,8 @@ use crate::netlist::{ClockDriver, Edge, Instance, Netlist, Op, Unary};
 impl Netlist {
     /// Adds this design to the one being described, as the instance `name`, on the present clock.
     ///
-    /// Every input must be driven, `rst` included. A bidirectional pin `p` becomes the input `p`
-    /// and the outputs `p_out` and `p_oe`, and a forwarded clock is left out. Loops and
+    /// Every input must be driven, `rst` included. A bidirectional pin has the ports that it has in a
+    /// simulation, which [`connect`](LinkedInstance::connect) puts on a net, and a forwarded clock is left out. Loops and
     /// clock crossings are followed through the instance, as through any other.
     ///
     /// ```
@@ -66,7 +67,7 @@ impl Netlist {
             let wires: Vec<Signal> = inputs.values().copied().collect();
             let outputs = context.link(self, name, &edges, &wires, site);
             let outputs = top.outputs.iter().map(|port| port.name.clone()).zip(outputs).collect();
-            LinkedInstance { name: name.to_owned(), inputs, outputs }
+            LinkedInstance { name: name.to_owned(), inputs, outputs, pads: top.tristates.clone() }
         })
     }
 }
@@ -77,6 +78,7 @@ pub struct LinkedInstance {
     name: String,
     inputs: IndexMap<String, Signal>,
     outputs: IndexMap<String, Signal>,
+    pads: Vec<crate::netlist::Tristate>,
 }
 
 impl LinkedInstance {
@@ -90,6 +92,28 @@ impl LinkedInstance {
     #[track_caller]
     pub fn output(&self, name: &str) -> Signal {
         self.port(false, name, Location::caller())
+    }
+
+    /// Puts the bidirectional pin `name`, with its pulls, on `net`.
+    #[track_caller]
+    pub fn connect(&self, name: &str, net: Tristate) {
+        let names = Vec::from_iter(self.pads.iter().map(|pad| match &pad.outside {
+            Some(outside) => self.outputs.get_index(outside.level).expect("it was verified").0,
+            None => self.inputs.get_index(pad.input).expect("it was verified").0,
+        }));
+        let Some(pad) = names.iter().position(|&own| own == name).map(|at| &self.pads[at]) else {
+            let (instance, known) = (&self.name, listed(names));
+            refuse(format!("`{instance}` has no bidirectional pin `{name}`; it has {known}"));
+        };
+        Wire(self.inputs[pad.input]).set(net.level());
+        let value = self.outputs[pad.output].cast(net.level().shape.signed);
+        net.drive_as(&format!("`{}.{name}`", self.name), value, self.outputs[pad.enable]);
+        if let Some(outside) = &pad.outside {
+            // To the instance the net is the outside, which decides every bit.
+            let enable = self.inputs[outside.enable];
+            Wire(enable).set(Signal::from(true).repeat(enable.width()));
+            net.pull(&outside.pulls);
+        }
     }
 
     /// Connects a bundle, such as a stream, to the ports that [`input`](crate::input) made of `name`.

@@ -12,7 +12,6 @@ mod signal;
 // Elaboration: the design under construction, and how a module becomes a checked definition.
 mod assignments;
 mod balancing;
-mod build;
 mod context;
 mod finish;
 mod loops;
@@ -23,6 +22,7 @@ mod scope;
 // The language: what a description calls.
 mod assertions;
 mod black_box;
+mod build;
 pub(crate) mod bundle;
 mod choice;
 mod clock_logic;
@@ -37,7 +37,9 @@ mod operand;
 mod operators;
 mod pipeline;
 mod ports;
+mod resolution;
 mod slicing;
+mod tristate;
 mod variable;
 
 pub use assertions::{Assertion, assert, assume, cover};
@@ -56,4 +58,5 @@ pub use pipeline::{Pipeline, Staged};
 pub use ports::{inout, input, output, output_clock};
 pub use refuse::refuse;
 pub use signal::Signal;
+pub use tristate::Tristate;
 pub use variable::{Reg, Wire};

@@ -58,7 +58,8 @@ fn add_outputs(name: &str, value: &dyn AnyBundle, site: Site) {
 /// Adds a bidirectional pin, driven with `value` while `enable` is 1, and returns its level.
 ///
 /// The Verilog has one `inout`. In simulation the input `name` is what the outside drives, and the
-/// outputs `name_out` and `name_oe` are `value` and `enable`.
+/// outputs `name_out` and `name_oe` are `value` and `enable`. So the outside always yields; on a
+/// [`Tristate::pin`](crate::Tristate::pin) it drives at will, and the pin can have pulls and several drivers.
 #[track_caller]
 pub fn inout(
     name: &str,
@@ -71,8 +72,9 @@ pub fn inout(
         let output = context.scope().outputs.len();
         context.add_output(&format!("{name}_out"), value, None, site);
         context.add_output(&format!("{name}_oe"), enable, None, site);
-        // The inputs get their numbers when the module is finished.
-        let tristate = Tristate { input: 0, output, enable: output + 1, level: level.node };
+        let (input, level_node) = (context.scope().inputs.len() - 1, level.node);
+        let tristate =
+            Tristate { input, output, enable: output + 1, level: level_node, outside: None };
         context.module().tristates.push(tristate);
         context.scope().kept_nodes.push(level.node);
     });

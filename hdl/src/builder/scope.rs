@@ -40,6 +40,10 @@ pub(crate) struct Scope {
     pub conditions: Vec<Condition>,
     /// What has been assigned to each `Wire` and `Reg`.
     pub drivers: IndexMap<NodeId, Drivers>,
+    /// The tristate nets that were made here, and the inputs that have been driven or pulled as such.
+    pub shared_nets: IndexMap<NodeId, SharedNet>,
+    /// Each check and its shown value whose label lacks the name of this instance before it.
+    pub driving_instances: Vec<(usize, usize, usize)>,
     /// The pipeline register that follows a node at a stage.
     pub delayed: HashMap<(NodeId, PipelineId, usize), NodeId>,
     pub pipeline_registers: HashMap<NodeId, PipelineRegister>,
@@ -106,6 +110,41 @@ pub(crate) struct Assignment {
     pub conditions: Vec<Condition>,
     pub value: NodeId,
     pub site: Site,
+}
+
+/// The drivers and the pulls of a tristate net within one module.
+pub(crate) struct SharedNet {
+    pub level: Signal,
+    pub drivers: Vec<Driver>,
+    pub pulls: Vec<Option<bool>>,
+    /// If it is a pin, the index of the output with its level, and the driver outside.
+    pub pin: Option<(usize, Driver)>,
+}
+
+impl SharedNet {
+    pub fn new(level: Signal) -> Self {
+        Self { level, drivers: Vec::new(), pulls: vec![None; level.width()], pin: None }
+    }
+}
+
+/// One driver of a tristate net.
+#[derive(Clone)]
+pub struct Driver {
+    pub(crate) name: String,
+    /// The instance whose port `name` is.
+    pub(crate) instance: Option<usize>,
+    /// The first of the net's bits that it drives.
+    pub(crate) low: usize,
+    pub(crate) value: Signal,
+    pub(crate) enable: Signal,
+}
+
+impl Driver {
+    /// One that the report of a fight calls `name`. `value` is unsigned, and `enable` has one bit,
+    /// or one for each of those.
+    pub fn new(name: &str, value: Signal, enable: Signal) -> Self {
+        Self { name: name.to_owned(), instance: None, low: 0, value, enable }
+    }
 }
 
 /// What is known of a pipeline register beyond its node.
@@ -188,6 +227,14 @@ impl Scope {
                     return format!("the value from line {}", self.origin.site(node).line());
                 }
             }
+        }
+    }
+
+    /// Completes the names of drivers in checks, once the instances have theirs.
+    pub fn name_drivers(&mut self) {
+        for &(check, shown, instance) in &self.driving_instances {
+            let (label, _) = &mut self.module.checks[check].shown[shown];
+            *label = format!("`{}.{label}`", self.module.instances[instance].name);
         }
     }
 

@@ -29,7 +29,7 @@ impl Netlist {
     }
 
     /// Gives the top the ports that it has as an [instance](Self::instantiate): a bidirectional pin
-    /// becomes an input and two outputs, and a forwarded clock is left out.
+    /// becomes its inputs and outputs, and a forwarded clock is left out.
     pub fn remove_pads(&mut self) {
         let top = self.modules.last_mut().expect("a netlist has a top");
         top.tristates.clear();

@@ -29,7 +29,7 @@ pub use data_type::{DataType, IndexRange, Member, TypeKind};
 pub use declaration::Declaration;
 pub use instance_tree::{InstanceTree, Occurrence};
 pub use memory::{MemoryArray, MemoryPort, MemoryWrite, ReadDuringWrite};
-pub use module::{Check, CheckKind, Instance, Module, Port, Primitive, Tristate};
+pub use module::{Check, CheckKind, Instance, Module, Outside, Port, Primitive, Tristate};
 pub use node::{Binary, Node, Op, Unary};
 pub(crate) use reclock::ClockDriver;
 pub use register::{Edge, Latch, Load, Register, Reset, Statement};

@@ -188,19 +188,36 @@ pub enum CheckKind {
     Cover,
     /// It holds unless two ports of a memory collide. It is not exported.
     Collision,
+    /// It holds unless drivers of a tristate net fight. It has no edges of its own, and is tested at
+    /// every one. It shows the value and then the enable of each driver, and is not exported.
+    Contention,
 }
 
-/// A bidirectional pin. The simulator sees three ports, and the Verilog one `inout`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A bidirectional pin. The simulator sees inputs and outputs, and the Verilog one `inout`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tristate {
     /// The index of the input that has what the outside drives.
     pub input: usize,
     /// The index of the output that has what the design drives.
     pub output: usize,
-    /// The index of the output that is 1 while the design drives.
+    /// The index of the output that is 1 while the design drives: one bit or, with an
+    /// [`outside`](Self::outside), perhaps one for each.
     pub enable: usize,
-    /// The level of the pin: a multiplexer among those three.
+    /// The level of the pin.
     pub level: NodeId,
+    /// Without it, the outside drives exactly while the design does not.
+    pub outside: Option<Outside>,
+}
+
+/// What a bidirectional pin has more if the outside drives and releases it at will.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Outside {
+    /// The index of the input that has a 1 for each bit that the outside drives.
+    pub enable: usize,
+    /// The index of the output that has the pin's level, and its name.
+    pub level: usize,
+    /// For each bit, the level that it is pulled to.
+    pub pulls: Vec<Option<bool>>,
 }
 
 /// A module from outside the design, whose ports are those of the [`Module`] that models it.

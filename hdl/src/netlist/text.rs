@@ -46,6 +46,7 @@ impl ModuleText<'_> {
         for check in &module.checks {
             let (kind, condition) = (keyword(check.kind), self.node(check.condition));
             let edges = list(&check.edges, |&edge| self.edge(edge));
+            let edges = if edges.is_empty() { "every edge" } else { &edges };
             write!(f, "  {kind} {condition} on {edges}{}", self.enable(check.enable))?;
             for (label, node) in &check.shown {
                 write!(f, ", shows {} = {}", name(label), self.node(*node))?;
@@ -61,7 +62,17 @@ impl ModuleText<'_> {
         for pin in &module.tristates {
             let [value, enable] = [pin.output, pin.enable].map(|at| name(&module.outputs[at].name));
             let (input, level) = (name(&module.inputs[pin.input].name), self.node(pin.level));
-            writeln!(f, "  inout {input} = {value}, enable {enable}, level {level}")?;
+            write!(f, "  inout {input} = {value}, enable {enable}, level {level}")?;
+            if let Some(outside) = &pin.outside {
+                let digit = |pull: &Option<bool>| pull.map_or('z', |up| if up { '1' } else { '0' });
+                let pulls = String::from_iter(outside.pulls.iter().rev().map(digit));
+                write!(
+                    f,
+                    ", outside {}, pulls {pulls}",
+                    name(&module.inputs[outside.enable].name)
+                )?;
+            }
+            writeln!(f)?;
         }
         Ok(())
     }

@@ -224,7 +224,8 @@ impl Verifier<'_> {
     }
 
     fn check(&self, _: usize, check: &Check) -> Checked {
-        ensure!(!check.edges.is_empty(), "it has no clock edge")?;
+        let needs_edge = check.kind != super::CheckKind::Contention;
+        ensure!(!needs_edge || !check.edges.is_empty(), "it has no clock edge")?;
         check.edges.iter().try_for_each(|edge| self.edge(edge))?;
         check.shown.iter().try_for_each(|&(_, node)| self.get(node).map(drop))?;
         self.bit("enable", check.enable)?;
@@ -236,6 +237,15 @@ impl Verifier<'_> {
         let width = self.get(get("input", &self.module.inputs, pin.input)?.node)?.shape.width;
         self.width("value's width", output(pin.output)?, width)?;
         self.width("level's width", pin.level, width)?;
+        if let Some(outside) = &pin.outside {
+            let enable = get("input", &self.module.inputs, outside.enable)?.node;
+            self.width("outside enable's width", enable, width)?;
+            equal("level", output(outside.level)?, pin.level)?;
+            equal("number of pulls", outside.pulls.len(), width)?;
+            if self.get(output(pin.enable)?)?.shape.width == width {
+                return Ok(());
+            }
+        }
         self.bit("enable", Some(output(pin.enable)?))
     }
 

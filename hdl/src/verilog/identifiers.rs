@@ -96,6 +96,15 @@ impl Identifiers {
             given.insert(own, taken.claim(&legal(&if is_flat { flat(own) } else { own.into() })));
         }
 
+        // A pin's level has its name, but in Verilog that belongs to the port.
+        for pin in &module.tristates {
+            let Some(outside) = &pin.outside else { continue };
+            let names = [&module.inputs[pin.input].name, &module.outputs[outside.level].name];
+            if let [Some(port), Some(level)] = given.get_disjoint_mut([&names[0], &names[1]]) {
+                std::mem::swap(port, level);
+            }
+        }
+
         let of = |own: &String| given[own].clone();
         let mut nodes = Vec::from_iter(module.nodes.iter().map(|node| node.name.as_ref().map(of)));
         for (index, wish) in temporaries(module) {

@@ -20,7 +20,7 @@ pub use attributes::{QUARTUS_ATTRIBUTE, assigns};
 pub use identifiers::{Identifiers, is_identifier};
 pub use literal::{literal, quoted};
 pub use module_names::{LONGEST_PREFIX, is_prefix};
-pub use pads::Pads;
+pub use pads::{Pads, outside_driver};
 
 use crate::netlist::Netlist;
 

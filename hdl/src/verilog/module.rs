@@ -5,7 +5,9 @@ use std::fmt::{self, Display, Formatter};
 
 use super::attributes::attribute_prefix;
 use super::literal::{literal, number, quoted};
+use super::pads::{bitwise_driver, pulls};
 use super::printer::{Printer, driven_ports, range, source_file};
+use super::temporaries::exported;
 use crate::netlist::{Bits, CheckKind, NodeId, Op, Unary};
 
 impl Printer<'_> {
@@ -29,6 +31,9 @@ impl Printer<'_> {
         let mut ports: Vec<(String, Option<usize>)> =
             self.names.clocks.iter().map(|clock| (format!("input wire {clock}"), None)).collect();
         for (index, (port, name)) in self.module.inputs.iter().zip(&self.names.inputs).enumerate() {
+            if self.names.pads.outside_enables.contains(&index) {
+                continue;
+            }
             let direction =
                 if self.names.pads.inputs.contains(&index) { "inout " } else { "input " };
             ports.push((self.declaration(direction, port.node, name), port.stage));
@@ -74,7 +79,7 @@ impl Printer<'_> {
     /// The declarations of what processes and instances drive, and then the wires, in an order in
     /// which each is declared before its use.
     fn declarations_and_wires(&self) -> (String, String) {
-        let (mut declarations, mut wires) = (String::new(), String::new());
+        let (mut declarations, mut wires) = (self.outside_enables(), String::new());
         for (id, name) in self.declared() {
             let is_port = self.ports.contains(&id);
             let declaration = self.declaration("", id, name);
@@ -109,15 +114,33 @@ impl Printer<'_> {
         for tristate in &self.module.tristates {
             let [value, enable] =
                 [tristate.output, tristate.enable].map(|index| self.module.outputs[index].node);
-            wires += &format!(
-                "    assign {} = {} ? {} : {}'bz;\n",
-                self.names.inputs[tristate.input],
-                self.operand(enable),
-                self.operand(value),
-                self.module[value].shape.width
-            );
+            let (pad, width) = (&self.names.inputs[tristate.input], self.module[value].shape.width);
+            let (value, is_whole) = (self.operand(value), self.module[enable].shape.width == 1);
+            wires += &match self.operand(enable) {
+                enable if is_whole => {
+                    format!("    assign {pad} = {enable} ? {value} : {width}'bz;\n")
+                }
+                enable => bitwise_driver([pad, &value, &enable], width),
+            };
+            wires.extend(tristate.outside.iter().map(|outside| pulls(pad, outside)));
         }
         (declarations, wires)
+    }
+
+    /// Where a loop has cut a pin's level into pieces, those choose between the outside and the
+    /// design. In Verilog the pin has made that choice already.
+    fn outside_enables(&self) -> String {
+        let outsides = self.module.tristates.iter().flat_map(|pin| &pin.outside);
+        let mut enables = Vec::from_iter(outsides.map(|own| self.module.inputs[own.enable].node));
+        if !enables.is_empty() {
+            let is_exported = exported(self.module);
+            enables.retain(|node| is_exported[node.index()]);
+        }
+        let tie = |node: NodeId| {
+            let ones = literal(&Bits::ones(self.module[node].shape.width), false);
+            format!("    {} = {ones};\n", self.declaration("", node, &self.value(node)))
+        };
+        enables.into_iter().map(tie).collect()
     }
 
     /// The assertions, assumptions and cover points, which only a proof's tools read.
@@ -128,7 +151,7 @@ impl Printer<'_> {
                 CheckKind::Assert => "assert",
                 CheckKind::Assume => "assume",
                 CheckKind::Cover => "cover",
-                CheckKind::Collision => continue,
+                CheckKind::Collision | CheckKind::Contention => continue,
             };
             let guard = check.enable.map(|enable| format!("if ({}) ", self.value(enable)));
             processes += &format!(

@@ -1,26 +1,52 @@
 //! Which unnamed nodes get a wire, and which are written inline.
 
-use crate::netlist::{Binary, CheckKind, Meaning, Module, Op, Reader, Unary};
+use crate::netlist::{Binary, CheckKind, Meaning, Module, NodeId, Op, Reader, Unary};
 
 /// The most operators in one inline expression.
 const LARGEST_INLINE: usize = 10;
+
+fn exported_sinks(module: &Module) -> impl Iterator<Item = NodeId> {
+    // What only serves the simulator's reports is left out.
+    module.sinks().into_iter().filter_map(|(node, reader)| match reader {
+        Reader::Report(_) => None,
+        Reader::Check(check)
+            if matches!(
+                module.checks[check].kind,
+                CheckKind::Collision | CheckKind::Contention
+            ) =>
+        {
+            None
+        }
+        _ => Some(node),
+    })
+}
+
+/// For each node, whether the Verilog has it.
+pub(super) fn exported(module: &Module) -> Vec<bool> {
+    let mut pending = Vec::from_iter(exported_sinks(module));
+    for (id, node) in module.indexed_nodes() {
+        let is_input = matches!(node.op, Op::Input(_));
+        pending.extend(
+            (node.name.is_some() && !is_input || !node.attributes.is_empty()).then_some(id),
+        );
+    }
+    // The level of a bidirectional pin is read from the pin.
+    let mut is_exported = vec![false; module.nodes.len()];
+    module.tristates.iter().for_each(|pin| is_exported[pin.level.index()] = true);
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut is_exported[id.index()], true) {
+            pending.extend(module[id].op.references());
+        }
+    }
+    is_exported
+}
 
 /// The unnamed nodes that need a wire, each with a name after the signal that it helps to compute.
 pub(super) fn temporaries(module: &Module) -> Vec<(usize, String)> {
     let count = module.nodes.len();
     let (mut uses, mut required) = (vec![0usize; count], vec![false; count]);
-    // What only serves the simulator's reports is left out.
-    let sinks = module.sinks().into_iter().filter_map(|(node, reader)| match reader {
-        Reader::Report(_) => None,
-        Reader::Check(check) if module.checks[check].kind == CheckKind::Collision => None,
-        _ => Some(node),
-    });
-    let mut roots = Vec::from_iter(sinks);
-    roots.iter().for_each(|sink| uses[sink.index()] += 1);
-    for (id, node) in module.indexed_nodes() {
-        roots.extend((node.name.is_some() || !node.attributes.is_empty()).then_some(id));
-    }
-    let is_exported = Vec::from_iter(module.use_counts(roots).into_iter().map(|uses| uses > 0));
+    exported_sinks(module).for_each(|sink| uses[sink.index()] += 1);
+    let is_exported = exported(module);
 
     // Verilog allows some uses only of an identifier, such as a part-select or an event.
     for (index, node) in module.nodes.iter().enumerate().filter(|&(index, _)| is_exported[index]) {

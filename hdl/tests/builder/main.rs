@@ -9,5 +9,6 @@ mod structure;
 mod system;
 #[cfg(unix)]
 mod tool;
+mod tristates;
 mod verilog;
 mod warnings;

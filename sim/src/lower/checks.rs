@@ -60,6 +60,9 @@ impl Lowering<'_> {
             hit = self.ir.not(hit, 1);
         }
         hit = self.ir.and(hit, self.bit(group, check.enable));
+        if check.edges.is_empty() {
+            return When { enable: hit, ..When::ALWAYS };
+        }
         let mut when = self.when(group, check.edges[0], hit);
         for &edge in &check.edges[1..] {
             let other = self.when(group, edge, Value::ONE);

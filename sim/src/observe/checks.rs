@@ -43,6 +43,7 @@ impl fmt::Display for Violation {
         let what = match self.kind {
             CheckKind::Assume => "an assumption fails",
             CheckKind::Collision => "a collision",
+            CheckKind::Contention => "contention",
             _ => "an assertion fails",
         };
         write!(f, "{what} in cycle {}", self.cycle)?;
@@ -152,6 +153,9 @@ impl Monitor {
                 shown.push(format!("{label} = {}", variable.show(value.limbs())));
                 values.push((label.clone(), value));
             }
+            if check.kind == CheckKind::Contention {
+                shown = active_drivers(&values);
+            }
             self.violations.push(Violation {
                 kind: check.kind,
                 path: paths::of(&machine.plan, instance),
@@ -178,6 +182,18 @@ impl Monitor {
         points.sort_by(|a, b| a.path.cmp(&b.path));
         points
     }
+}
+
+/// What each driver of a net does that has not released it, from the value and the enable of each.
+fn active_drivers(values: &[(String, Bits)]) -> Vec<String> {
+    let active = values.chunks(2).filter(|driver| !driver[1].1.is_zero());
+    let text = |driver: &[(String, Bits)]| {
+        let ((name, value), enable) = (&driver[0], &driver[1].1);
+        let is_partial = *enable != Bits::ones(enable.width());
+        let bits = if is_partial { format!(" in the bits {enable:x}") } else { String::new() };
+        format!("{name} drives {value:x}{bits}")
+    };
+    active.map(text).collect()
 }
 
 fn observe(plan: &mut Plan) -> usize {

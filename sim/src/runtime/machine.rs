@@ -148,7 +148,8 @@ impl Machine {
 
     #[inline]
     fn commit_edges(&mut self) {
-        let mut any = false;
+        // A design without state may still have checks.
+        let mut any = self.plan.host.edges.is_empty();
         for &(edge, flag) in &self.plan.host.edges {
             let fired = self.clocks.fired(edge);
             any |= fired;

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use cyclane_hdl::netlist::Port;
+use cyclane_hdl::verilog::{Pads, outside_driver};
 use cyclane_hdl::{Netlist, Verilog};
 use cyclane_sim::Simulator;
 
@@ -19,8 +20,9 @@ pub(super) struct Harness {
     pub limbs: [usize; 3],
     /// The paths of the memories, by number.
     memories: Vec<String>,
-    /// For each tristate, the limbs of its input, of its output and of its enable.
-    tristates: Vec<[Range<usize>; 3]>,
+    /// For each tristate, the limbs of its input, of its output and of its enable, and whether
+    /// another output has its level.
+    tristates: Vec<([Range<usize>; 3], bool)>,
 }
 
 impl Harness {
@@ -32,6 +34,7 @@ impl Harness {
         };
         let first_enable = inputs.last().map_or(0, |limbs| limbs.end);
 
+        let pads = Pads::of(top);
         let (mut body, mut connections) = (String::new(), Vec::new());
         for (index, name) in verilog.clocks().iter().enumerate() {
             connections.push(format!(".{name}(clocks[{index}])"));
@@ -39,10 +42,28 @@ impl Harness {
         for (index, (port, name)) in top.inputs.iter().zip(verilog.inputs()).enumerate() {
             let value = part("in", &inputs[index], port);
             let Some(number) = top.tristates.iter().position(|pin| pin.input == index) else {
-                connections.push(format!(".{name}({value})"));
+                if !pads.outside_enables.contains(&index) {
+                    connections.push(format!(".{name}({value})"));
+                }
                 continue;
             };
-            let (pin, width) = (top.tristates[number], top[port.node].shape.width);
+            let (pin, width) = (&top.tristates[number], top[port.node].shape.width);
+            connections.push(format!(".{name}(pad{number})"));
+            if let Some(outside) = &pin.outside {
+                let enable = part("in", &inputs[outside.enable], &top.inputs[outside.enable]);
+                let [pad, given, drives] =
+                    ["pad", "given", "drives"].map(|own| format!("{own}{number}"));
+                let out = |index: usize| part("out", &outputs[index], &top.outputs[index]);
+                body += &format!(
+                    "wire [{width} - 1:0] {pad};\nwire [{width} - 1:0] {given} = {value}, {drives} = {enable};\n\
+                     {}assign {} = {pad}, {} = 0, {} = 0;\n",
+                    outside_driver([&pad, &given, &drives], outside),
+                    out(outside.level),
+                    out(pin.output),
+                    out(pin.enable),
+                );
+                continue;
+            }
             body += &format!(
                 "wire [{width} - 1:0] pad{number} = in[{}] ? {width}'bz : {value};\n\
                  assign {} = pad{number};\nassign out[{}] = 1'b0;\n",
@@ -50,11 +71,10 @@ impl Harness {
                 part("out", &outputs[pin.output], port),
                 64 * outputs[pin.enable].start,
             );
-            connections.push(format!(".{name}(pad{number})"));
         }
         for (index, (port, name)) in top.outputs.iter().zip(verilog.outputs()).enumerate() {
             let (limbs, width) = (&outputs[index], top[port.node].shape.width);
-            if !top.tristates.iter().any(|pin| [pin.output, pin.enable].contains(&index)) {
+            if !pads.halves.contains(&index) {
                 connections.push(format!(".{name}({})", part("out", limbs, port)));
             }
             if !width.is_multiple_of(64) {
@@ -91,7 +111,8 @@ impl Harness {
         );
         let tristates = (top.tristates.iter())
             .map(|pin| {
-                [&inputs[pin.input], &outputs[pin.output], &outputs[pin.enable]].map(Range::clone)
+                let limbs = [&inputs[pin.input], &outputs[pin.output], &outputs[pin.enable]];
+                (limbs.map(Range::clone), pin.outside.is_some())
             })
             .collect();
         Self {
@@ -111,15 +132,17 @@ impl Harness {
     pub fn inputs(&self, sim: &mut Simulator) -> Vec<u64> {
         let mut limbs = sim.input_limbs().to_vec();
         let outputs = sim.output_limbs();
-        limbs.extend(self.tristates.iter().map(|[.., enable]| outputs[enable.start]));
+        limbs.extend(self.tristates.iter().map(|([.., enable], _)| outputs[enable.start]));
         limbs
     }
 
     /// What `out` should be now. A tristate shows as the level of its pin.
     pub fn outputs(&self, sim: &mut Simulator) -> Vec<u64> {
         let mut limbs = sim.output_limbs().to_vec();
-        for [input, output, enable] in &self.tristates {
-            if std::mem::take(&mut limbs[enable.start]) == 0 {
+        for ([input, output, enable], has_level) in &self.tristates {
+            if *has_level {
+                [output, enable].into_iter().for_each(|half| limbs[half.clone()].fill(0));
+            } else if std::mem::take(&mut limbs[enable.start]) == 0 {
                 limbs[output.clone()].copy_from_slice(&sim.input_limbs()[input.clone()]);
             }
         }
