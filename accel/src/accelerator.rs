@@ -93,6 +93,12 @@ pub trait Accelerator: Sized {
         false
     }
 
+    /// What the hardware itself has found wrong, in a run that still has an `output`. That run gets
+    /// its report, and fails.
+    fn fault(&self, _output: &Self::Output) -> Option<String> {
+        None
+    }
+
     /// Further files for the folder of an export, by name.
     fn attachments(&self) -> Vec<(String, Vec<u8>)> {
         Vec::new()

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use cyclane_sim::Simulator;
+use cyclane_sim::{Prints, Simulator};
 use cyclane_testbench::Error;
 use cyclane_testbench::axi::{Checkpoints, Stepper};
 use serde::Serialize;
@@ -109,6 +109,7 @@ pub(crate) fn run_at_most<T>(
     mut watch: impl FnMut(&mut Simulator),
     drive: impl FnOnce(Host<'_>) -> Result<T>,
 ) -> Result<()> {
+    sim.send_prints(Prints::Dropped);
     let outcome = drive(Host::new(sim, &mut |sim, progress| {
         ensure!(sim.cycles() < cycles, "the cycles are used up");
         watch(sim);

@@ -3,6 +3,7 @@
 mod flags;
 mod image;
 mod original;
+mod outcome;
 mod probe;
 mod resets;
 mod sources;
@@ -15,12 +16,14 @@ use cyclane_accel::{Baseline, files, warn};
 use cyclane_import::ImportedVerilog;
 use cyclane_sim::Input;
 use cyclane_testbench::Stimulus;
-use indexmap::IndexMap;
 
 use self::flags::Flags;
+use self::outcome::Outcome;
 
 /// The cycles between two looks at the checkpoints.
 const CYCLES_BETWEEN_LOOKS: u64 = 1 << 12;
+/// A run ends once this many assertions have failed.
+const MOST_FAILURES: u64 = 1_000;
 
 /// The imported design, and how it is driven.
 pub struct UserDesign {
@@ -104,18 +107,6 @@ fn drive(sim: &mut Simulator, resets: &[(Input<bool>, bool)], is_active: bool) -
     Ok(())
 }
 
-/// The import makes an assertion only of what a run cannot go past, such as a `$finish`.
-fn refuse_to_go_past_the_end(sim: &mut Simulator) -> Result<()> {
-    match sim.take_violations().first() {
-        Some(end) => bail!(
-            "{} in cycle {}; end the run before it, with --cycles or --until",
-            end.message,
-            end.cycle
-        ),
-        None => Ok(()),
-    }
-}
-
 /// An error of the import without the Rust line, which is none of the user's.
 fn plain(error: cyclane_hdl::Error) -> anyhow::Error {
     anyhow::anyhow!("{}", error.message())
@@ -125,8 +116,7 @@ impl Accelerator for UserDesign {
     const NAME: &str = "verilog";
     const ABOUT: &str = "Your own Verilog, read through Yosys";
     type Flags = Flags;
-    /// The outputs at the end, in hexadecimal.
-    type Output = IndexMap<String, String>;
+    type Output = Outcome;
 
     fn new(flags: &Flags) -> Result<Self> {
         let name = if flags.batch > 1 { &flags.module } else { "verilog_top" };
@@ -158,6 +148,7 @@ impl Accelerator for UserDesign {
 
     fn simulate(&self, mut host: Host<'_>) -> Result<Self::Output> {
         let Flags { cycles: flags::Cycles(cycles), reset_cycles, ref until, .. } = self.flags;
+        host.sim.name_top(&self.flags.module);
         let resets = self.wire(host.sim)?;
         let settings =
             json!([self.flags.set, self.flags.clock, self.resets, reset_cycles]).to_string();
@@ -166,7 +157,6 @@ impl Accelerator for UserDesign {
         drive(host.sim, &resets, true)?;
         loop {
             if host.sim.cycles().is_multiple_of(CYCLES_BETWEEN_LOOKS) {
-                refuse_to_go_past_the_end(host.sim)?;
                 host.checkpoint(&settings, &mut ())?;
             }
             let sim = &mut *host.sim;
@@ -179,25 +169,21 @@ impl Accelerator for UserDesign {
                 |ends: &Vec<_>| cycle >= reset_cycles && ends.iter().all(|&end| sim.get(end));
             if ends.as_ref().is_some_and(has_ended) {
                 break;
-            } else if cycle >= cycles {
-                refuse_to_go_past_the_end(sim)?;
+            } else if cycle >= cycles || sim.is_finished() || sim.violation_count() >= MOST_FAILURES
+            {
                 let name = until.as_deref().unwrap_or_default();
-                let late =
-                    format!("`{name}` is not high after {cycles} cycles; --cycles gives it more");
-                ensure!(ends.is_none(), Failure::fault(late));
+                let late = match sim.endings().last() {
+                    Some(ending) => format!("`{name}` is not high, and {ending}"),
+                    None => format!(
+                        "`{name}` is not high after {cycles} cycles; --cycles gives it more"
+                    ),
+                };
+                ensure!(ends.is_none() || sim.violation_count() > 0, Failure::fault(late));
                 break;
             }
             (host.step)(sim, cycle as f64 / cycles as f64)?;
         }
-        let sim = host.sim;
-        refuse_to_go_past_the_end(sim)?;
-        let names =
-            Vec::from_iter(sim.netlist().top().outputs.iter().map(|port| port.name.clone()));
-        let value = |name: String| {
-            let output = sim.output::<Bits>(&name)?;
-            Ok((name, format!("{:x}", sim.get(output))))
-        };
-        names.into_iter().map(value).collect()
+        Outcome::of(host.sim)
     }
 
     fn baseline(
@@ -217,17 +203,19 @@ impl Accelerator for UserDesign {
         original::baseline(&self.flags, stimuli, copies, flags)
     }
 
-    fn judge(&self, outputs: &Self::Output, _: u64) -> Verdict {
-        let lines = outputs.iter().map(|(name, value)| ("output", format!("{name} = {value}")));
-        let json = json!({ "outputs": serde_json::Value::from_iter(outputs.clone()) });
-        Verdict { matches_reference: None, rows: lines.collect(), json }
+    fn judge(&self, outcome: &Outcome, _: u64) -> Verdict {
+        outcome.verdict()
+    }
+
+    fn fault(&self, outcome: &Outcome) -> Option<String> {
+        outcome.fault()
     }
 
     fn extensions(&self) -> &[&str] {
         cyclane_accel::TEXT
     }
 
-    fn write(&self, outputs: &Self::Output, out: &mut dyn Write) -> Result<()> {
+    fn write(&self, Outcome { outputs, .. }: &Outcome, out: &mut dyn Write) -> Result<()> {
         Ok(outputs.iter().try_for_each(|(name, value)| writeln!(out, "{name} {value}"))?)
     }
 }

@@ -41,6 +41,21 @@ impl FromStr for Engine {
     }
 }
 
+/// Where the text of `$display` and its kin goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Prints {
+    /// To standard output.
+    #[default]
+    Stdout,
+    /// To standard error.
+    Stderr,
+    /// It waits to be [taken](crate::Simulator::take_prints).
+    Kept,
+    /// Nowhere.
+    Dropped,
+}
+
 /// The engine and its settings. An [`Engine`] converts to this, with the defaults.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -61,6 +76,8 @@ pub struct Options {
     pub dump_dir: Option<PathBuf>,
     /// Whether to run the verifier after each pass: by default, if `CYCLANE_VERIFY_PASSES` is set and not 0.
     pub verify_passes: bool,
+    /// Where the design prints: by default, to standard output.
+    pub prints: Prints,
 }
 
 impl From<Engine> for Options {
@@ -81,6 +98,7 @@ impl From<Engine> for Options {
             dump_passes: list("CYCLANE_DUMP"),
             dump_dir: folder("CYCLANE_DUMP_DIR"),
             verify_passes: variable("CYCLANE_VERIFY_PASSES").is_some_and(|value| value != "0"),
+            prints: Prints::default(),
         }
     }
 }

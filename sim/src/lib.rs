@@ -33,9 +33,9 @@ mod schedule;
 mod simulator;
 mod value;
 
-pub use engine::{Engine, MOST_STATE_BYTES, Options};
+pub use engine::{Engine, MOST_STATE_BYTES, Options, Prints};
 pub use error::Error;
-pub use observe::checks::{CoverPoint, Violation};
+pub use observe::checks::{CoverPoint, Ending, Violation};
 pub use observe::selection::Selection;
 pub use runtime::clock::Clock;
 pub use runtime::snapshot::Snapshot;

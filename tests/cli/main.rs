@@ -21,6 +21,7 @@ mod sigmoid;
 #[cfg(unix)]
 mod signals;
 mod synth;
+mod tasks;
 mod vendors;
 mod verilog;
 

@@ -182,15 +182,6 @@ fn a_loaded_file_has_the_sources_addresses_and_whole_words() {
 
 #[test]
 #[ignore = "needs Yosys"]
-fn a_run_does_not_go_past_a_finish() {
-    let folder = Folder::new();
-    let items = "always @(posedge clk) begin y <= y + 1; if (y == last) $finish; end";
-    assert_eq!(run(&folder, "input [7:0] last,", items, "--set last=20").0, 20);
-    folder.refuses(&format!("{TOP} --set last=7"), &["`$finish` (top.v:2)", "cycle 7"]);
-}
-
-#[test]
-#[ignore = "needs Yosys"]
 fn any_path_will_do_and_no_file_that_is_read_is_replaced() {
     let folder = Folder::new();
     let (odd, scratch) = ("a[1] *\"b", folder.path("scratch space"));

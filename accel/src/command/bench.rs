@@ -5,7 +5,7 @@ mod threads;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use cyclane_sim::{Engine, Options, Simulator};
+use cyclane_sim::{Engine, Options, Prints, Simulator};
 use cyclane_testbench::{Stimulus, Verilated};
 use indicatif::ProgressBar;
 use serde_json::json;
@@ -43,7 +43,8 @@ pub fn bench<A: Accelerator>(flags: &Flags, design: &A::Flags) -> Result<Report>
     let bar = report::progress(3 + 2 * flags.rounds);
 
     bar.set_message("building Cyclane");
-    let cached = Options::from(Engine::Compiled);
+    let mut cached = Options::from(Engine::Compiled);
+    cached.prints = Prints::Dropped;
     let mut uncached = cached.clone();
     uncached.cache = None;
     let started = Instant::now();

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ArgMatches;
-use cyclane_sim::{Engine, Simulator};
+use cyclane_sim::{Engine, Prints, Simulator};
 use cyclane_testbench::CheckpointError;
 use serde_json::json;
 
@@ -67,6 +67,9 @@ pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches)
         job.companion(path).map(|path| Pending::create("--output", &path)).transpose()?;
     }
     let (mut sim, threads) = simulators::<A>(&job, flags.threads, flags.engine)?;
+    if given.get_flag("json") {
+        sim.send_prints(Prints::Stderr);
+    }
     let first_cycle = checkpoints::start(&mut checkpoints, design, given, &job, &sim, resumed)?;
     if let Some(file) = &mut trace_file {
         file.start(&mut sim, &flags.trace.selection(saved_cycle))?;
@@ -134,7 +137,10 @@ pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches)
     check_assertions(&mut sim)?;
 
     let verdict = job.judge(&output, cycles);
+    let fault = job.fault(&output);
+    fault.iter().for_each(|fault| report::tell(format_args!("error: {fault}")));
     let result = match verdict.matches_reference {
+        _ if fault.is_some() => "FAILS its own checks",
         Some(true) => "matches the reference",
         Some(false) => "DOES NOT MATCH the reference",
         None => "not checked, as there is no reference",
@@ -148,5 +154,6 @@ pub fn run<A: Accelerator>(flags: &Flags, design: &A::Flags, given: &ArgMatches)
     ]);
     json["matches_reference"] = verdict.matches_reference.into();
     let json = joined(json, verdict.json);
-    Ok(Report { text: table(&rows), json, passed: verdict.matches_reference != Some(false) })
+    let passed = verdict.matches_reference != Some(false) && fault.is_none();
+    Ok(Report { text: table(&rows), json, passed })
 }

@@ -121,6 +121,7 @@ pub(crate) fn add_check(
             enable: enable.map(|enable| context.node(enable, location)),
             condition: context.node(condition, location),
             shown: Vec::new(),
+            text: Vec::new(),
         };
         let index = context.module().checks.len();
         context.module().checks.push(check);

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use super::assertions::add_check;
 use super::context::with;
 use super::domain::Domain;
 use super::resolution;
@@ -13,7 +14,7 @@ use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
 use super::tristate::{self, Tristate};
 pub use crate::error::LoopStep;
-use crate::netlist::{Declaration, Load, Module, Netlist, NodeId, Op, Statement};
+use crate::netlist::{CheckKind, Declaration, Load, Module, Netlist, NodeId, Op, Piece, Statement};
 
 /// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
 /// its pins belong to no clock.
@@ -118,6 +119,27 @@ pub fn pad(name: &str, signed: bool, driver: &Driver, pulls: &[Option<bool>]) ->
     let outside = with(|context, _| context.scope().shared_nets[&net.level().node].pin.clone());
     let (_, outside) = outside.expect("it was made as a pin");
     [net.level(), outside.enable | driver.enable.repeat(pulls.len() / driver.enable.width())]
+}
+
+/// A check that prints `text`, ends the simulation or counts, at each edge of `domain` at which it
+/// `acts`. Without a domain that is once, at power-up. `text` refers to `values` by their indices.
+pub fn system_task(
+    kind: CheckKind,
+    domain: Option<Domain>,
+    acts: Signal,
+    message: &str,
+    text: Vec<Piece>,
+    values: &[Signal],
+) {
+    let edges = Vec::from_iter(domain.map(|domain| domain.edge));
+    add_check(kind, edges, Some(acts), (kind == CheckKind::Cover).into(), message);
+    let shown =
+        values.iter().enumerate().map(|(index, &value)| (format!("value{index}"), node(value)));
+    let shown = shown.collect();
+    with(|context, _| {
+        let check = context.module().checks.last_mut().expect("it was just added");
+        (check.shown, check.text) = (shown, text);
+    });
 }
 
 /// Starts the definition `name` of a child, which is the present module until [`close_module`].

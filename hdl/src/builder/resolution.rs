@@ -122,7 +122,16 @@ fn add_check<'a>(
         }
         let (kind, message) = (CheckKind::Contention, format!("drivers fight over {net}"));
         let (edges, condition) = (Vec::new(), context.node(agree, site));
-        let check = Check { kind, message, location, edges, enable: None, condition, shown };
+        let check = Check {
+            text: Vec::new(),
+            kind,
+            message,
+            location,
+            edges,
+            enable: None,
+            condition,
+            shown,
+        };
         context.module().checks.push(check);
     });
 }

@@ -7,6 +7,7 @@ use std::panic::Location;
 use super::declaration::Declaration;
 use super::memory::MemoryArray;
 use super::node::{Node, Op};
+use super::print::Piece;
 use super::register::{Edge, Register};
 use super::value::NodeId;
 
@@ -158,7 +159,8 @@ pub struct Instance {
     pub outputs: Vec<NodeId>,
 }
 
-/// A condition that the simulator tests at clock edges.
+/// A condition that the simulator tests at clock edges. A system task of Verilog's is one too, which
+/// acts where it fails.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Check {
     /// Assertion, assumption or cover point.
@@ -167,7 +169,7 @@ pub struct Check {
     pub message: String,
     /// The line that made it.
     pub location: &'static Location<'static>,
-    /// It is tested when all of these coincide.
+    /// It is tested when all of these coincide. Without any, it is tested once at power-up.
     pub edges: Vec<Edge>,
     /// It is tested only while this is 1.
     pub enable: Option<NodeId>,
@@ -175,6 +177,20 @@ pub struct Check {
     pub condition: NodeId,
     /// The values that a failure shows, with their labels.
     pub shown: Vec<(String, NodeId)>,
+    /// What a failure prints.
+    pub text: Vec<Piece>,
+}
+
+impl Check {
+    /// Whether it is tested only once, as a task in an `initial` block is.
+    pub fn is_of_power_up(&self) -> bool {
+        self.edges.is_empty() && self.is_system_task()
+    }
+
+    /// Whether it prints, or ends the simulation.
+    pub fn is_system_task(&self) -> bool {
+        !self.text.is_empty() || self.kind.is_ending()
+    }
 }
 
 /// What a [`Check`] is for.
@@ -191,6 +207,24 @@ pub enum CheckKind {
     /// It holds unless drivers of a tristate net fight. It has no edges of its own, and is tested at
     /// every one. It shows the value and then the enable of each driver, and is not exported.
     Contention,
+    /// It only prints, as `$display` does.
+    Print,
+    /// It ends the simulation in good order, as `$finish` does.
+    Finish,
+    /// It ends the simulation with a fault, as `$fatal` and `$stop` do.
+    Fatal,
+}
+
+impl CheckKind {
+    /// Whether something is at fault unless it holds.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Cover | Self::Print | Self::Finish)
+    }
+
+    /// Whether the simulation ends unless it holds.
+    pub fn is_ending(self) -> bool {
+        matches!(self, Self::Finish | Self::Fatal)
+    }
 }
 
 /// A bidirectional pin. The simulator sees inputs and outputs, and the Verilog one `inout`.

@@ -69,6 +69,13 @@ impl Netlist {
         batch.verify().map(|()| batch)
     }
 
+    /// Whether it is a [batch](Self::batch).
+    pub fn is_batch(&self) -> bool {
+        let (top, name) = (self.top(), |index: usize| format!("copy{index}"));
+        let has_copies = top.instances.iter().enumerate().all(|(at, copy)| copy.name == name(at));
+        has_copies && !top.instances.is_empty() && top.checks.is_empty()
+    }
+
     /// For each instance in the top, the design whose top it is. Every module keeps its name.
     pub fn parts(&self) -> Vec<Self> {
         let part = |instance: &Instance| {

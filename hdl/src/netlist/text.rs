@@ -4,7 +4,9 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use super::{Edge, Load, Meaning, MemoryArray, Module, Netlist, NodeId, Op, Port, Statement};
+use super::{
+    Edge, Load, Meaning, MemoryArray, Module, Netlist, NodeId, Op, Piece, Port, Statement,
+};
 
 impl Display for Netlist {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -50,6 +52,12 @@ impl ModuleText<'_> {
             write!(f, "  {kind} {condition} on {edges}{}", self.enable(check.enable))?;
             for (label, node) in &check.shown {
                 write!(f, ", shows {} = {}", name(label), self.node(*node))?;
+            }
+            for piece in &check.text {
+                match piece {
+                    Piece::Text(bytes) => write!(f, ", prints \"{}\"", bytes.escape_ascii())?,
+                    _ => write!(f, ", prints {piece:?}")?,
+                }
             }
             writeln!(f, ", {:?}", check.message)?;
         }

@@ -8,8 +8,8 @@ use std::panic::Location;
 
 use super::text::ModuleText;
 use super::{
-    Binary, Check, Edge, Instance, MemoryArray, Module, Netlist, Node, NodeId, Op, Port, Register,
-    Shape, Statement, Tristate, Unary, width_for,
+    Binary, Check, Edge, Instance, MemoryArray, Module, Netlist, Node, NodeId, Op, Piece, Port,
+    Register, Shape, Statement, Tristate, Unary, width_for,
 };
 use crate::error::Error;
 
@@ -224,8 +224,13 @@ impl Verifier<'_> {
     }
 
     fn check(&self, _: usize, check: &Check) -> Checked {
-        let needs_edge = check.kind != super::CheckKind::Contention;
+        let needs_edge = check.kind != super::CheckKind::Contention && !check.is_system_task();
         ensure!(!needs_edge || !check.edges.is_empty(), "it has no clock edge")?;
+        check.text.iter().try_for_each(|piece| match *piece {
+            Piece::Value(index, _) => get("shown value", &check.shown, index).map(drop),
+            Piece::Time(unit, _) => ensure!(unit <= 17, "its unit of time is over 100 s"),
+            _ => Ok(()),
+        })?;
         check.edges.iter().try_for_each(|edge| self.edge(edge))?;
         check.shown.iter().try_for_each(|&(_, node)| self.get(node).map(drop))?;
         self.bit("enable", check.enable)?;

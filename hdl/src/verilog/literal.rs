@@ -32,9 +32,13 @@ pub(super) fn number(width: usize, value: usize) -> String {
 
 /// The user's `text` as a string literal, which is safe inside a comment or an attribute too.
 pub fn quoted(text: &str) -> String {
+    quoted_bytes(text.as_bytes())
+}
+
+pub(super) fn quoted_bytes(text: &[u8]) -> String {
     let escape = |byte: u8| match byte {
         b'"' | b'\\' | b'*' | b'`' | 0..b' ' | 0x7f.. => format!("\\{byte:03o}"),
         _ => char::from(byte).to_string(),
     };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+    format!("\"{}\"", text.iter().copied().map(escape).collect::<String>())
 }

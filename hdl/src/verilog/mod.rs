@@ -1,6 +1,7 @@
 //! Verilog-2001 export.
 
 mod attributes;
+mod checks;
 mod expression;
 mod identifiers;
 mod literal;

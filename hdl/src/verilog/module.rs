@@ -8,7 +8,7 @@ use super::literal::{literal, number, quoted};
 use super::pads::{bitwise_driver, pulls};
 use super::printer::{Printer, driven_ports, range, source_file};
 use super::temporaries::exported;
-use crate::netlist::{Bits, CheckKind, NodeId, Op, Unary};
+use crate::netlist::{Bits, NodeId, Op, Unary};
 
 impl Printer<'_> {
     /// `reg [7:0] count = 8'd0` or `wire [7:0] sum`, after the attributes and `direction`.
@@ -143,28 +143,6 @@ impl Printer<'_> {
         enables.into_iter().map(tie).collect()
     }
 
-    /// The assertions, assumptions and cover points, which only a proof's tools read.
-    fn checks(&self) -> String {
-        let mut processes = String::new();
-        for check in &self.module.checks {
-            let keyword = match check.kind {
-                CheckKind::Assert => "assert",
-                CheckKind::Assume => "assume",
-                CheckKind::Cover => "cover",
-                CheckKind::Collision | CheckKind::Contention => continue,
-            };
-            let guard = check.enable.map(|enable| format!("if ({}) ", self.value(enable)));
-            processes += &format!(
-                "    // {}\n    always @({}) {}{keyword} ({});\n",
-                quoted(&check.message),
-                self.event(check.edges[0]),
-                guard.unwrap_or_default(),
-                self.value(check.condition)
-            );
-        }
-        if processes.is_empty() { processes } else { format!("`ifdef FORMAL\n{processes}`endif\n") }
-    }
-
     fn instances(&self) -> impl Iterator<Item = String> {
         self.module.instances.iter().zip(&self.names.instances).map(|(instance, name)| {
             let child = &self.all[instance.module];
@@ -203,7 +181,9 @@ impl Display for Printer<'_> {
             let name = self.names.helper("value");
             sections.push(format!("    // Vivado takes a module without items for a black box.\n    wire {name} = 1'b0;\n"));
         }
-        sections.extend(Some(self.checks()).filter(|checks| !checks.is_empty()));
+        sections.extend(
+            [self.system_tasks(), self.assertions()].into_iter().filter(|it| !it.is_empty()),
+        );
         f.write_str(&source_file(&(self.header() + &sections.join("\n"))))
     }
 }

@@ -8,7 +8,7 @@ const LARGEST_INLINE: usize = 10;
 fn exported_sinks(module: &Module) -> impl Iterator<Item = NodeId> {
     // What only serves the simulator's reports is left out.
     module.sinks().into_iter().filter_map(|(node, reader)| match reader {
-        Reader::Report(_) => None,
+        Reader::Report(check) if !module.checks[check].is_system_task() => None,
         Reader::Check(check)
             if matches!(
                 module.checks[check].kind,

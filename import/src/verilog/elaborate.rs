@@ -44,8 +44,9 @@ pub fn run(inputs: &Inputs) -> Result<Elaborated, String> {
     }
     let sources = Sources::new(inputs, (!are_literals).then_some(Reader::Slang), None)?;
     let (first, have_verilator_form) = (sources.reader, sources.have_verilator_form);
-    let attempt = |inputs, reader| elaborate(inputs, Sources::new(inputs, Some(reader), None)?);
-    let mut fault = match elaborate(inputs, sources) {
+    let attempt =
+        |inputs, reader| with_its_tasks(inputs, Sources::new(inputs, Some(reader), None)?);
+    let mut fault = match with_its_tasks(inputs, sources) {
         Err(fault) => fault,
         elaborated => return elaborated,
     };
@@ -70,6 +71,28 @@ pub fn run(inputs: &Inputs) -> Result<Elaborated, String> {
     let cause = fault.lines().next().unwrap_or_default();
     elaborated.warnings.insert(0, format!("`VERILATOR` is defined, as without it {cause}"));
     Ok(elaborated)
+}
+
+/// Elaborates with all the system tasks and assertions that Yosys can read. They change no signal, so
+/// one at which it fails loses its values or is left out, with a warning.
+fn with_its_tasks(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String> {
+    let (mut inputs, reader) = (inputs.clone(), sources.reader);
+    loop {
+        let lines = std::mem::take(&mut sources.findings.task_lines);
+        let fault = match elaborate(&inputs, sources) {
+            Err(fault) if lines.iter().any(|line| fault.contains(line)) => fault,
+            outcome => return outcome,
+        };
+        // It may be a hierarchical name.
+        if reader == Reader::Verilog && inputs.faults.is_empty() {
+            let other = Sources::new(&inputs, Some(Reader::Slang), None);
+            if let Ok(elaborated) = other.and_then(|other| elaborate(&inputs, other)) {
+                return Ok(elaborated);
+            }
+        }
+        inputs.faults.push(fault);
+        sources = Sources::new(&inputs, Some(reader), None)?;
+    }
 }
 
 fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String> {

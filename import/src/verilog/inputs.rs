@@ -14,6 +14,8 @@ pub struct Inputs {
     pub defines: Vec<(String, String)>,
     /// Each with a constant in Verilog's syntax.
     pub parameters: Vec<(String, String)>,
+    /// Why earlier attempts have failed at system tasks or assertions. Less is asked of those now.
+    pub(super) faults: Vec<String>,
 }
 
 /// `value` as a signed constant of 32 bits, or of 64 if it needs more.

@@ -2,6 +2,7 @@
 
 mod json;
 mod origin;
+mod task;
 
 use std::path::Path;
 use std::process::Command;
@@ -9,7 +10,7 @@ use std::process::Command;
 use cyclane_hdl::tool::ToolError;
 use serde::de::DeserializeOwned;
 
-pub use self::{json::*, origin::*};
+pub use self::{json::*, origin::*, task::*};
 
 /// Yosys, which prints only warnings and errors, and keeps all its files in `folder`.
 pub fn command(folder: &Path) -> Command {

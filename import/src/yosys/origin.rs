@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::task::SystemTask;
+
 /// What a front end knows of one line of the text that Yosys has read.
 pub struct Origin {
     pub place: SourceLine,
@@ -18,8 +20,8 @@ pub enum Role {
     Plain,
     /// It stops Yosys if it is elaborated at all, for this reason.
     Refusal(Arc<str>),
-    /// It stands for this system task, which ends a simulation.
-    End(Arc<str>),
+    /// Its `$write` stands for this.
+    Task(Arc<SystemTask>),
     /// It starts a process in which a latch is not meant as one, as in a `full_case`.
     MayHold,
     /// It is a `$readmemh` or a `$readmemb`.

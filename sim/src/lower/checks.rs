@@ -17,15 +17,20 @@ pub(crate) struct CheckState {
     pub group: usize,
     /// The index into the module's checks.
     pub index: usize,
-    /// In the IR's signals, the count of hits and then the limbs of the shown values.
+    /// In the IR's signals, the count of hits and then the limbs of the shown values. A check of
+    /// power-up counts nothing, and has whether it fails between the two.
     pub values: Range<usize>,
 }
 
 impl Lowering<'_> {
     pub(super) fn connect_checks(&mut self) {
-        let mut alarms: IndexMap<(When, usize), Value> = IndexMap::new();
+        let mut alarms: IndexMap<(When, usize), (Value, Vec<usize>)> = IndexMap::new();
         for group in 0..self.placement.groups.len() {
             for (index, check) in self.module(group).checks.iter().enumerate() {
+                if check.is_of_power_up() {
+                    self.connect_at_power_up(group, index, check);
+                    continue;
+                }
                 let when = self.hit(group, check);
                 let count = self.add_register(64, Value::ZERO, Some(group));
                 let present = self.ir.load(count);
@@ -40,26 +45,40 @@ impl Lowering<'_> {
                 let values = self.expose(values);
                 self.symbols.checks.push(CheckState { group, index, values });
                 if check.kind != CheckKind::Cover {
-                    let alarm = alarms
-                        .entry((When { enable: Value::ONE, ..when }, group))
-                        .or_insert(Value::ZERO);
+                    let entry = alarms.entry((When { enable: Value::ONE, ..when }, group));
+                    let (alarm, checks) = entry.or_insert((Value::ZERO, Vec::new()));
                     *alarm = self.ir.or(*alarm, when.enable);
+                    checks.push(self.symbols.checks.len() - 1);
                 }
             }
         }
-        for ((when, group), fails) in alarms {
+        for ((when, group), (fails, checks)) in alarms {
             let alarm = self.sample(group, 1, when, fails);
             self.ir.alarms.push(alarm);
+            self.symbols.alarmed.push(checks);
         }
     }
 
-    /// When `check` fails or, if it is a cover point, holds.
-    fn hit(&mut self, group: usize, check: &Check) -> When {
+    /// It needs no state, as the host looks at it only once.
+    fn connect_at_power_up(&mut self, group: usize, index: usize, check: &Check) {
+        let mut values = vec![Value::ZERO, self.fails(group, check)];
+        values.extend(check.shown.iter().flat_map(|&(_, node)| self.value(group, node).limbs));
+        let values = self.expose(values);
+        self.symbols.checks.push(CheckState { group, index, values });
+    }
+
+    /// Whether `check` fails or, if it is a cover point, holds.
+    fn fails(&mut self, group: usize, check: &Check) -> Value {
         let mut hit = self.bit(group, Some(check.condition));
         if check.kind != CheckKind::Cover {
             hit = self.ir.not(hit, 1);
         }
-        hit = self.ir.and(hit, self.bit(group, check.enable));
+        self.ir.and(hit, self.bit(group, check.enable))
+    }
+
+    /// The edges at which it does.
+    fn hit(&mut self, group: usize, check: &Check) -> When {
+        let hit = self.fails(group, check);
         if check.edges.is_empty() {
             return When { enable: hit, ..When::ALWAYS };
         }

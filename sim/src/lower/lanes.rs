@@ -29,7 +29,7 @@ pub(crate) fn padded(lanes: usize) -> usize {
     if lanes == 1 { 1 } else { lanes.next_multiple_of(VECTOR) }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct InstanceId(usize);
 
 impl InstanceId {

@@ -49,6 +49,8 @@ pub(crate) struct Symbols {
     pub memories: FxHashMap<(usize, usize), Vec<MemoryId>>,
     /// Each group's checks.
     pub checks: Vec<CheckState>,
+    /// For each of [`Ir::alarms`], the checks that set it.
+    pub alarmed: Vec<Vec<usize>>,
 }
 
 /// A register that equals a value, once an instant is over: an edge detector, or what a gate's latch

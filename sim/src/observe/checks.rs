@@ -1,4 +1,4 @@
-//! The outcomes of a design's assertions and cover points.
+//! The outcomes of a design's assertions, cover points and system tasks.
 
 use std::fmt;
 use std::panic::Location;
@@ -9,14 +9,11 @@ use cyclane_hdl::netlist::{Check, CheckKind};
 
 use crate::lower::lanes::InstanceId;
 use crate::observe::listing;
-use crate::plan::Plan;
 use crate::runtime::machine::Machine;
 use crate::runtime::paths;
 
-/// Once this many violations wait to be taken, those of later edges are only counted.
-const MOST_VIOLATIONS: usize = 1_000;
-
-/// An assertion or an assumption that failed, or a collision in a memory.
+/// An assertion or an assumption that failed, a collision in a memory, or an `$error`, a `$fatal` or
+/// a `$stop`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Violation {
@@ -24,7 +21,7 @@ pub struct Violation {
     pub kind: CheckKind,
     /// The path of its instance, which is empty for the top.
     pub path: String,
-    /// The author's words.
+    /// The author's words. Of a check that prints, the first line.
     pub message: String,
     /// The line that made the check.
     pub location: &'static Location<'static>,
@@ -38,12 +35,63 @@ pub struct Violation {
     shown: Vec<String>,
 }
 
+impl Violation {
+    /// The signals `restless` have not settled at `time`.
+    pub(super) fn of_oscillation(restless: &[String], cycle: u64, time: u128) -> Self {
+        let restless = listed(restless);
+        Self {
+            kind: CheckKind::Assert,
+            path: String::new(),
+            message: format!(
+                "a loop through open latches or generated clocks oscillates: {restless}"
+            ),
+            location: Location::caller(),
+            cycle,
+            time,
+            values: Vec::new(),
+            shown: Vec::new(),
+        }
+    }
+
+    /// A failure of `check` at the present edges, which has `printed` that.
+    pub(super) fn new(
+        Machine { plan, clocks, .. }: &Machine,
+        instance: InstanceId,
+        check: &Check,
+        values: Vec<Bits>,
+        printed: &[u8],
+        cycle: u64,
+    ) -> Self {
+        let show = |((label, node), value): (&(String, _), &Bits)| {
+            let variable = listing::variable(Vec::new(), label, &plan.module(instance)[*node]);
+            format!("{label} = {}", variable.show(value.limbs()))
+        };
+        let printed = String::from_utf8_lossy(printed);
+        let shown = check.shown.iter().zip(&values).filter(|_| printed.is_empty());
+        let shown = Vec::from_iter(shown.map(show));
+        let values = Vec::from_iter(check.shown.iter().map(|(label, _)| label.clone()).zip(values));
+        let shown =
+            if check.kind == CheckKind::Contention { active_drivers(&values) } else { shown };
+        Self {
+            kind: check.kind,
+            path: paths::of(plan, instance),
+            message: printed.lines().next().unwrap_or(&check.message).to_owned(),
+            location: check.location,
+            cycle,
+            time: clocks.time,
+            shown,
+            values,
+        }
+    }
+}
+
 impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let what = match self.kind {
             CheckKind::Assume => "an assumption fails",
             CheckKind::Collision => "a collision",
             CheckKind::Contention => "contention",
+            CheckKind::Fatal => "the design stops",
             _ => "an assertion fails",
         };
         write!(f, "{what} in cycle {}", self.cycle)?;
@@ -70,117 +118,28 @@ pub struct CoverPoint {
     pub hits: u64,
 }
 
-/// Watches the checks of a design that has any, or that may oscillate.
-pub(crate) struct Monitor {
-    /// The index of the plan's observer of all checks.
-    observer: usize,
-    /// For each check of each instance, the hits that have been reported.
-    reported: Vec<u64>,
-    pub violations: Vec<Violation>,
-    /// All violations since power-up.
-    pub count: u64,
+/// A `$finish`, a `$stop` or a `$fatal` that a design has reached.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Ending {
+    /// [`CheckKind::Finish`], or [`CheckKind::Fatal`], which is a [`Violation`] too.
+    pub kind: CheckKind,
+    /// In a batch, the copy that has ended.
+    pub copy: Option<usize>,
+    /// The path of its instance, which is empty for the top.
+    pub path: String,
+    /// The task, with its file and line.
+    pub message: String,
+    /// The cycle of the main clock that was running up to the edge.
+    pub cycle: u64,
+    /// The time of the edge, in femtoseconds.
+    pub time: u128,
 }
 
-impl Monitor {
-    pub fn new(plan: &mut Plan) -> Option<Self> {
-        let lanes = |group: usize| plan.placement.groups[group].lanes.len();
-        let count: usize = plan.symbols.checks.iter().map(|check| lanes(check.group)).sum();
-        let (reported, violations) = (vec![0; count], Vec::new());
-        (count > 0 || !plan.host.changes.is_empty()).then(|| Self {
-            observer: observe(plan),
-            reported,
-            violations,
-            count: 0,
-        })
-    }
-
-    /// Takes all hits so far as reported, after the state, and perhaps the plan, has been replaced.
-    pub fn forget_hits(&mut self, machine: &mut Machine) {
-        self.observer = observe(&mut machine.plan);
-        machine.update(self.observer);
-        self.reported = outcomes(machine, self.observer).map(|(_, _, hits, _)| hits).collect();
-    }
-
-    /// Notes what failed at the edges that have just ended `cycle`, or come within it.
-    #[inline]
-    pub fn poll(&mut self, machine: &mut Machine, cycle: u64) {
-        let (words, alarms) = (machine.state.words(), &machine.plan.host.alarms);
-        if alarms.iter().fold(0, |any, &(word, bits)| any | words[word] & bits) != 0 {
-            self.report(machine, cycle);
-        }
-        if machine.oscillating.is_some() {
-            self.report_oscillation(machine, cycle);
-        }
-    }
-
-    #[cold]
-    fn report_oscillation(&mut self, machine: &mut Machine, cycle: u64) {
-        let restless = listed(&machine.oscillating.take().unwrap_or_default());
-        self.count += 1;
-        self.violations.extend((self.violations.len() < MOST_VIOLATIONS).then(|| Violation {
-            kind: CheckKind::Assert,
-            path: String::new(),
-            message: format!(
-                "a loop through open latches or generated clocks oscillates: {restless}"
-            ),
-            location: Location::caller(),
-            cycle,
-            time: machine.clocks.time,
-            values: Vec::new(),
-            shown: Vec::new(),
-        }));
-    }
-
-    #[cold]
-    fn report(&mut self, machine: &mut Machine, cycle: u64) {
-        machine.update(self.observer);
-        let is_full = self.violations.len() >= MOST_VIOLATIONS;
-        let outcomes = outcomes(machine, self.observer).zip(&mut self.reported);
-        for ((instance, check, hits, mut limbs), reported) in outcomes {
-            let is_new = std::mem::replace(reported, hits) != hits;
-            if !is_new || check.kind == CheckKind::Cover {
-                continue;
-            }
-            self.count += 1;
-            if is_full {
-                continue;
-            }
-            let (mut values, mut shown) = (Vec::new(), Vec::new());
-            for (label, node) in &check.shown {
-                let node = &machine.plan.module(instance)[*node];
-                let value = Bits::new(node.shape.width, limbs.by_ref());
-                let variable = listing::variable(Vec::new(), label, node);
-                shown.push(format!("{label} = {}", variable.show(value.limbs())));
-                values.push((label.clone(), value));
-            }
-            if check.kind == CheckKind::Contention {
-                shown = active_drivers(&values);
-            }
-            self.violations.push(Violation {
-                kind: check.kind,
-                path: paths::of(&machine.plan, instance),
-                message: check.message.clone(),
-                location: check.location,
-                cycle,
-                time: machine.clocks.time,
-                values,
-                shown,
-            });
-        }
-    }
-
-    /// The cover points of every instance, by path.
-    pub fn cover_points(&self, machine: &mut Machine) -> Vec<CoverPoint> {
-        machine.update(self.observer);
-        let mut points = Vec::new();
-        for (instance, check, hits, _) in outcomes(machine, self.observer) {
-            if check.kind == CheckKind::Cover {
-                let path = paths::of(&machine.plan, instance);
-                points.push(CoverPoint { path, name: check.message.clone(), hits });
-            }
-        }
-        points.sort_by(|a, b| a.path.cmp(&b.path));
-        points
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ends the simulation in cycle {}", self.message, self.cycle)?;
+        if self.path.is_empty() { Ok(()) } else { write!(f, ", in `{}`", self.path) }
     }
 }
 
@@ -194,24 +153,4 @@ fn active_drivers(values: &[(String, Bits)]) -> Vec<String> {
         format!("{name} drives {value:x}{bits}")
     };
     active.map(text).collect()
-}
-
-fn observe(plan: &mut Plan) -> usize {
-    let values = plan.symbols.checks.iter().flat_map(|own| &plan.ir.signals[own.values.clone()]);
-    plan.observe(values.copied().collect())
-}
-
-/// Each check of each instance, with its hits and the limbs that it shows, as `observer` left them.
-fn outcomes(
-    Machine { plan, state, .. }: &Machine,
-    observer: usize,
-) -> impl Iterator<Item = (InstanceId, &Check, u64, impl Iterator<Item = u64>)> {
-    let mut rest = &plan.observers[observer].1[..];
-    plan.symbols.checks.iter().flat_map(move |check| {
-        let own = rest.split_off(..check.values.len()).expect("all checks are observed");
-        plan.placement.groups[check.group].lanes.iter().enumerate().map(move |(lane, &id)| {
-            let shown = own[1..].iter().map(move |value| state.get(value.lane(lane)));
-            (id, &plan.module(id).checks[check.index], state.get(own[0].lane(lane)), shown)
-        })
-    })
 }

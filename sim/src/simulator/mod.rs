@@ -1,6 +1,7 @@
 //! The [`Simulator`]: the public face of the runtime and of the observers. This file has its time.
 
 pub(crate) mod analysis;
+mod checks;
 mod held_values;
 pub(crate) mod ports;
 mod probes;
@@ -15,13 +16,13 @@ use cyclane_hdl::netlist::{Edge, Reader};
 use indexmap::IndexMap;
 
 use crate::error::warn;
-use crate::observe::checks::Monitor;
+use crate::observe::monitor::Monitor;
 use crate::observe::observer::Observer;
 use crate::observe::tracer::Tracer;
 use crate::runtime::history::History;
 use crate::runtime::machine::{Event, LargeEvent, Machine};
 use crate::runtime::pins::PinIndex;
-use crate::{Clock, CoverPoint, Engine, Error, Options, Violation};
+use crate::{Clock, Engine, Error, Options};
 use ports::Deferred;
 use probes::Probe;
 
@@ -54,7 +55,8 @@ impl Simulator {
     /// The design at power-up, with every clock at 100 MHz. `options` is usually just an [`Engine`].
     pub fn new(netlist: &Netlist, options: impl Into<Options>) -> Result<Self, Error> {
         let options = options.into();
-        let mut machine = Machine::new(netlist, &options, &[])?;
+        let machine = Machine::new(netlist, &options, &[])?;
+        let monitor = Monitor::new(&machine.plan, options.prints).map(Box::new);
         let top = netlist.top();
         Ok(Self {
             options: Options { engine: machine.backend.engine(), ..options },
@@ -66,7 +68,7 @@ impl Simulator {
             focus: None,
             probes: IndexMap::new(),
             watches: Vec::new(),
-            monitor: Monitor::new(&mut machine.plan).map(Box::new),
+            monitor,
             history: None,
             tracer: None,
             machine,
@@ -176,11 +178,11 @@ impl Simulator {
         let is_unwatched =
             self.tracer.is_none() && self.history.is_none() && self.deferred.is_empty();
         if is_unwatched && self.machine.has_one_edge {
-            let cycle = self.cycles();
+            let Some(monitor) = &mut self.monitor else { return self.machine.step() };
+            let cycle = self.machine.clocks.cycles;
+            monitor.start(&mut self.machine);
             self.machine.step();
-            if let Some(monitor) = &mut self.monitor {
-                monitor.poll(&mut self.machine, cycle);
-            }
+            monitor.poll(&mut self.machine, cycle);
         } else {
             self.step_by_edges();
         }
@@ -193,9 +195,14 @@ impl Simulator {
         }
     }
 
-    /// Runs for `cycles` rising edges of the main clock.
+    /// Runs for `cycles` rising edges of the main clock, or until the design [is finished](Self::is_finished).
     pub fn run(&mut self, cycles: u64) {
-        (0..cycles).for_each(|_| self.step());
+        for _ in 0..cycles {
+            if self.is_finished() {
+                break;
+            }
+            self.step();
+        }
     }
 
     /// Runs until `time`, in femtoseconds, but not through the edges of that very moment.
@@ -233,24 +240,6 @@ impl Simulator {
         }
     }
 
-    /// The violations since the last call, in the order of time: up to the edge that brought the
-    /// thousandth. Dropping the simulator prints the first that was never taken.
-    #[inline]
-    pub fn take_violations(&mut self) -> Vec<Violation> {
-        self.monitor.as_mut().map_or(Vec::new(), |own| std::mem::take(&mut own.violations))
-    }
-
-    /// The number of violations since power-up.
-    #[inline]
-    pub fn violation_count(&self) -> u64 {
-        self.monitor.as_ref().map_or(0, |monitor| monitor.count)
-    }
-
-    /// The cover points of every instance, by path.
-    pub fn cover_points(&mut self) -> Vec<CoverPoint> {
-        self.monitor.as_ref().map_or(Vec::new(), |own| own.cover_points(&mut self.machine))
-    }
-
     #[inline]
     fn sample(&mut self) {
         if let Some(tracer) = &mut self.tracer {
@@ -260,6 +249,7 @@ impl Simulator {
 
     #[inline(always)]
     fn make_edges(&mut self, event: Event) {
+        self.started_monitor();
         let (cycle, version) = (self.cycles(), self.machine.version);
         self.apply(event);
         if let Some(monitor) = self.monitor.as_mut().filter(|_| self.machine.version != version) {
@@ -279,6 +269,7 @@ impl Simulator {
 
 impl Drop for Simulator {
     fn drop(&mut self) {
+        self.monitor.iter_mut().for_each(|monitor| monitor.console.end_line());
         if let Err(error) = self.end_trace() {
             warn(error);
         }

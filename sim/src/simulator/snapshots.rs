@@ -34,6 +34,9 @@ impl Simulator {
         if snapshot.clocks.time < self.time() {
             self.end_trace()?;
         }
+        if let Some(monitor) = self.monitor.as_mut().filter(|_| snapshot.clocks.time > 0) {
+            monitor.skip_power_up(&mut self.machine);
+        }
         self.prepare_to_load(&self.machine.loaded_in(snapshot))?;
         self.go_on_from(snapshot);
         Ok(())
@@ -67,7 +70,7 @@ impl Simulator {
     fn go_on_from(&mut self, snapshot: &Snapshot) {
         self.machine.restore(snapshot);
         if let Some(monitor) = &mut self.monitor {
-            monitor.forget_hits(&mut self.machine);
+            monitor.forget_hits(&self.machine);
         }
         if let Some(history) = &mut self.history {
             **history = History::new(&mut self.machine, history.cycles);

@@ -110,7 +110,7 @@ endmodule
 "#
     );
     fs::write(folder.join("main.v"), main)?;
-    let flags = ["-g2001", "-o", "main", "main.v"];
+    let flags = ["-g2001", "-DSYNTHESIS", "-o", "main", "main.v"];
     tool::run(Command::new("iverilog").args(flags).args(sources).current_dir(folder))?;
     let mut command = Command::new("vvp");
     command.args(["-n", "main"]);

@@ -24,6 +24,8 @@ pub(super) fn write_sources(verilog: &Verilog) -> Result<(TempDir, Vec<String>),
 /// Verilator in `folder`, set to make the program `obj_dir/Vtop` from `main.cpp` and further sources.
 pub(super) fn verilator(folder: &Path) -> Command {
     let mut command = Command::new("verilator");
+    // Cyclane's side does the design's printing and ending.
+    command.arg("-DSYNTHESIS");
     command.args(["--cc", "--exe", "-j", "0", "--prefix", "Vtop", "main.cpp"]).current_dir(folder);
     command
 }

@@ -10,6 +10,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::task::{Context, Wake, Waker};
 
 use cyclane_hdl::netlist::{CheckKind, Edge};
+use cyclane_sim::Ending;
 
 use super::failure::Cause;
 use super::world::{self, Body, NewTask, World, edge_index};
@@ -55,6 +56,8 @@ pub(crate) struct Executor<'a> {
     edges: Vec<Edge>,
     /// The count of delta cycles when the time last moved.
     deltas: u64,
+    /// The violations that have been looked at.
+    violations: u64,
     limits: Limits,
 }
 
@@ -62,7 +65,8 @@ impl<'a> Executor<'a> {
     pub fn new(mains: Vec<Body<'a>>, limits: Limits) -> Self {
         let (tasks, vacant, ended, edges) = Default::default();
         let (copies, woken) = (mains.len(), mpsc::channel());
-        let mut executor = Self { tasks, vacant, copies, ended, woken, edges, deltas: 0, limits };
+        let mut executor =
+            Self { tasks, vacant, copies, ended, woken, edges, deltas: 0, violations: 0, limits };
         for (copy, main) in mains.into_iter().enumerate() {
             executor.add(copy, "main".to_owned(), main);
         }
@@ -140,6 +144,9 @@ impl<'a> Executor<'a> {
     /// Commits the edges, if there are any, and lets the writes land.
     #[inline]
     fn end_delta(&mut self, world: &mut World) -> Result<(), Cause> {
+        if !world.sim.endings().is_empty() {
+            self.refuse_to_go_past_the_end(world)?;
+        }
         let World { sim, lockstep, recorder, coverage, .. } = world;
         if let Some(recorder) = recorder {
             recorder.note(sim, !self.edges.is_empty());
@@ -147,7 +154,6 @@ impl<'a> Executor<'a> {
         if let Some(collector) = coverage {
             collector.sample(sim, &self.edges);
         }
-        let violations = sim.violation_count();
         match (lockstep, self.edges.is_empty()) {
             (None, false) => sim.advance(),
             (None, true) => sim.commit(),
@@ -157,7 +163,7 @@ impl<'a> Executor<'a> {
                 sim.commit();
             }
         }
-        if sim.violation_count() != violations {
+        if std::mem::replace(&mut self.violations, sim.violation_count()) != self.violations {
             let is_allowed = |kind| kind == CheckKind::Collision && self.limits.allows_collisions;
             for violation in sim.take_violations().iter().filter(|v| !is_allowed(v.kind)) {
                 let copy = world.copy_at(&violation.path);
@@ -170,6 +176,20 @@ impl<'a> Executor<'a> {
         world.drive_models(&self.edges)?;
         world.deltas.raise(&mut world.ready);
         Ok(())
+    }
+
+    /// After a `$finish`, a test may still see the next rising edge of the main clock, and must end there.
+    #[cold]
+    fn refuse_to_go_past_the_end(&self, world: &mut World) -> Result<(), Cause> {
+        let is_due = self.edges.contains(&Edge { clock: 0, falling: false });
+        let is_late = |ending: &&Ending| {
+            let copy = ending.copy.filter(|_| self.copies > 1).unwrap_or(0);
+            let goes_on = !world.copies[copy].is_done && !self.ended.contains(&copy);
+            is_due && goes_on && ending.kind == CheckKind::Finish
+        };
+        let Some(ending) = world.sim.endings().iter().find(is_late).cloned() else { return Ok(()) };
+        world.focus(world.copy_at(&ending.path));
+        Err(Cause::hang(format!("{ending}, but the test goes on; `tb.finished()` waits for that")))
     }
 
     /// Moves to the next edges or the end of a delay, unless tasks are to run again at this time.

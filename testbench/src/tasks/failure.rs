@@ -5,7 +5,7 @@ use std::fmt;
 use std::panic::{self, Location};
 use std::path::{Path, PathBuf};
 
-use cyclane_sim::{Selection, Simulator, Violation};
+use cyclane_sim::{Prints, Selection, Simulator, Violation};
 use cyclane_waves::Waveform;
 
 use crate::Error;
@@ -124,7 +124,8 @@ impl Failure {
         trace: &Path,
     ) -> Self {
         let cycle = cause.cycle.unwrap_or(sim.cycles());
-        sim.run((cycle + 2).saturating_sub(sim.cycles()));
+        sim.send_prints(Prints::Dropped);
+        (sim.cycles()..cycle + 2).for_each(|_| sim.step());
         sim.take_violations();
         let window = cycle.saturating_sub(CYCLES_SHOWN)..cycle + 2;
         let selection = signals_near(cause.subject.as_deref(), sim).cycles(window);

@@ -105,6 +105,33 @@ impl Tb {
         described(move || format!("{time:?} to pass"), sleep(time.as_nanos() * 1_000_000))
     }
 
+    /// Waits until the design has reached a `$finish`. Reads then show what the last edge left.
+    #[track_caller]
+    pub fn finished(self) -> impl Future<Output = ()> {
+        let has_ended = || {
+            world::with(|world| {
+                let copy = world.is_batch.then_some(world.copy);
+                world.sim.endings().iter().any(|ending| ending.copy == copy)
+            })
+        };
+        described(|| "a `$finish`".to_owned(), async move {
+            while !has_ended() {
+                self.edge().await;
+                if !has_ended() {
+                    self.settle().await;
+                }
+            }
+        })
+    }
+
+    /// What the design has printed since the last call, if the testbench
+    /// [keeps](crate::Testbench::prints) that.
+    #[track_caller]
+    pub fn take_prints(self) -> String {
+        refuse_in_batch("the printed text");
+        world::with(|world| world.sim.take_prints())
+    }
+
     /// Starts a task, which first runs in this same moment. `name` appears in the report of a hang.
     pub fn spawn<T: 'static>(self, name: &str, body: impl Future<Output = T> + 'static) -> Task<T> {
         Task::spawn(name, body)

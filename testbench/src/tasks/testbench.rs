@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::{env, thread};
 
 use cyclane_hdl::{Netlist, Vectors};
-use cyclane_sim::{Clock, Engine, Options, Selection, Simulator};
+use cyclane_sim::{Clock, Engine, Options, Prints, Selection, Simulator};
 
 use super::executor::{Executor, Limits};
 use super::failure::Cause;
@@ -29,6 +29,7 @@ use crate::{Error, Failure, Lockstep, Partner, Recorder, Tb};
 pub struct Testbench<'a> {
     netlist: &'a Netlist,
     options: Options,
+    prints: Option<Prints>,
     seed: u64,
     clocks: Vec<(String, Clock)>,
     limits: Limits,
@@ -45,6 +46,7 @@ impl<'a> Testbench<'a> {
         Self {
             netlist,
             options: Engine::Interpreted.into(),
+            prints: None,
             seed: 0,
             clocks: Vec::new(),
             limits: Limits { cycles: 1_000_000, allows_collisions: false },
@@ -59,6 +61,11 @@ impl<'a> Testbench<'a> {
     /// The engine. [`Engine::Compiled`] repays its build from some 100,000 cycles on.
     pub fn engine(self, options: impl Into<Options>) -> Self {
         Self { options: options.into(), ..self }
+    }
+
+    /// Where the design's `$display`s go. What is kept is for [`Tb::take_prints`].
+    pub fn prints(self, target: Prints) -> Self {
+        Self { prints: Some(target), ..self }
     }
 
     /// The seed of all stalls, and of [`Tb::rng`].
@@ -245,6 +252,7 @@ impl<'a> Testbench<'a> {
 
     fn prepare(&self, netlist: &Netlist, seeds: &[u64]) -> Result<World, Error> {
         let mut sim = Simulator::new(netlist, self.options.clone())?;
+        sim.send_prints(self.prints.unwrap_or(self.options.prints));
         for (name, clock) in &self.clocks {
             sim.set_clock(name, *clock)?;
         }

@@ -63,7 +63,7 @@ fn what_only_prints_is_left_out_and_said_to_be() {
     let items = "reg [31:0] sum = 0; assign y = sum; assign y = sum;
         initial begin $dumpfile(\"x.vcd\"); #1000000 $finish; end
         initial if ($test$plusargs(\"start\")) sum = 5;
-        always @(posedge clk) begin sum <= sum + a; $fdisplay(1, \"%m\", $random); if (sum == 3 && a == ~0) $finish; end";
+        always @(posedge clk) begin sum <= sum + a; $fdisplay(4, \"%m\", $random); if (sum == 3 && a == ~0) $finish; end";
     let warnings = agrees(&top("top.v", bench, items));
     assert!(
         warnings.contains("`$fdisplay` is left out") && warnings.contains("top.v:6)"),

@@ -55,14 +55,14 @@ fn plain_verilog_that_only_slang_reads_right_goes_to_slang() {
 /// Icarus takes neither an interface at a port nor a concurrent assertion.
 #[test]
 #[ignore = "needs Yosys"]
-fn an_interface_carries_its_members_and_assertions_are_left_out() {
+fn an_interface_carries_its_members_and_an_unbounded_assertion_is_left_out() {
     let before = "interface bus; logic [7:0] data; modport source(output data); endinterface
         module adds(bus.source out, input [7:0] x); assign out.data = x + 1; endmodule\n";
     let items = "bus link(); adds adds(.out(link), .x(a[7:0])); assign y = link.data;
-        assert property (@(posedge clk) a[0] |-> ##1 b[0]) else $error(\"late\");";
+        assert property (@(posedge clk) a[0] |-> ##[1:$] b[0]) else $error(\"late\");";
     let netlist = top("top.sv", before, items).import().unwrap();
     let warnings = netlist.warnings().join("\n");
-    assert!(warnings.contains("an assertion is left out"), "{warnings}");
+    assert!(warnings.contains("an assertion that cannot be run is left out"), "{warnings}");
     assert!(!warnings.contains("implicitly declared"), "{warnings}");
     let mut sim = Simulator::new(&netlist, Engine::Interpreted).unwrap();
     let a = sim.input::<u32>("a").unwrap();

@@ -112,6 +112,7 @@ pub fn random(netlist: &Netlist, cycles: u64) -> Result<Vectors> {
 fn replay(netlist: &Netlist, rows: impl Iterator<Item = Vec<u64>>) -> Result<Vectors> {
     let (mut sim, mut recorder) =
         (Simulator::new(netlist, Engine::Interpreted)?, Recorder::default());
+    sim.send_prints(cyclane_sim::Prints::Dropped);
     for row in rows {
         sim.set_input_limbs(&row);
         recorder.step(&mut sim);

@@ -7,6 +7,7 @@ mod memory;
 mod module;
 mod names;
 mod nets;
+mod tasks;
 mod writes;
 
 use std::collections::HashMap;

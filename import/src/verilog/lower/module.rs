@@ -8,8 +8,8 @@ use cyclane_hdl::prelude::*;
 use indexmap::IndexSet;
 
 use super::names::{name_all, spelled};
-use super::nets::{Nets, report_undriven, warn};
-use super::{cells, memory};
+use super::nets::{Nets, report_undriven};
+use super::{cells, memory, tasks};
 use crate::yosys::Direction::{Inout, Input, Output};
 use crate::yosys::{Bit, Cell, Design, Module, Port, Role};
 
@@ -67,10 +67,10 @@ impl<'a> Lowering<'a> {
         for cell in module.cells.values() {
             let ports: &[&str] = match &*cell.kind {
                 "$dff" | "$adff" | "$dffsr" | "$memwr_v2" => &["CLK"],
-                "$print" if cell.port("TRG").len() == 1 => &["TRG"],
                 kind => self.clock_ports.get(kind).map_or(&[], Vec::as_slice),
             };
             clocks.extend(ports.iter().flat_map(|port| cell.port(port)));
+            clocks.extend(tasks::clock(cell));
         }
         let is_clock = |port: &Port| matches!(&port.bits[..], [bit] if clocks.contains(bit));
         let ports = module.ports(Input).filter(|(_, port)| is_clock(port));
@@ -104,10 +104,7 @@ impl<'a> Lowering<'a> {
                 ("$dlatch" | "$adlatch" | "$dlatchsr", Role::MayHold) => {
                     connect(name, &[held(nets, cell)])
                 }
-                ("$print", Role::End(task)) => check_unreached(nets, cell, task),
-                ("$print" | "$check", _) => {
-                    warn(format!("a system task or an assertion is left out{}", cell.place()))
-                }
+                _ if tasks::is_task(cell) => {}
                 _ => connect(name, &[cells::evaluate(nets, cell)]),
             }
         }
@@ -117,6 +114,7 @@ impl<'a> Lowering<'a> {
             }
             array.describe(nets).into_iter().for_each(|(name, word)| connect(name, &[word]));
         }
+        tasks::describe(nets);
         name_all(self.design, nets);
     }
 
@@ -216,17 +214,6 @@ fn held(nets: &Nets<'_>, cell: &Cell) -> Signal {
     let value = forced(mux(is_open, given, *before));
     before.set(value);
     value
-}
-
-/// Makes an assertion of a system task that would end the simulation.
-fn check_unreached(nets: &Nets<'_>, cell: &Cell, task: &str) {
-    let mut triggers = cell.port("TRG").iter().zip(cell.parameters.digits("TRG_POLARITY"));
-    let domain = match triggers.find(|(bit, _)| nets.clocks.contains_key(bit)) {
-        Some((clock, rises)) => nets.domain(cell, Some(clock), rises == b'1'),
-        None => Domain::current(),
-    };
-    let message = format!("`{task}`{} ends the simulation", cell.place());
-    domain.run(|| assert(!nets.read(cell.port("EN")), &message));
 }
 
 /// A register with an asynchronous set and reset, made of plain ones and a flag for each of the two.

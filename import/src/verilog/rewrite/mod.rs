@@ -17,6 +17,7 @@ mod listing;
 mod parameters;
 mod rewriter;
 mod statements;
+mod tasks;
 mod unused;
 
 use std::collections::HashSet;
@@ -31,6 +32,7 @@ pub use self::floating::FLOATING;
 use self::listing::Listing;
 pub use self::rewriter::own_name;
 use self::rewriter::{Findings, GENERATED, Rewriter};
+use self::tasks::{Sites, blame, lines};
 use super::inputs::{Inputs, Reader};
 use super::memory_files::MemoryFiles;
 use super::syntax::{
@@ -102,7 +104,7 @@ impl Sources {
         let nodes = tokens.iter().zip(&languages).map(|(tokens, &is)| syntax::parse(tokens, is));
         let mut nodes: Vec<_> = nodes.collect::<Result<_, _>>()?;
 
-        let warnings = unused::prune(&mut nodes, &inputs.top);
+        let warnings = unused::prune(&mut nodes, &inputs.top, &inputs.faults);
         let all = || nodes.iter().flatten().flat_map(Node::walk);
         let kept = || all().filter(|node| !only_prints(node)).flat_map(|node| node.head);
         if let Some(token) = kept().find(|token| token.text.contains(char::REPLACEMENT_CHARACTER)) {
@@ -125,12 +127,18 @@ impl Sources {
                 .filter(|name| name.contains('.'))
                 .map(str::to_owned)
                 .collect(),
+            // What is under `translate_off` may be there only for its tasks.
+            task_lines: (all().flat_map(|node| node.head.chunk_by(|a, b| a.place == b.place)))
+                .filter(|line| line[0].is_off && blame(line, &inputs.faults) == 0)
+                .flat_map(lines)
+                .collect(),
             ..Findings::default()
         };
         let (read, have_verilator_form) = (preprocessor.files, preprocessor.misses_verilator);
         let memory_files = memory_files.map_or_else(|| MemoryFiles::new(kept(), &read), Ok)?;
 
         let mut rewriter = Rewriter { reader, memory_files, findings, ..Rewriter::default() };
+        rewriter.sites = Sites::of(nodes.iter().flatten(), &inputs.faults);
         rewriter.scopes.enter(None, &[]);
         let mut files = Vec::new();
         for ((nodes, is_system_verilog), path) in nodes.iter().zip(languages).zip(&inputs.sources) {

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::facts::Facts;
 use super::listing::Listing;
+use super::tasks::Sites;
 use crate::verilog::inputs::Reader;
 use crate::verilog::memory_files::MemoryFiles;
 use crate::verilog::syntax::{
@@ -36,6 +37,7 @@ pub struct Rewriter<'a> {
     pub settings: Vec<(Tokens<'a>, String)>,
     pub memory_files: MemoryFiles,
     pub findings: Findings,
+    pub sites: Sites<'a>,
     pub module: &'a str,
 }
 
@@ -86,6 +88,8 @@ pub struct Findings {
     /// The escaped identifiers that hold a dot.
     pub dotted_names: HashSet<String>,
     pub own_names: usize,
+    /// The lines of the tasks and assertions that Yosys is given, as messages name them.
+    pub task_lines: HashSet<String>,
     /// For each module, what it declares outside its processes. slang tells neither lines nor signs.
     pub declared: HashMap<String, HashMap<String, Declaration>>,
     /// The loops in `initial` blocks.

@@ -11,8 +11,8 @@ use super::rewriter::{Context, Declaration, Fills, Helpers, Rewriter};
 use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
     Declared, Kind, Node, Token, Tokens, add_widths, declared_by, declared_in_head, ends_the_run,
-    is_nonblocking, joined, loop_variable, only_prints, operands, position, reads, reads_a_file,
-    split, target_names, targets, words,
+    is_nonblocking, joined, loop_variable, only_prints, only_sets_context, operands, position,
+    reads, reads_a_file, split, target_names, targets, words,
 };
 use crate::yosys::Role;
 
@@ -49,7 +49,10 @@ impl<'a> Rewriter<'a> {
         match node.kind {
             Kind::Module => self.module(node),
             Kind::Block => self.block(node),
-            Kind::Process => self.process(node),
+            Kind::Process => {
+                self.process(node);
+                self.tasks_of_resets(node);
+            }
             Kind::Simple => self.simple(node),
             Kind::Dropped => self.out.emit(&node.tokens[0], ";"),
             Kind::Routine => {
@@ -61,7 +64,7 @@ impl<'a> Rewriter<'a> {
                 self.enter(Context::Items);
             }
             Kind::Loop => self.fill_or_loop(node),
-            Kind::If if self.only_asserts(node) => self.leave_out(node, "an assertion"),
+            Kind::If if self.is_assertion(node) => self.assertion(node),
             Kind::If => self.conditional(node),
             Kind::Case | Kind::Arm => self.without_fills(|this| this.parts(node)),
             Kind::Timed | Kind::Opaque => {
@@ -76,10 +79,10 @@ impl<'a> Rewriter<'a> {
         self.scopes.outside = (context != Context::Items).then(|| self.scopes.depth());
     }
 
-    fn only_asserts(&self, node: &Node<'a>) -> bool {
+    fn is_assertion(&self, node: &Node<'a>) -> bool {
         // Outside SystemVerilog, a task may be named `assert`.
         let is_call = self.facts.argument_widths.contains_key(node.keyword());
-        node.is_assertion() && !is_call && self.facts.routines.changes(node).is_empty()
+        node.is_assertion() && !is_call
     }
 
     /// Writes the head, the children and the tail.
@@ -217,11 +220,10 @@ impl<'a> Rewriter<'a> {
         if is_item && let Some(reason) = self.facts.unwatched_call(node, node.tokens, &self.scopes)
         {
             self.refuse_item(first, &reason);
-        } else if only_prints(node) && !is_item {
-            self.leave_out(node, &format!("`{}`", first.text));
-        } else if ends_the_run(node) && matches!(self.context, Context::Always | Context::Task) {
-            // This leaves a cell that says when the statement is reached.
-            self.out.emit_as(first, Role::End(first.text.into()), "$display(\"\");");
+        } else if (only_prints(node) || ends_the_run(node)) && !is_item {
+            self.system_task(node);
+        } else if only_sets_context(node) {
+            self.out.emit(first, "");
         } else if reads_a_file(node) {
             self.read_file(node);
         } else if !declared_by(node).is_empty() {
@@ -301,7 +303,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Writes an empty statement in place of `node`, and warns that `what` is left out.
-    fn leave_out(&mut self, node: &Node<'a>, what: &str) {
+    pub fn leave_out(&mut self, node: &Node<'a>, what: &str) {
         let warning = format!("{what} is left out{}", node.tokens[0].place);
         self.findings.warnings.push((self.module.to_owned(), warning));
         self.out.emit(&node.tokens[0], ";");

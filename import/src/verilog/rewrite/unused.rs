@@ -1,14 +1,20 @@
 //! Dead-code elimination on the source. It drops the modules that the design does not use, and those
-//! parts under `translate_off` that only watch. The rest of what is under `translate_off` stays.
+//! parts under `translate_off` that only watch, unless all they do is to print or assert.
 
 use std::collections::HashMap;
 
+use super::tasks::{blame, only_reports};
 use crate::verilog::syntax::{
     Kind, Names, Node, Routines, Token, declared_by, declared_in_head, text_at, words,
 };
 
 /// Prunes the design whose top is `top`. Returns for each module a warning on what it has lost.
-pub fn prune<'a>(sources: &mut [Vec<Node<'a>>], top: &'a str) -> Vec<(String, String)> {
+/// `faults` are why earlier attempts have failed.
+pub fn prune<'a>(
+    sources: &mut [Vec<Node<'a>>],
+    top: &'a str,
+    faults: &[String],
+) -> Vec<(String, String)> {
     let watchers = sources.iter().flatten().filter(|node| only_watches(node));
     let watchers = Names::from_iter(watchers.map(Node::name));
     let (mut warnings, mut pending) = (Vec::new(), vec![top]);
@@ -22,13 +28,13 @@ pub fn prune<'a>(sources: &mut [Vec<Node<'a>>], top: &'a str) -> Vec<(String, St
         } else if node.kind == Kind::Opaque && is_off(node) {
             node.leave_out();
         } else {
-            warnings.extend(prune_module(node, &watchers));
+            warnings.extend(prune_module(node, &watchers, faults));
             pending.extend(words(node.tokens));
         }
     }
     while let Some(name) = pending.pop() {
         for module in unreached.remove(name.trim_start_matches('\\')).unwrap_or_default() {
-            warnings.extend(prune_module(module, &watchers));
+            warnings.extend(prune_module(module, &watchers, faults));
             pending.extend(module.walk().flat_map(|node| words(node.head)));
         }
     }
@@ -48,7 +54,11 @@ fn only_watches(node: &Node<'_>) -> bool {
         && !later.any(|port| port.has("output inout"))
 }
 
-fn prune_module<'a>(module: &mut Node<'a>, watchers: &Names<'a>) -> Option<(String, String)> {
+fn prune_module<'a>(
+    module: &mut Node<'a>,
+    watchers: &Names<'a>,
+    faults: &[String],
+) -> Option<(String, String)> {
     if module.kind != Kind::Module || !module.tokens.iter().any(|token| token.is_off) {
         return None;
     }
@@ -56,6 +66,7 @@ fn prune_module<'a>(module: &mut Node<'a>, watchers: &Names<'a>) -> Option<(Stri
     let (mut parts, mut pending) = (Vec::new(), Vec::new());
     separate(module, false, &mut parts, &mut pending);
 
+    let is_trusted = parts.iter().all(|part| blame(part.tokens, faults) == 0);
     // A part is needed once a name that it declares or changes is.
     let mut sources: HashMap<&str, Vec<usize>> = HashMap::new();
     let mut is_needed = vec![false; parts.len()];
@@ -73,7 +84,8 @@ fn prune_module<'a>(module: &mut Node<'a>, watchers: &Names<'a>) -> Option<(Stri
             }
         };
         names.into_iter().for_each(|name| sources.entry(name).or_default().push(index));
-        if matches!(part.keyword(), "import" | "defparam") {
+        let reports = is_trusted && part.kind != Kind::Routine && only_reports(part);
+        if reports || matches!(part.keyword(), "import" | "defparam") {
             is_needed[index] = true;
             pending.extend(words(part.tokens));
         }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::declarations::{declared_by, declared_within};
 use super::parser::{Kind, Node};
-use super::tokens::{Token, Tokens, group_at, inside, pieces, position, split, text_at};
+use super::tokens::{TIMESCALE, Token, Tokens, group_at, inside, pieces, position, split, text_at};
 
 pub type Names<'a> = HashSet<&'a str>;
 
@@ -22,6 +22,14 @@ pub fn only_prints(node: &Node<'_>) -> bool {
 
 pub fn ends_the_run(node: &Node<'_>) -> bool {
     node.kind == Kind::Simple && matches!(node.keyword(), "$finish" | "$stop" | "$fatal")
+}
+
+/// Whether `node` sets the unit of time, or the default clock or `disable` of assertions.
+pub fn only_sets_context(node: &Node<'_>) -> bool {
+    let is_default = node.keyword() == "default" && text_at(node.head, 1) == "disable";
+    is_default
+        || node.keyword().starts_with(TIMESCALE)
+        || matches!(node.keyword(), "timeunit" | "timeprecision")
 }
 
 pub fn reads_a_file(node: &Node<'_>) -> bool {

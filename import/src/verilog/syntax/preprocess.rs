@@ -9,7 +9,8 @@ use indexmap::IndexSet;
 
 use super::macros::Macro;
 use super::tokens::{
-    Expanded, FULL_CASE, TRANSLATE_OFF, TRANSLATE_ON, comment, quoted, string_literal, word,
+    Expanded, FULL_CASE, TIMESCALE, TRANSLATE_OFF, TRANSLATE_ON, comment, quoted, string_literal,
+    word,
 };
 use crate::verilog::inputs::read_text;
 use crate::yosys::SourceLine;
@@ -197,7 +198,9 @@ impl<'a> Preprocessor<'a> {
                 let units = &rest[..rest.find(|c| !is_part(c)).unwrap_or(rest.len())];
                 // Up to the `s` of the precision, as a module may follow on the same line.
                 let end = units.find('/').and_then(|at| Some(at + units[at..].find('s')? + 1));
-                end.map_or_else(next_line, |end| &rest[end..])
+                let Some(end) = end else { return Ok(next_line()) };
+                let times = rest[..end].replace([' ', '\t'], "").replace('/', "_");
+                self.put(&format!(" {TIMESCALE}{times} "), &rest[end..])
             }
             _ if self.macros.contains_key(name) => {
                 let (body, rest) = self.macros[name]

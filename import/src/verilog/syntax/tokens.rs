@@ -14,6 +14,8 @@ use crate::yosys::SourceLine;
 pub const TRANSLATE_OFF: &str = "`translate_off";
 pub const TRANSLATE_ON: &str = "`translate_on";
 pub const FULL_CASE: &str = "`full_case";
+/// The start of what it leaves for a `` `timescale ``, such as `` `timescale_1ns_1ps ``.
+pub const TIMESCALE: &str = "`timescale_";
 
 /// The attributes that Yosys gets to see. None of them changes a value.
 const ATTRIBUTES: [&str; 3] = ["blackbox", "keep", "mem2reg"];
@@ -257,6 +259,28 @@ pub fn comment(text: &str) -> Option<Option<usize>> {
         return Some(Some(text.find('\n').unwrap_or(text.len())));
     }
     Some(text.strip_prefix("/*")?.find("*/").map(|length| length + 4))
+}
+
+/// The bytes that `token` stands for, if it is a string.
+pub fn unescaped(token: &str) -> Option<Vec<u8>> {
+    let (mut rest, mut bytes) = (token.strip_prefix('"')?.strip_suffix('"')?, Vec::new());
+    while let Some((before, escape)) = rest.split_once('\\') {
+        bytes.extend(before.bytes());
+        let (radix, start, most) = if escape.starts_with('x') { (16, 1, 2) } else { (8, 0, 3) };
+        let end =
+            start + escape[start..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        let number = u16::from_str_radix(&escape[start..end], radix).ok();
+        let letter = escape.chars().next()?;
+        let controls = [('n', b'\n'), ('t', b'\t'), ('r', b'\r'), ('v', 11), ('f', 12), ('a', 7)];
+        let control = controls.into_iter().find(|&(own, _)| own == letter);
+        match number.map(|number| number as u8).or(control.map(|(_, byte)| byte)) {
+            Some(byte) => bytes.push(byte),
+            None => bytes.extend(letter.to_string().bytes()),
+        }
+        rest = &escape[end.max(letter.len_utf8())..];
+    }
+    bytes.extend(rest.bytes());
+    Some(bytes)
 }
 
 /// A Verilog string of exactly the bytes of `text`.
