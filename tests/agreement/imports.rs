@@ -5,6 +5,7 @@ mod expression;
 mod idioms;
 mod refusals;
 mod system_verilog;
+mod tristates;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -54,7 +55,8 @@ impl Source {
         let mut number = || random.random::<u32>() >> [0, 0, 0, 27][random.random_range(0..4)];
         let rows = Vec::from_iter((0..CYCLES).map(|cycle| (cycle % 50 < 2, number(), number())));
         let netlist = self.import().map_err(|error| error.message().to_owned())?;
-        let names = Vec::from_iter(netlist.top().outputs.iter().map(|port| port.name.as_str()));
+        let names = netlist.top().outputs.iter().map(|port| port.name.as_str());
+        let names = Vec::from_iter(names.filter(|name| !name.contains('$')));
         let printed = self.icarus(&rows, &names)?;
         assert_eq!(printed.len(), CYCLES);
 

@@ -108,6 +108,7 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
         }
     };
     design.modules.iter_mut().for_each(rtlil::bound_cases);
+    rtlil::separate_drivers(&mut design);
     scratch.write("design.il", &design.to_string())?;
     drop(design);
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::lower::{in_module, two_drivers};
+use super::lower::{SHARED_NET, in_module, two_drivers};
 use super::rewrite::Sources;
 use super::rtlil::Rtlil;
-use crate::yosys::{Design, Module, Origin, Role};
+use crate::yosys::{Design, Module, Net, Origin, Role};
 
 /// What a reader gives.
 pub struct Reading {
@@ -162,7 +162,9 @@ pub fn refuse_conflicts(
         let name = bit.trim_end_matches(':').split(' ').next().unwrap_or(bit);
         // Two processes may well share a variable that neither reads before it has set it.
         let is_connected = sources.findings.is_connected(design.source_name(module), name);
-        let holder = design.modules.get(module).filter(|it| it.netnames.contains_key(name));
+        let is_plain = |net: &Net| !net.attributes.flag(SHARED_NET);
+        let holder =
+            design.modules.get(module).filter(|it| it.netnames.get(name).is_some_and(is_plain));
         if let Some(holder) = holder.filter(|_| is_connected) {
             return Err(in_module(design.source_name(module), &conflict(Some(holder), name)));
         }

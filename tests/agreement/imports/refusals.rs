@@ -11,10 +11,10 @@ const REFUSED: &[(&str, &str)] = &[
         "`half`",
     ),
     ("reg r; always @(posedge clk) r <= a[0]; assign y = r ^ clk;", "top.v:1)"),
-    ("assign y = a[0] ? b : 32'bz;", "tristate"),
     ("assign y = a \u{2013} b;", "`\u{2013}`"),
-    ("assign y = {a[30:0], 1'bz};", "top.v:1)"),
-    ("wire w; assign w = a[0] ? b[0] : 1'bz; assign w = a[0] ? 1'bz : b[1]; assign y = w;", "`w`"),
+    ("wire w; pullup (w); pulldown (w); assign y = w;", "pulled both up and down"),
+    ("wire [3:0] w; pass p(a[3:0], w), q(b[3:0], w); assign y = w;", "two drivers"),
+    ("wire v, w; assign v = a[0] ? w : 1'bz, w = a[0] ? 1'bz : v; assign y = w;", "loop"),
     ("wire [7:0] w; assign w = a; assign w = 8'h11; assign y = w;", "`w`"),
     ("wire w = 0; assign w = 1; assign y = w;", "two drivers"),
     (

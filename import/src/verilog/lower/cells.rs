@@ -77,7 +77,6 @@ pub fn evaluate(nets: &Nets<'_>, cell: &Cell) -> Signal {
                     "a latch; assign it in every branch"
                 }
                 "$aldff" => "loaded asynchronously; reset it to a constant",
-                "$tribuf" => "a tristate; use an output and an enable",
                 _ => &format!("made by a `{kind}` cell, which cannot be simulated"),
             };
             let name = nets.module.name_of(cell.port("Q").iter().chain(cell.port("Y")).next());

@@ -8,6 +8,7 @@ mod module;
 mod names;
 mod nets;
 mod tasks;
+mod tristates;
 mod writes;
 
 use std::collections::HashMap;
@@ -18,6 +19,7 @@ use cyclane_hdl::names::flat;
 use cyclane_hdl::{Netlist, frontend};
 use indexmap::IndexSet;
 pub use nets::{in_module, two_drivers};
+pub use tristates::{DRIVER, PULLED, PULLS, SHARED_NET};
 
 use crate::yosys::Design;
 
@@ -37,6 +39,7 @@ impl Elaborated {
         let order = design.children_first(design.modules.keys().map(String::as_str));
         let order = order.map_err(|name| in_module(design.source_name(name), &too_deep))?;
         let order = IndexSet::from_iter(order.into_iter().map(str::to_owned));
+        tristates::remove(&mut design, &order)?;
         latches::open_those_that_never_hold(&mut design);
         design.modules.values_mut().zip(0..).for_each(|(module, index)| module.index = index);
 

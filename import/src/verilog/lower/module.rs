@@ -9,9 +9,9 @@ use indexmap::IndexSet;
 
 use super::names::{name_all, spelled};
 use super::nets::{Nets, report_undriven};
-use super::{cells, memory, tasks};
-use crate::yosys::Direction::{Inout, Input, Output};
-use crate::yosys::{Bit, Cell, Design, Module, Port, Role};
+use super::{cells, memory, tasks, tristates};
+use crate::yosys::Direction::{Input, Output};
+use crate::yosys::{Bit, Cell, Design, Port, Role};
 
 struct Lowering<'a> {
     design: &'a Design,
@@ -80,7 +80,6 @@ impl<'a> Lowering<'a> {
     /// Describes the cells of a module whose inputs are in `nets`.
     fn inside(&mut self, nets: &mut Nets<'a>) {
         frontend::mark_imported();
-        self.refuse_tristates(nets.module);
         let cells = &nets.module.cells;
         let mut results: HashMap<&str, Vec<Wire>> = HashMap::new();
         for (name, cell) in cells {
@@ -105,6 +104,9 @@ impl<'a> Lowering<'a> {
                     connect(name, &[held(nets, cell)])
                 }
                 _ if tasks::is_task(cell) => {}
+                _ if tristates::is_resolver(cell) => {
+                    connect(name, &tristates::describe(nets, cell))
+                }
                 _ => connect(name, &[cells::evaluate(nets, cell)]),
             }
         }
@@ -116,28 +118,6 @@ impl<'a> Lowering<'a> {
         }
         tasks::describe(nets);
         name_all(self.design, nets);
-    }
-
-    fn refuse_tristates(&self, module: &Module) {
-        if let Some((name, _)) = module.ports(Inout).next() {
-            let place = module.place_of(name);
-            refuse(format!(
-                "the port `{name}`{place} is an `inout`; use an input, an output and an enable"
-            ));
-        }
-        // A `z` may be compared with, and may stand for an input that is left open.
-        let passes_it_on = |cell: &&Cell| {
-            !matches!(&*cell.kind, "$eq" | "$ne" | "$eqx" | "$nex" | "$meminit_v2")
-                && !self.design.modules.contains_key(&cell.kind)
-                && cell.connections.values().flatten().any(|&bit| bit == Bit::FLOATING)
-        };
-        let output = module.ports(Output).find(|port| port.1.bits.contains(&Bit::FLOATING));
-        let cell = module.cells.values().find(passes_it_on);
-        if let Some(place) = output.map(|port| module.place_of(port.0)).or(cell.map(Cell::place)) {
-            refuse(format!(
-                "it drives `z`{place}, and tristates cannot be imported; use an output and an enable"
-            ));
-        }
     }
 
     /// Describes a child, and returns those of its outputs that are connected.

@@ -128,7 +128,7 @@ impl<'a> Nets<'a> {
 
 /// The refusal of a net, which is `described` with its place.
 pub fn two_drivers(described: &str) -> String {
-    format!("{described} has two drivers; tristates cannot be imported, so use a multiplexer")
+    format!("{described} has two drivers that never release it; use a multiplexer, or drive `z`")
 }
 
 /// Warns that the net `name` reads as zero. That would hold a design in a reset which a simulator's

@@ -66,7 +66,9 @@ fn driven_target(start: Tokens<'_>) -> Option<Tokens<'_>> {
     match (text_at(start, 0), &start[..end]) {
         ("assign", [_, Token { text: "#", .. }, delay @ ..]) => delay.get(delay.first()?.length..),
         ("assign", [_, target @ ..]) => Some(target),
-        ("wire" | "tri", [.., name]) if name.is_word() => Some(std::slice::from_ref(name)),
+        ("wire" | "tri" | "tri0" | "tri1", [.., name]) if name.is_word() => {
+            Some(std::slice::from_ref(name))
+        }
         // A declaration starts with two words, or with a word and a range.
         (_, target) if position(target, "parameter localparam logic reg bit if else").is_none() => {
             Some(target).filter(|it| !it.is_empty() && !it.get(1).is_some_and(Token::is_word))

@@ -169,8 +169,8 @@ impl<'a> Rewriter<'a> {
                     self.set(next);
                     index += next.len();
                 }
-                // slang stops at the first three without a line, and takes the others for drivers.
-                "tri0" | "tri1" | "trireg" | "pullup" | "pulldown" => {
+                // slang stops at it without a line.
+                "trireg" => {
                     self.findings.beyond_slang.get_or_insert_with(|| token.to_string());
                     self.out.token(token);
                 }

@@ -26,7 +26,8 @@ impl Listing {
         if token.is_spaced {
             self.text.push(' ');
         }
-        self.text += token.text;
+        // Their pulls are written apart.
+        self.text += if token.is_one_of("tri0 tri1") { "wire" } else { token.text };
         if token.text.starts_with(['\\', '`']) {
             self.text.push(' ');
         }

@@ -15,6 +15,7 @@ mod functions;
 mod hazards;
 mod listing;
 mod parameters;
+mod pulls;
 mod rewriter;
 mod statements;
 mod tasks;

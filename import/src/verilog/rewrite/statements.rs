@@ -53,6 +53,7 @@ impl<'a> Rewriter<'a> {
                 self.process(node);
                 self.tasks_of_resets(node);
             }
+            Kind::Simple if node.head[0].is_one_of("pullup pulldown") => self.pull_gates(node),
             Kind::Simple => self.simple(node),
             Kind::Dropped => self.out.emit(&node.tokens[0], ";"),
             Kind::Routine => {
@@ -150,6 +151,9 @@ impl<'a> Rewriter<'a> {
         if self.reader == Reader::Slang && node.kind == Kind::Module {
             self.declare_floating(node);
         }
+        if node.kind == Kind::Module {
+            self.pull_nets(&declared_in_head(node));
+        }
         if self.context == Context::Function {
             self.function_body(node);
         } else {
@@ -228,6 +232,7 @@ impl<'a> Rewriter<'a> {
             self.read_file(node);
         } else if !declared_by(node).is_empty() {
             self.declaration(node);
+            self.pull_nets(&declared_by(node));
         } else if let Some(counter) = self.changed_counter(node).filter(|_| !is_item) {
             let reason = format!(
                 "`{}` is set inside its own loop{}, which Yosys would not see; end the loop with a flag",

@@ -25,7 +25,7 @@ impl<'a> Declared<'a> {
     }
 
     pub fn is_net(&self) -> bool {
-        self.has("wire tri wand wor triand trior uwire supply0 supply1")
+        self.has("wire tri tri0 tri1 wand wor triand trior uwire supply0 supply1")
     }
 
     pub fn is_port(&self) -> bool {
