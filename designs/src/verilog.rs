@@ -2,6 +2,7 @@
 
 mod flags;
 mod image;
+mod inouts;
 mod original;
 mod outcome;
 mod probe;
@@ -81,6 +82,7 @@ impl UserDesign {
         }
         for (name, value) in &self.flags.set {
             let set = |sim: &mut Simulator| {
+                let name = &inouts::take_over(sim, name)?;
                 if *value < 0 {
                     let input =
                         sim.input(name).context("a negative number needs a signed input")?;

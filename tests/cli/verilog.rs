@@ -209,3 +209,29 @@ fn any_path_will_do_and_no_file_that_is_read_is_replaced() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs Yosys and Verilator"]
+fn an_inout_can_be_set_traced_resumed_and_benched() {
+    let folder = Folder::new();
+    let source = "module pins(input clk, inout [3:0] data, inout line, output reg [7:0] sum = 0);
+        reg [3:0] n = 0; pullup (line); assign line = n[0] ? 1'b0 : 1'bz, data = &n ? n : 4'bz;
+        always @(posedge clk) begin n <= n + 1; sum <= sum + data + line; end endmodule";
+    fs::write(folder.path("pins.v"), source).unwrap();
+    let pins = "verilog --source pins.v --module pins";
+    let run = format!("run {pins} --engine interpreted");
+    let outputs = &folder.json(&format!("{run} --cycles 4 --set data=5 --trace t.vcd"))["outputs"];
+    assert_eq!(*outputs, serde_json::json!({ "data": "5", "line": "1", "sum": "16" }));
+    assert!(folder.read("t.vcd").contains(" line $end"));
+
+    let fight = folder.command(&format!("{run} --set data=5")).output().unwrap();
+    let printed = String::from_utf8_lossy(&fight.stderr);
+    assert!(!fight.status.success() && printed.contains("the outside drives 5"), "{printed}");
+    assert!(printed.contains("cycle 15") && printed.contains("fight over `data`"), "{printed}");
+
+    let whole = folder.json(&format!("{run} --cycles 5000"));
+    folder.json(&format!("{run} --cycles 5000 --stop-at 1"));
+    let resumed = folder.json(&format!("{run} --cycles 5000 --resume verilog.checkpoint"));
+    assert_eq!(resumed["outputs"], whole["outputs"]);
+    folder.json(&format!("bench {pins} --cycles 100"));
+}

@@ -9,6 +9,7 @@ use cyclane_hdl::netlist::Port;
 use cyclane_testbench::{Stimulus, Verilated};
 
 use super::flags::Flags;
+use super::inouts;
 
 /// As the import reads the source: as synthesis does, and whatever its style.
 const LENIENT: [&str; 6] =
@@ -34,7 +35,7 @@ pub fn baseline<'a>(
         arguments.push(source.canonicalize()?.into());
     }
     arguments.push("wrapper.v".into());
-    let verilated = Verilated::build_from(&copies[0], folder, arguments, tuning)?;
+    let verilated = Verilated::build_from(&flat(&copies[0]), folder, arguments, tuning)?;
 
     Ok(Box::new(move || {
         let replay = |(netlist, stimulus): (&Netlist, &Stimulus)| {
@@ -48,25 +49,36 @@ pub fn baseline<'a>(
     }))
 }
 
+/// `netlist` with plain ports for its `inout`s, as the wrapper has them.
+fn flat(netlist: &Netlist) -> Netlist {
+    let mut flat = netlist.clone();
+    flat.remove_pads();
+    flat
+}
+
 /// A top with the pins of the export of `netlist`, which sets the parameters and loads the memories.
 fn wrapper(flags: &Flags, parameters: &[(String, String)], netlist: &Netlist) -> Result<String> {
-    let (top, verilog) = (netlist.top(), Verilog::new(netlist));
-    let of = |port: &Port| (port.name.clone(), top[port.node].shape.width);
-    let clocks = top.clocks.iter().map(|name| (name.clone(), 1)).zip(verilog.clocks());
+    let (top, verilog) = (netlist.top(), Verilog::new(&flat(netlist)));
+    let of = |port: &Port| {
+        ((!inouts::has(top, port)).then(|| port.name.clone()), top[port.node].shape.width)
+    };
+    let clocks = top.clocks.iter().map(|name| (Some(name.clone()), 1)).zip(verilog.clocks());
     let inputs =
         clocks.chain(top.inputs.iter().map(of).zip(verilog.inputs())).map(|pin| ("input", pin));
     let outputs = top.outputs.iter().map(of).zip(verilog.outputs()).map(|pin| ("output", pin));
     let (pins, wires): (Vec<_>, Vec<_>) = (inputs.chain(outputs))
         .map(|(way, ((own, width), pin))| {
-            (format!("{way} [{}:0] {pin}", width - 1), format!(".\\{own} ({pin})"))
+            (format!("{way} [{}:0] {pin}", width - 1), own.map(|own| format!(".\\{own} ({pin})")))
         })
         .unzip();
+    let (nets, connections) = inouts::nets(top, &verilog);
+    let wires = Vec::from_iter(wires.into_iter().flatten().chain(connections));
     let parameters =
         Vec::from_iter(parameters.iter().map(|(name, value)| format!(".{name}({value})")));
     let started = Verilated::STARTED;
     let mut text = format!("module {}({}, input {started});\n", verilog.top(), pins.join(", "));
     text += &format!(
-        "  {} #({}) original({});\n",
+        "{nets}  {} #({}) original({});\n",
         flags.module,
         parameters.join(", "),
         wires.join(", ")

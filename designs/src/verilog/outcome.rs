@@ -4,6 +4,8 @@ use cyclane_accel::prelude::*;
 use cyclane_sim::{Ending, Violation};
 use indexmap::IndexMap;
 
+use super::inouts::shown_outputs;
+
 /// What a run leaves.
 pub struct Outcome {
     /// The outputs at the end, in hexadecimal.
@@ -22,7 +24,7 @@ impl Outcome {
         let (failures, first_failure) =
             (sim.violation_count(), sim.take_violations().into_iter().next());
         let names =
-            Vec::from_iter(sim.netlist().top().outputs.iter().map(|port| port.name.clone()));
+            Vec::from_iter(shown_outputs(sim.netlist().top()).map(|port| port.name.clone()));
         let value = |name: String| {
             let output = sim.output::<Bits>(&name)?;
             Ok((name, format!("{:x}", sim.get(output))))

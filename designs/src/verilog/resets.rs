@@ -4,6 +4,7 @@ use cyclane_accel::prelude::*;
 use cyclane_accel::warn;
 
 use super::flags::Flags;
+use super::inouts;
 use super::probe::{Effect, Probe};
 
 /// Each reset that `flags` name, with its active level. It warns of those that they leave out.
@@ -13,7 +14,13 @@ pub fn find(netlist: &Netlist, Flags { reset, set, .. }: &Flags) -> Result<Vec<(
         Ok((name.clone(), given.map_or_else(|| level(&probe, name), Ok)?))
     };
     let levels = reset.iter().map(with_level).collect::<Result<_>>()?;
-    for name in netlist.top().inputs.iter().map(|port| &port.name) {
+    for name in netlist
+        .top()
+        .inputs
+        .iter()
+        .filter(|port| !inouts::has(netlist.top(), port))
+        .map(|port| &port.name)
+    {
         if !reset.iter().any(|own| own.0 == *name) && !set.iter().any(|own| own.0 == *name) {
             warn_if_reset(&probe, name);
         }

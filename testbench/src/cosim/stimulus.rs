@@ -115,6 +115,11 @@ impl Stimulus {
             sim.step();
         }
         let seconds = start.elapsed().as_secs_f64();
+        // Verilog shows only the level of a bidirectional pin.
+        let top = sim.netlist().top();
+        let limbs = top.limb_ranges(&top.outputs);
+        let halves = top.tristates.iter().flat_map(|pin| [pin.output, pin.enable]);
+        halves.for_each(|half| hashes[limbs[half].clone()].fill(0));
         let copies = hashes.chunks((hashes.len() / self.copies.max(1)).max(1));
         Replay {
             seconds,
