@@ -191,6 +191,7 @@ pub fn shown(warnings: &[Message], design: &Design, sources: &Sources) -> Vec<St
     };
     let theirs = warnings
         .iter()
+        .filter(|warning| !warning.text.contains("limited support for tri-state logic"))
         .filter(|warning| !is_ours(warning) && !warning.is_on_interface(sources))
         .map(|warning| format!("{}: {}", warning.author, warning.quoted()));
     own.chain(theirs).collect::<IndexSet<_>>().into_iter().collect()

@@ -19,7 +19,7 @@ use cyclane_hdl::names::flat;
 use cyclane_hdl::{Netlist, frontend};
 use indexmap::IndexSet;
 pub use nets::{in_module, two_drivers};
-pub use tristates::{DRIVER, PULLED, PULLS, SHARED_NET};
+pub use tristates::{DRIVER, PULLED, PULLS, SHARED_NET, WIRED_AND};
 
 use crate::yosys::Design;
 

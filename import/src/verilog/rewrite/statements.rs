@@ -53,7 +53,7 @@ impl<'a> Rewriter<'a> {
                 self.process(node);
                 self.tasks_of_resets(node);
             }
-            Kind::Simple if node.head[0].is_one_of("pullup pulldown") => self.pull_gates(node),
+            Kind::Simple if self.pull_or_switch(node) => {}
             Kind::Simple => self.simple(node),
             Kind::Dropped => self.out.emit(&node.tokens[0], ";"),
             Kind::Routine => {
@@ -152,7 +152,7 @@ impl<'a> Rewriter<'a> {
             self.declare_floating(node);
         }
         if node.kind == Kind::Module {
-            self.pull_nets(&declared_in_head(node));
+            self.mark_nets(&declared_in_head(node));
         }
         if self.context == Context::Function {
             self.function_body(node);
@@ -215,7 +215,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Writes an item that refuses the design, if it is elaborated.
-    fn refuse_item(&mut self, beside: &Token<'_>, reason: &str) {
+    pub fn refuse_item(&mut self, beside: &Token<'_>, reason: &str) {
         self.out.emit_as(beside, Role::Refusal(reason.into()), "initial $finish;");
     }
 
@@ -232,7 +232,7 @@ impl<'a> Rewriter<'a> {
             self.read_file(node);
         } else if !declared_by(node).is_empty() {
             self.declaration(node);
-            self.pull_nets(&declared_by(node));
+            self.mark_nets(&declared_by(node));
         } else if let Some(counter) = self.changed_counter(node).filter(|_| !is_item) {
             let reason = format!(
                 "`{}` is set inside its own loop{}, which Yosys would not see; end the loop with a flag",

@@ -5,9 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cells::{self, DRIVEN, FreshBits, NET, PAD, connect, initial_net, resolver};
+use super::cells::{self, DRIVEN, FreshBits, PAD, connect, initial_net, resolver};
 use super::flow::{Flow, Place, data_ports, drivers_of};
-use crate::verilog::lower::nets::{Nets, in_module, two_drivers};
+use super::refusals::{refuse_floating_ands, refuse_steady_drivers};
+use crate::verilog::lower::nets::Nets;
 use crate::yosys::Direction::{Inout, Input, Output};
 use crate::yosys::{Bit, Cell, Design, Module, Port};
 
@@ -16,6 +17,7 @@ pub fn add_enables(design: &mut Design) -> Result<(), String> {
     make_pads_of_outputs(design, &flow.deliberate());
     let floating = flow.floating();
     refuse_steady_drivers(design, &floating)?;
+    refuse_floating_ands(design, &floating)?;
     let mut sinks = Vec::new();
     for (index, module) in design.modules.values().enumerate() {
         let cells =
@@ -83,21 +85,6 @@ fn make_pads_of_outputs(design: &mut Design, deliberate: &HashSet<Place>) {
             }
         }
     }
-}
-
-/// Refuses a bit with two drivers that never let go of it.
-fn refuse_steady_drivers(design: &Design, floating: &HashSet<Place>) -> Result<(), String> {
-    for (index, (key, module)) in design.modules.iter().enumerate() {
-        for cell in module.cells.values().filter(|cell| cell.kind == NET) {
-            let is_steady = |bits: &[Bit], at: usize| !floating.contains(&(index, bits[at]));
-            let steady = |at| cells::drivers(cell).filter(|(_, bits)| is_steady(bits, at)).count();
-            if (0..cell.port("Y").len()).any(|at| steady(at) > 1) {
-                let net = cell.parameters.text("NAME").unwrap_or_default();
-                return Err(in_module(design.source_name(key), &two_drivers(net)));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The enables of one module's bits.

@@ -7,6 +7,7 @@
 mod cells;
 mod floating;
 mod flow;
+mod refusals;
 mod sharing;
 
 use indexmap::IndexSet;
@@ -23,6 +24,8 @@ pub const PULLED: &str = "cyclane_pulled";
 pub const DRIVER: &str = "cyclane$driver";
 /// The ends of the names of its wires whose bits are pulled down, and up.
 pub const PULLS: [&str; 2] = ["$cyclane_pulldown", "$cyclane_pullup"];
+/// That of its wires which follow a `wand`.
+pub const WIRED_AND: &str = "$cyclane_wand";
 
 /// `order` has each module after its children.
 pub fn remove(design: &mut Design, order: &IndexSet<String>) -> Result<(), String> {
