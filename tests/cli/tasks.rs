@@ -24,7 +24,7 @@ module top(input clk, output reg [3:0] n = 0);
   reg [39:0] text = "ab";
   reg [7:0] words [0:3];
   reg [7:0] sum;
-  wire signed [7:0] small_one = wide[7:0];
+  reg signed [7:0] small_one = -15;
   integer k;
   child #("kid") child(clk, n);
   initial begin
@@ -35,6 +35,7 @@ module top(input clk, output reg [3:0] n = 0);
   task show(input [7:0] value); $write("<%0d>", value); endtask
   always @(posedge clk) begin
     n <= n + 1;
+    small_one <= small_one - 8'sd45;
     wide <= {wide[100:0], wide[129:101]} ^ wide >> 3;
     text <= {text[31:0], 8'h63 + {4'd0, n}};
     $display("%d %h %o %b %0d %0h %0b", wide, wide, wide[69:0], wide[4:0], wide[64:0], n, n);
@@ -117,7 +118,8 @@ fn prints_are_those_of_icarus_in_both_engines_and_after_an_export() {
 #[ignore = "needs Yosys and Verilator"]
 fn prints_are_those_of_verilator() {
     let folder = Folder::new();
-    let netlist = import(&folder, "top.v", PRINTER);
+    // After one `-`, Verilator 5.052 aligns all later values to the left.
+    let netlist = import(&folder, "top.v", &PRINTER.replace("%-", "%"));
     fs::write(folder.path("bench.v"), BENCH).unwrap();
     let flags = ["--binary", "-Wno-fatal", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"];
     folder.tool("verilator", &[&flags[..], &["bench.v", "top.v"]].concat());
@@ -188,6 +190,19 @@ fn tasks_set_the_exit_status_and_leave_the_json_alone() {
         ("// synopsys translate_off\nalways @(posedge clk) if (n == 7) $stop;", 1, 8, "top.sv:3"),
         ("always @(posedge clk) if (n == 1) $fatal(1, \"%d\", bench.x);", 1, 2, "top.sv:2: ?"),
         ("parameter string S = \"abc\"; initial $display(\"<%s>\", S);", 0, 20, "<abc>"),
+        (
+            "function f(input x); if (x) $stop; f = x; endfunction reg r; always @(posedge clk) r <= f(n[2]);",
+            1,
+            5,
+            "`$stop`",
+        ),
+        ("always_comb assert #0 (n != 7);", 1, 20, "in cycle 7"),
+        (
+            "default clocking @(posedge clk); endclocking default disable iff n < 9; assert property (n[0]);",
+            1,
+            20,
+            "in cycle 10",
+        ),
         ("localparam P = 3; initial if (P > 2) $fatal(1, \"P=%0d\", P);", 1, 0, "P=3"),
         ("localparam P = 3; initial assert (P > 2) else $fatal(1);", 0, 20, ""),
         ("always @(posedge clk) if (n == 1) $display(\"%f\", 1.5);", 0, 20, "(top.sv:2)\n?\n"),

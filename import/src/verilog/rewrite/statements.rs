@@ -68,6 +68,7 @@ impl<'a> Rewriter<'a> {
             Kind::If if self.is_assertion(node) => self.assertion(node),
             Kind::If => self.conditional(node),
             Kind::Case | Kind::Arm => self.without_fills(|this| this.parts(node)),
+            Kind::Opaque if only_sets_context(node) => {}
             Kind::Timed | Kind::Opaque => {
                 self.out.tokens(node.head);
                 node.children.iter().for_each(|child| self.node(child));

@@ -26,7 +26,8 @@ pub fn ends_the_run(node: &Node<'_>) -> bool {
 
 /// Whether `node` sets the unit of time, or the default clock or `disable` of assertions.
 pub fn only_sets_context(node: &Node<'_>) -> bool {
-    let is_default = node.keyword() == "default" && text_at(node.head, 1) == "disable";
+    let is_default =
+        node.keyword() == "default" && matches!(text_at(node.head, 1), "disable" | "clocking");
     is_default
         || node.keyword().starts_with(TIMESCALE)
         || matches!(node.keyword(), "timeunit" | "timeprecision")

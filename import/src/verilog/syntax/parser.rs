@@ -213,8 +213,16 @@ impl<'a> Parser<'a> {
                 return self.until(Kind::Case, start, "endcase");
             }
             "if" => return self.conditional(start),
-            "assert" | "assume" | "cover" if matches!(self.peek(1), "(" | "property" | "final") => {
+            "assert" | "assume" | "cover"
+                if matches!(self.peek(1), "(" | "#" | "property" | "sequence" | "final") =>
+            {
                 return self.conditional(start);
+            }
+            "default"
+                if self.peek(1) == "clocking" && [self.peek(2), self.peek(3)].contains(&"@") =>
+            {
+                self.pass(1);
+                return Ok(self.opaque(start));
             }
             "specify" | "primitive" => return Ok(self.opaque(start)),
             "property" | "sequence" | "class" | "covergroup" | "clocking" | "program"
@@ -277,7 +285,11 @@ impl<'a> Parser<'a> {
     fn conditional(&mut self, start: usize) -> Parsed<'a> {
         let (mut arms, mut arm_start) = (Vec::new(), start);
         loop {
-            self.pass(if self.peek(1) == "(" { 2 } else { 3 });
+            self.pass(match self.peek(1) {
+                "(" => 2,
+                "#" => 4,
+                _ => 3,
+            });
             arms.push(self.around_one(Kind::Arm, arm_start)?);
             arm_start = self.at;
             if self.peek(0) != "else" {

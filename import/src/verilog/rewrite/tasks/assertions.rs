@@ -43,7 +43,7 @@ impl<'n, 'a> Assertion<'n, 'a> {
             first: &node.tokens[0],
             keyword: text_at(head, 0),
             subject: inside(subject),
-            is_concurrent: text_at(head, 1) == "property",
+            is_concurrent: matches!(text_at(head, 1), "property" | "sequence"),
             passed: arm
                 .children
                 .first()
@@ -59,7 +59,7 @@ impl<'a> Rewriter<'a> {
         if self.waits_for_reset_process(&node.tokens[0]) {
             return self.out.emit(&node.tokens[0], ";");
         }
-        let assertion = Assertion::of(node).filter(|own| self.can_act(own.first));
+        let assertion = Assertion::of(node).filter(|own| self.sites.get(own.first).can_act);
         let is_written = assertion.and_then(|own| match own.is_concurrent {
             true => self.concurrent(&own),
             false => self.immediate(&own),

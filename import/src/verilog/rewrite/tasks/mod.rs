@@ -16,7 +16,7 @@ use cyclane_hdl::netlist::{CheckKind, Style};
 use self::assertions::SAMPLING;
 use self::message::{FUNCTIONS, Message, Operand};
 pub use self::sites::{Sites, blame, lines};
-use super::rewriter::{Context, Rewriter};
+use super::rewriter::Rewriter;
 use crate::verilog::syntax::{
     Kind, Node, Token, Tokens, arguments, ends_the_run, joined, only_prints,
 };
@@ -35,7 +35,7 @@ impl<'a> Rewriter<'a> {
         }
         if self.waits_for_reset_process(first) {
             return self.out.emit(first, ";");
-        } else if !self.can_act(first) {
+        } else if !self.sites.get(first).can_act {
             return self.leave_out(node, &name);
         }
         self.findings.task_lines.extend(lines(node.head));
@@ -66,12 +66,6 @@ impl<'a> Rewriter<'a> {
             }
         };
         self.emit_task(first, kind, name, message.finish());
-    }
-
-    /// Whether the task or the assertion that starts with `first` can be given to Yosys.
-    fn can_act(&self, first: &Token<'a>) -> bool {
-        // A function may be called where Yosys allows no task: for a constant, or by an `assign`.
-        self.context != Context::Function && self.sites.get(first).can_act
     }
 
     fn emit_task(
