@@ -202,7 +202,7 @@ impl Accelerator for UserDesign {
             Some((limbs.start, u64::from(!level)))
         }));
         stimuli.iter_mut().for_each(|own| own.power_up_with(released.iter().copied()));
-        original::baseline(&self.flags, stimuli, copies, flags)
+        original::baseline(&self.flags, &self.imported, stimuli, copies, flags)
     }
 
     fn judge(&self, outcome: &Outcome, _: u64) -> Verdict {

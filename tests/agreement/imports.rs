@@ -3,6 +3,7 @@
 mod cases;
 mod expression;
 mod idioms;
+mod memories;
 mod refusals;
 mod system_verilog;
 mod tristates;

@@ -1,6 +1,7 @@
 //! The `cyclane` program, as users and their scripts call it.
 
 mod aurora;
+mod bench_verilog;
 mod channel;
 mod checkpoints;
 mod commands;
@@ -13,6 +14,8 @@ mod filelists;
 mod files;
 mod float;
 mod hetero;
+#[cfg(unix)]
+mod import_cache;
 mod matvec;
 mod maxwell;
 mod mlp;

@@ -22,7 +22,7 @@ use super::{read_verilog, rtlil, slang, syntax};
 const PASSES: &str = "\
 setattr -set cyclane_state 1 t:$*dff* t:$*latch* %u %x:+[Q] w:* %i
 design -push-copy
-insbuf
+tee -q insbuf
 tee -q -o drivers.txt check
 design -pop
 opt_expr -keepdc
@@ -103,9 +103,11 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
     };
     let Reading { mut design, mut printed, images } = loop {
         match read(inputs, &mut sources, &scratch)? {
-            Some(reading) => break reading,
-            None => sources = Sources::new(inputs, Some(reader), Some(sources.memory_files))?,
+            Some(reading) if !sources.have_lost_words(&reading.design) => break reading,
+            Some(_) => sources.memory_files.needs_all_words = true,
+            None => {}
         }
+        sources = Sources::new(inputs, Some(reader), Some(sources.memory_files))?;
     };
     design.modules.iter_mut().for_each(rtlil::bound_cases);
     rtlil::separate_drivers(&mut design);
@@ -127,8 +129,10 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
     let mut warnings = messages::shown(&printed, &design, &sources);
     let of_image = |path: &PathBuf| sources.memory_files.warning(path, &design);
     warnings.extend(images.iter().filter_map(of_image));
+    let (memory_files, packages) =
+        (sources.memory_files.names_of(&images), sources.findings.packages);
     let files = sources.read.into_iter().chain(images).collect();
-    Ok(Elaborated { design, warnings, files })
+    Ok(Elaborated { design, warnings, files, memory_files, packages })
 }
 
 fn identifier(kind: &str, name: &str) -> Result<(), String> {

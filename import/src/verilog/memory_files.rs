@@ -7,6 +7,7 @@
 //! gets a copy of each file with nothing but checked words and addresses.
 
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -19,8 +20,18 @@ const COPY: &str = "cyclane_memory_";
 /// What stands before a name that is not known yet, so that slang misses the file and shows the name.
 const UNKNOWN: &str = "cyclane_unknown_";
 
+/// What follows the name of a copy in that of its stand-in, which has one word.
+const STAND_IN: &str = "_abridged";
+
+/// Of a longer file for a larger array, Yosys sees only a stand-in.
+pub const MANY_WORDS: usize = 1024;
+
 #[derive(Default)]
 pub struct MemoryFiles {
+    /// Whether stand-ins have failed.
+    pub needs_all_words: bool,
+    /// Each name that a statement may be given, with the image that it then means.
+    meanings: IndexSet<(String, usize)>,
     /// Each string that may name a file, with the places where it stands.
     names: IndexMap<String, Vec<SourceLine>>,
     /// The folders of all sources and includes, for names that are put together from parts.
@@ -29,7 +40,7 @@ pub struct MemoryFiles {
     working: PathBuf,
     /// Each file that a statement may read, with its words or its fault. Only Yosys knows whether
     /// that statement is elaborated, so a fault is reported when it misses the copy.
-    images: IndexMap<PathBuf, Result<String, String>>,
+    images: IndexMap<PathBuf, Result<Arc<str>, String>>,
 }
 
 impl MemoryFiles {
@@ -50,13 +61,25 @@ impl MemoryFiles {
         names.retain(|name, _| {
             Path::new(name).is_file() || folders.iter().any(|folder| folder.join(name).is_file())
         });
-        Ok(Self { names, folders, working: working.join(""), images: IndexMap::new() })
+        Ok(Self { names, folders, working: working.join(""), ..Self::default() })
     }
 
     /// The names and the texts of the files that Yosys reads.
-    pub fn copies(&self) -> impl Iterator<Item = (String, &String)> {
+    pub fn copies(&self) -> impl Iterator<Item = (String, &str)> {
         let numbered = self.images.values().enumerate();
-        numbered.filter_map(|(index, words)| Some((format!("{COPY}{index}"), words.as_ref().ok()?)))
+        let numbered = numbered.filter_map(|(index, words)| Some((index, &**words.as_ref().ok()?)));
+        numbered.flat_map(|(index, words)| {
+            [(format!("{COPY}{index}"), words), (format!("{COPY}{index}{STAND_IN}"), "1\n")]
+        })
+    }
+
+    /// Each of `files` with each name that has led to it.
+    pub fn names_of(&self, files: &[PathBuf]) -> Vec<(String, PathBuf)> {
+        let named = |(name, index): &(String, usize)| {
+            let (file, _) = self.images.get_index(*index)?;
+            files.contains(file).then(|| (name.clone(), file.clone()))
+        };
+        self.meanings.iter().filter_map(named).collect()
     }
 
     /// The files that some statement may read, as slang does not tell which it has.
@@ -69,13 +92,13 @@ impl MemoryFiles {
     }
 
     fn load(&mut self, file: &Path) -> usize {
-        self.images.entry(file.to_owned()).or_insert_with(|| read_words(file));
+        self.images.entry(file.to_owned()).or_insert_with(|| read_words(file).map(Arc::from));
         self.images.get_index_of(file).expect("it was just added")
     }
 
     /// The index of the image behind a `path` that Yosys names, if that is a copy's.
     fn copy(path: &str) -> Option<usize> {
-        path.strip_prefix(COPY)?.parse().ok()
+        path.strip_prefix(COPY)?.trim_end_matches(STAND_IN).parse().ok()
     }
 
     /// Notes the name in a `path` that Yosys has put together. Returns it, and whether it is new.
@@ -143,6 +166,37 @@ impl MemoryFiles {
         found.into_iter().find(|files| !files.is_empty()).unwrap_or_default()
     }
 
+    /// The images that the argument `name` at `place` may mean, each after the condition that it does.
+    fn choices(&mut self, name: Tokens<'_>, place: &SourceLine) -> Vec<(String, usize)> {
+        let (given, only) =
+            (joined(name), name.first().filter(|_| name.len() == 1).and_then(unquoted));
+        let names = self.names.keys().filter(|&name| only.as_ref().is_none_or(|only| only == name));
+        let mut choices = Vec::new();
+        for name in Vec::from_iter(names.cloned()) {
+            if let [file] = &self.find(&name, place)[..] {
+                let index = self.load(file);
+                choices.push((format!("({given}) == {}", string_literal(&name)), index));
+                self.meanings.insert((name, index));
+            }
+        }
+        choices
+    }
+
+    /// Those choices that have many words: the condition, the name of the stand-in, and the words.
+    pub fn long_ones(
+        &mut self,
+        name: Tokens<'_>,
+        place: &SourceLine,
+    ) -> Vec<(String, String, Arc<str>)> {
+        let long = |(is_named, index): (String, usize),
+                    images: &IndexMap<_, Result<Arc<str>, _>>| {
+            let words =
+                images[index].clone().ok().filter(|it| it.lines().nth(MANY_WORDS).is_some())?;
+            Some((is_named, format!("{COPY}{index}{STAND_IN}"), words))
+        };
+        self.choices(name, place).into_iter().filter_map(|it| long(it, &self.images)).collect()
+    }
+
     /// An expression for the path of `name`, which is an argument of the statement at `place`, and
     /// whether a file that it may give has addresses.
     pub fn choose(
@@ -151,16 +205,10 @@ impl MemoryFiles {
         place: &SourceLine,
         reader: Reader,
     ) -> (String, bool) {
-        let (given, only) =
-            (joined(name), name.first().filter(|_| name.len() == 1).and_then(unquoted));
-        let names = self.names.keys().filter(|&name| only.as_ref().is_none_or(|only| only == name));
-        let (mut expression, mut has_addresses) = (String::new(), false);
-        for name in Vec::from_iter(names.cloned()) {
-            if let [file] = &self.find(&name, place)[..] {
-                let (name, index) = (string_literal(&name), self.load(file));
-                expression += &format!("({given}) == {name} ? \"{COPY}{index}\" : ");
-                has_addresses |= self.images[index].as_ref().is_ok_and(|words| words.contains('@'));
-            }
+        let (given, mut expression, mut has_addresses) = (joined(name), String::new(), false);
+        for (is_named, index) in self.choices(name, place) {
+            expression += &format!("{is_named} ? \"{COPY}{index}\" : ");
+            has_addresses |= self.images[index].as_ref().is_ok_and(|words| words.contains('@'));
         }
         let path = match reader {
             Reader::Verilog => {
@@ -174,7 +222,8 @@ impl MemoryFiles {
     /// A warning if `file` has no words; or if it has bytes, say, and seems to fill a memory of whole
     /// words. Each of them becomes one word, as in any simulator, which is seldom what was meant.
     pub fn warning(&self, file: &PathBuf, design: &Design) -> Option<String> {
-        let words = self.images[file].as_ref().ok()?.lines().filter(|word| !word.starts_with('@'));
+        let text = self.images[file].as_ref().ok()?;
+        let words = text.lines().filter(|word| !word.starts_with('@'));
         let sizes = IndexSet::<usize>::from_iter(words.map(|word| 4 * word.len()));
         let bits = match sizes.len() {
             0 => return Some(format!("{} holds no words", file.display())),
@@ -182,12 +231,18 @@ impl MemoryFiles {
             _ => return None,
         };
         let cells = design.modules.values().flat_map(|module| module.cells.values());
-        let fill = cells.filter(|cell| *cell.role() == Role::ReadsFile).find(|cell| {
+        let fill = cells.filter(|cell| cell.kind.starts_with("$meminit")).find(|cell| {
             let width = cell.parameters.number("WIDTH");
             let mut words = cell.port("DATA").chunks(width.max(1));
             (8..=width / 2).contains(&bits)
-                && words.len() >= width / bits
-                && words.all(|word| !word[bits..].contains(&Bit::ONE))
+                && match cell.role() {
+                    Role::ReadsLongFile { words, digit_bits } => *digit_bits == 4 && words == text,
+                    role => {
+                        *role == Role::ReadsFile
+                            && words.len() >= width / bits
+                            && words.all(|word| !word[bits..].contains(&Bit::ONE))
+                    }
+                }
         })?;
         let (file, width, place) = (file.display(), fill.parameters.number("WIDTH"), fill.place());
         Some(format!(

@@ -1,9 +1,10 @@
 //! The folder in which Yosys works. No path of the user's is in its scripts.
 
 use std::fs;
+use std::path::Path;
 use std::process::Output;
 
-use cyclane_hdl::tool::{self, ToolError};
+use cyclane_hdl::tool::ToolError;
 use tempfile::TempDir;
 
 use crate::yosys::{self, Design, read_json};
@@ -36,7 +37,14 @@ impl Scratch {
     pub fn run(&self, script: &str) -> Result<Output, String> {
         self.write("import.ys", script)?;
         let arguments = ["-l", "log.txt", "-E", "read.d", "-s", "import.ys"];
-        let output = tool::attempt(yosys::command(self.0.path()).args(arguments));
+        ["log.txt", "read.d"].iter().for_each(|name| _ = fs::remove_file(self.0.path().join(name)));
+        // Only `read_verilog` may open a file elsewhere, and if it fails it does not say which.
+        let is_closed = |output: &Output| match output.status.success() {
+            true => fs::read_to_string(self.0.path().join("read.d"))
+                .is_ok_and(|rule| !rule.split(' ').any(|word| Path::new(word).is_absolute())),
+            false => !script.contains("read_verilog"),
+        };
+        let output = yosys::attempt_cached(self.0.path(), &arguments, is_closed);
         output.map_err(|error| error.to_string())
     }
 }

@@ -88,12 +88,34 @@ pub struct Net {
 }
 
 /// One bit of a connection. Lists of them start with the least significant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bit {
     Net(usize),
     /// `0`, `1`, `x` or `z`.
     Constant(char),
+}
+
+/// A number or a digit in quotes. A derived reader would first make an error for each of the latter.
+impl<'de> Deserialize<'de> for Bit {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl serde::de::Visitor<'_> for Either {
+            type Value = Bit;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("a bit")
+            }
+
+            fn visit_u64<E>(self, net: u64) -> Result<Bit, E> {
+                Ok(Bit::Net(net as usize))
+            }
+
+            fn visit_str<E: serde::de::Error>(self, digit: &str) -> Result<Bit, E> {
+                digit.parse().map(Bit::Constant).map_err(E::custom)
+            }
+        }
+        deserializer.deserialize_any(Either)
+    }
 }
 
 /// Parameters or attributes: each a text, or binary digits with the most significant first.

@@ -1,5 +1,7 @@
 //! Running Yosys and reading its netlists, for the import of Verilog and for synthesis.
 
+#[cfg(feature = "verilog")]
+mod cache;
 mod json;
 mod origin;
 mod task;
@@ -10,6 +12,8 @@ use std::process::Command;
 use cyclane_hdl::tool::ToolError;
 use serde::de::DeserializeOwned;
 
+#[cfg(feature = "verilog")]
+pub use self::cache::attempt_cached;
 pub use self::{json::*, origin::*, task::*};
 
 /// Yosys, which prints only warnings and errors, and keeps all its files in `folder`.

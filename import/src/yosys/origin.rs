@@ -26,6 +26,10 @@ pub enum Role {
     MayHold,
     /// It is a `$readmemh` or a `$readmemb`.
     ReadsFile,
+    /// It is one of those too, but Yosys has read a stand-in. The words and addresses are a line each.
+    ReadsLongFile { words: Arc<str>, digit_bits: usize },
+    /// It sets two words of a memory to one value, and stands for a loop that sets those between too.
+    FillsRange,
     /// It is in a task, which runs when it is called and not where it stands.
     InTask,
 }

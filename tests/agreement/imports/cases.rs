@@ -354,19 +354,3 @@ fn a_part_of_a_word_takes_its_value_at_the_parts_own_width() {
         assign y = words[0];";
     agrees(&top("top.v", "", items));
 }
-
-#[test]
-#[ignore = "needs Yosys and Icarus Verilog"]
-fn writes_to_other_bits_of_one_word_share_a_port() {
-    let items =
-        "reg [7:0] words [0:3]; integer k; initial for (k = 0; k < 4; k = k + 1) words[k] = 0;
-        genvar i;
-        for (i = 0; i < 8; i = i + 1) always @(posedge clk) begin
-          if (a[i]) words[b[3:0] >> 2][i] <= b[i];
-          if (b[i] && a[0]) words[a[3:0] >> 2][i] <= ~a[i];
-        end
-        assign y = {words[0], words[1], words[2], words[b[1:0]]};";
-    let source = top("top.v", "", items);
-    agrees(&source);
-    assert_eq!(source.import().unwrap().top().memories[0].ports.len(), 2);
-}

@@ -102,8 +102,10 @@ impl<'a> Array<'a> {
         let mut fills = Vec::from_iter(self.cells("$meminit").map(|(_, cell)| cell));
         fills.sort_by_key(|cell| (step(cell), cell.parameters.number("PRIORITY")));
         let in_task = fills.iter().find(|cell| *cell.role() == Role::InTask);
-        let is_file =
-            |cell: &&Cell| *cell.role() == Role::ReadsFile || cell.parameters.number("WORDS") > 1;
+        let is_file = |cell: &&Cell| {
+            matches!(cell.role(), Role::ReadsFile | Role::ReadsLongFile { .. })
+                || cell.parameters.number("WORDS") > 1
+        };
         let is_mixed = fills.iter().any(is_file) && !fills.iter().all(is_file);
         if let Some(task) = in_task.filter(|_| is_mixed) {
             refuse(format!(
@@ -113,7 +115,7 @@ impl<'a> Array<'a> {
             ));
         }
 
-        let mut words: Vec<Bits> = Vec::new();
+        let (mut words, mut range_start) = (Vec::<Bits>::new(), None);
         for cell in fills {
             let mut all = ["ADDR", "DATA", "EN"].into_iter().flat_map(|port| cell.port(port));
             if all.any(|bit| bit.net().is_some()) {
@@ -122,6 +124,10 @@ impl<'a> Array<'a> {
                     self.name,
                     cell.place()
                 ));
+            }
+            if let Role::ReadsLongFile { words: text, digit_bits } = cell.role() {
+                self.read_file(text, *digit_bits, &mut words);
+                continue;
             }
             let (address, enables) = (cell.port("ADDR"), cell.port("EN"));
             let start = Bits::from_fn(address.len(), |at| address[at] == Bit::ONE);
@@ -135,9 +141,39 @@ impl<'a> Array<'a> {
                     None | Some(&Bit::ONE) => data[at] == Bit::ONE,
                     Some(_) => words[index].bit(at),
                 });
+                if *cell.role() == Role::FillsRange {
+                    let word = words[index].clone();
+                    match range_start.take() {
+                        Some(start) => words[index.min(start)..index.max(start)].fill(word),
+                        None => range_start = Some(index),
+                    }
+                }
             }
         }
         words.truncate(words.iter().rposition(|word| !word.is_zero()).map_or(0, |last| last + 1));
         words
+    }
+
+    /// Puts into `words` those of `text`, which has a word or an address on each line.
+    fn read_file(&self, text: &str, digit_bits: usize, words: &mut Vec<Bits>) {
+        let (mut address, mut limbs) = (self.first_address, vec![0; self.width.div_ceil(64)]);
+        for line in text.lines() {
+            if let Some(digits) = line.strip_prefix('@') {
+                address = usize::from_str_radix(&digits.replace('_', ""), 16).unwrap_or(usize::MAX);
+                continue;
+            }
+            if let Some(index) =
+                address.checked_sub(self.first_address).filter(|&at| at < self.depth)
+            {
+                let digits = line.chars().rev().filter(|&digit| digit != '_');
+                for (at, digit) in (0..self.width).step_by(digit_bits).zip(digits) {
+                    let value = digit.to_digit(1 << digit_bits).unwrap_or(0);
+                    limbs[at / 64] |= u64::from(value) << (at % 64);
+                }
+                words.resize_with(words.len().max(index + 1), || Bits::zero(self.width));
+                words[index] = Bits::new(self.width, limbs.iter_mut().map(std::mem::take));
+            }
+            address = address.saturating_add(1);
+        }
     }
 }

@@ -29,12 +29,14 @@ pub struct Elaborated {
     pub warnings: Vec<String>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
+    pub memory_files: Vec<(String, PathBuf)>,
+    pub packages: Vec<String>,
 }
 
 impl Elaborated {
     /// The netlist `name`, whose first clocks are the inputs `clocks`.
     pub fn lower(self, name: &str, clocks: &[String]) -> Result<ImportedVerilog, String> {
-        let Self { mut design, warnings, files } = self;
+        let Self { mut design, warnings, files, memory_files, packages } = self;
         let too_deep = format!("modules nest more than {HIERARCHY_DEPTH} deep");
         let order = design.children_first(design.modules.keys().map(String::as_str));
         let order = order.map_err(|name| in_module(design.source_name(name), &too_deep))?;
@@ -53,7 +55,7 @@ impl Elaborated {
             let message = loops::explain(&error, &design).unwrap_or(error.message().to_owned());
             in_module(error.module().unwrap_or(design.source_name(top)), &message)
         })?;
-        Ok(ImportedVerilog { netlist, files, first_addresses })
+        Ok(ImportedVerilog { netlist, files, memory_files, packages, first_addresses })
     }
 }
 
@@ -64,6 +66,10 @@ pub struct ImportedVerilog {
     pub netlist: Netlist,
     /// Every file that was read: sources, includes and the contents of memories.
     pub files: Vec<PathBuf>,
+    /// The names that `$readmemh` and `$readmemb` are given, each with the file that was found for it.
+    pub memory_files: Vec<(String, PathBuf)>,
+    /// The names of the source's packages.
+    pub packages: Vec<String>,
     first_addresses: HashMap<String, usize>,
 }
 

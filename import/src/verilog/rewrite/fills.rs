@@ -51,6 +51,9 @@ impl<'a> Rewriter<'a> {
                 None => format!(", {address}"),
             };
         }
+        self.out.step += 1;
+        self.out.emit(first, "begin");
+        self.read_long_files(first, &arguments);
         if let Some(shift) = shift.filter(|_| has_addresses) {
             let reason = "a file with addresses fills an array that starts below zero";
             self.out.emit(first, &format!("if ({shift} != 0)"));
@@ -58,8 +61,7 @@ impl<'a> Rewriter<'a> {
             self.out.emit(first, "else");
         }
         let role = if self.context == Context::Task { Role::InTask } else { Role::ReadsFile };
-        self.out.step += 1;
-        self.out.emit_as(first, role, &(text + ");"));
+        self.out.emit_as(first, role, &(text + "); end"));
         self.out.step += 1;
     }
 
@@ -105,15 +107,22 @@ impl<'a> Rewriter<'a> {
         let was_filled = self.fills.filled.contains(fill.array);
         let is_late = fill.is_nonblocking && self.facts.preset.contains(fill.array);
         let changes_words = was_filled || is_late || !fill.only_clears;
+        self.out.step += 1;
+        self.out.emit(first, "begin");
+        let limit = upward_limit(inside(&node.head[1..]), fill.variables[0]);
+        let limit = limit.filter(|_| changes_words && !is_late);
+        let is_even = limit.and_then(|limit| self.fill_evenly(node, fill.variables[0], &limit));
+        conditions.extend(is_even.map(|is_even| format!("!({is_even})")));
         if changes_words && self.reader == Reader::Slang {
-            return self.in_loop(node, |this| this.parts(node));
+            self.in_loop(node, |this| this.parts(node));
+            self.out.step += 1;
+            return self.out.emit(first, "end");
         }
         let dimensions = self.scopes.get(fill.array).map_or(0, |array| array.unpacked.len());
         let sizes =
             (1..=dimensions).map(|dimension| format!("$size({} , {dimension})", fill.array));
         let is_large = format!("{} > {FEW_WORDS}", Vec::from_iter(sizes).join(" * "));
-        self.out.step += 1;
-        self.out.emit(first, &format!("begin if (!({is_large}))"));
+        self.out.emit(first, &format!("if (!({is_large}))"));
         self.in_loop(node, |this| this.parts(node));
         self.out.emit(first, "end");
         if changes_words {

@@ -13,6 +13,7 @@ mod floating;
 mod for_slang;
 mod functions;
 mod hazards;
+mod large_fills;
 mod listing;
 mod parameters;
 mod pulls;
@@ -21,7 +22,7 @@ mod statements;
 mod tasks;
 mod unused;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{panic, thread};
@@ -35,7 +36,8 @@ pub use self::rewriter::own_name;
 use self::rewriter::{Findings, GENERATED, Rewriter};
 use self::tasks::{Sites, blame, lines};
 use super::inputs::{Inputs, Reader};
-use super::memory_files::MemoryFiles;
+use super::memory_files::{MANY_WORDS, MemoryFiles};
+use super::rtlil::{self, Rtlil};
 use super::syntax::{
     self, Expanded, Interfaces, Kind, Node, Preprocessor, lex, only_prints, parameters_of,
 };
@@ -124,6 +126,9 @@ impl Sources {
             parameters: parameters.collect(),
             has_mixed_delays: all().filter_map(sampling_delay).collect::<HashSet<_>>().len() > 1,
             interfaces: Interfaces::of(&modules),
+            packages: (modules.iter().filter(|it| it.keyword() == "package"))
+                .map(|it| it.name().to_owned())
+                .collect(),
             dotted_names: (kept().filter_map(|token| token.text.strip_prefix('\\')))
                 .filter(|name| name.contains('.'))
                 .map(str::to_owned)
@@ -164,6 +169,20 @@ impl Sources {
             findings: rewriter.findings,
             memory_files: rewriter.memory_files,
         })
+    }
+
+    /// Whether Yosys has made registers of an array of which it was given one word for all.
+    pub fn have_lost_words(&self, design: &Rtlil) -> bool {
+        let is_registers = |module: &rtlil::Module| {
+            let mut bits = HashMap::<&str, usize>::new();
+            for (wire, width) in module.widths() {
+                if let Some(array) = self.findings.abridged.get(own_name(&wire[1..])) {
+                    *bits.entry(array).or_default() += width;
+                }
+            }
+            bits.values().any(|&bits| bits > MANY_WORDS)
+        };
+        !self.findings.abridged.is_empty() && design.modules.iter().any(is_registers)
     }
 
     /// Gives each cell and net of `design` its origin, and hides the nets that the user did not write.

@@ -72,6 +72,9 @@ pub struct Fills<'a> {
 /// What is learnt of the design on the way.
 #[derive(Default)]
 pub struct Findings {
+    /// The arrays of whose initial contents Yosys may be given only one word.
+    pub abridged: HashSet<String>,
+    pub packages: Vec<String>,
     /// What is left out, each with its module.
     pub warnings: Vec<(String, String)>,
     /// For each module, the nets and the names that its instances and continuous assignments have.

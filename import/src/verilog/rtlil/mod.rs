@@ -13,4 +13,4 @@ pub use self::cases::bound_cases;
 pub use self::drivers::{SHARED, detach_shared_variables, expose_latches, let_float};
 pub use self::instances::{merge_equal_modules, order_ports};
 pub use self::shared_nets::separate_drivers;
-pub use self::text::Rtlil;
+pub use self::text::{Module, Rtlil};
