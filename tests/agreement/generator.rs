@@ -1,5 +1,6 @@
 //! Seeded random designs: every operation at widths from 1 to 300, registers with each kind of
-//! reset, pipelines, memories, two clocks, and hierarchy with combinational paths.
+//! reset, pipelines, memories, two clocks, and hierarchy with combinational paths. One design in four
+//! also has latches, asynchronous loads and generated clocks.
 
 use cyclane::hdl::Shape;
 use cyclane::prelude::*;
@@ -7,8 +8,13 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::made_clocks::made_clocks;
 use crate::near_misses::near_misses;
 use crate::random_bits;
+
+pub fn makes_clocks(seed: u64) -> bool {
+    seed % 4 == 3
+}
 
 pub fn design(seed: u64) -> Netlist {
     let describe = || {
@@ -24,7 +30,20 @@ pub fn design(seed: u64) -> Netlist {
         let inputs: Vec<Signal> = (0..5)
             .map(|index| input(&format!("in{index}"), like(random_shape(&mut rng))))
             .collect();
-        let recipe = Recipe { seed: rng.random(), variants: [0; 2], depth: 2, domains };
+        let makes_clocks = makes_clocks(seed);
+        let mut recipe =
+            Recipe { seed: rng.random(), variants: [0; 2], depth: 2, domains, makes_clocks };
+        if makes_clocks {
+            let noise = inputs.pack().repeat(16).low(16).crossing("random");
+            output("made_clocks", made_clocks(&mut rng, noise, domains));
+            let [a, b] = domains;
+            recipe.domains[1] = match rng.random_range(0..4) {
+                0 => b.gated(noise.bit(7)),
+                1 => a.divided(3),
+                2 => b.derive(Domain::select(noise.bit(8), a, b).clock()),
+                _ => b,
+            };
+        }
         output("out", Generator::new(recipe, inputs.clone()).run());
         output("near_misses", near_misses(&mut rng, inputs.pack(), domains));
         output("false_loop", crate::loops::false_loop(seed, inputs.pack())[0]);
@@ -41,6 +60,7 @@ struct Recipe {
     variants: [u64; 2],
     depth: usize,
     domains: [Domain; 2],
+    makes_clocks: bool,
 }
 
 #[module]
@@ -95,6 +115,7 @@ impl Generator {
                 1 if !is_stateless => self.pipeline(),
                 2 => self.wire(),
                 7 if !is_stateless => self.counter(),
+                8 if !is_stateless && self.recipe.makes_clocks => self.latch(),
                 3..6 if families > 0 => {
                     families -= 1;
                     self.children();
@@ -204,9 +225,26 @@ impl Generator {
         (index, if self.rng.random_bool(0.1) { domain.falling() } else { domain })
     }
 
+    /// Some domain, perhaps behind gates of its own.
+    fn gated_domain(&mut self) -> Domain {
+        let (_, mut domain) = self.domain();
+        while self.recipe.makes_clocks && self.rng.random_bool(0.3) {
+            domain = domain.gated(self.condition() | self.condition());
+        }
+        domain
+    }
+
+    fn latch(&mut self) {
+        let enable =
+            if self.rng.random_bool(0.5) { self.gated_domain().clock() } else { self.condition() };
+        let shape = random_shape(&mut self.rng);
+        let held = latch(enable, self.value(shape), self.constant(shape));
+        self.pool.push(held);
+    }
+
     fn register(&mut self) -> Reg {
         let shape = random_shape(&mut self.rng);
-        let (initial, (_, mut domain)) = (self.constant(shape), self.domain());
+        let (initial, mut domain) = (self.constant(shape), self.gated_domain());
         if self.rng.random_bool(0.15) {
             // A reset that is itself a register, which another asynchronous reset may raise.
             let source = domain.run(|| Reg::with_reset(bit().literal(1)));
@@ -237,7 +275,8 @@ impl Generator {
     }
 
     fn counter(&mut self) {
-        let (counts, count) = (self.condition(), self.domain().1.run(|| Reg::new(unsigned(40))));
+        let (counts, count) =
+            (self.condition(), self.gated_domain().run(|| Reg::new(unsigned(40))));
         when(counts, || count.set(count + 1));
         self.pool.push(*count);
     }
@@ -257,7 +296,7 @@ impl Generator {
             self.condition() | self.condition()
         };
         let value = self.any().crossing("random");
-        let (depth, (_, domain)) = (self.rng.random_range(1..20), self.domain());
+        let (depth, domain) = (self.rng.random_range(1..20), self.gated_domain());
         for _ in 0..self.rng.random_range(1..3) {
             let pipeline = domain.run(|| Pipeline::new(valid, enable));
             let entered = pipeline.enter(value);

@@ -1,6 +1,7 @@
 //! Verilog as people write it means to the import what it means to Icarus.
 
 mod cases;
+mod clocks;
 mod expression;
 mod idioms;
 mod memories;
@@ -28,11 +29,18 @@ struct Source {
     name: &'static str,
     /// Whether its parameter `SLANG` is set to a real, so that no other reader can step in.
     is_for_slang: bool,
+    /// Whether the clock is low from the start. Else it is unknown until it first rises.
+    starts_low: bool,
 }
 
 impl Source {
     fn new(name: &'static str, text: &str) -> Self {
-        let source = Self { folder: tempfile::tempdir().unwrap(), name, is_for_slang: false };
+        let source = Self {
+            folder: tempfile::tempdir().unwrap(),
+            name,
+            is_for_slang: false,
+            starts_low: false,
+        };
         source.add(name, text);
         source
     }
@@ -81,6 +89,7 @@ impl Source {
                 }
                 all += digits.len();
             }
+            sim.advance();
         }
         if faults.is_empty() {
             Ok(known as f64 / all as f64)
@@ -95,8 +104,9 @@ impl Source {
         let values = Vec::from_iter(outputs.iter().map(|name| format!("top.{name}"))).join(", ");
         let cycles =
             rows.iter().map(|&(rst, a, b)| format!("cycle({}, {a}, {b});\n", u8::from(rst)));
+        let start = if self.starts_low { " = 0" } else { "" };
         self.add("bench.v", format!(
-            "module bench; reg clk, rst; reg [31:0] a, b; top top(.clk(clk), .rst(rst), .a(a), .b(b));
+            "module bench; reg clk{start}, rst; reg [31:0] a, b; top top(.clk(clk), .rst(rst), .a(a), .b(b));
              task cycle(input r, input [31:0] x, y); begin
                #10 {{rst, a, b}} = {{r, x, y}}; #10 clk = 1; #10 $display(\"= {formats}\", {values}); clk = 0;
              end endtask
@@ -116,7 +126,8 @@ impl Source {
             }
         };
         // By default Icarus widens an expression with an unsized number past what the standard says.
-        let language = if self.name.ends_with(".sv") { "-g2012" } else { "-g2005" };
+        let language =
+            if self.name.ends_with(".sv") || self.starts_low { "-g2012" } else { "-g2005" };
         run(
             "iverilog",
             &[

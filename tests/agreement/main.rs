@@ -8,6 +8,7 @@ mod expressions;
 mod generator;
 mod imports;
 mod loops;
+mod made_clocks;
 mod near_misses;
 mod operations;
 mod pitfalls;

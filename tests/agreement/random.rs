@@ -67,8 +67,12 @@ fn compare(seed: u64, setups: &[Options], partner: Option<Partner>) {
                 _ if rng.random_bool(odds) => random_bits(&mut rng, top[port.node].shape.width),
                 _ => continue,
             };
-            sims.iter_mut().for_each(|sim| sim.set(sim.input(&port.name).unwrap(), value.clone()));
+            for sim in &mut sims {
+                sim.defer(sim.input(&port.name).unwrap(), &value, 0).unwrap();
+            }
         }
+        // All inputs change together, as they do for the partner. A latch would notice their order.
+        sims.iter_mut().for_each(Simulator::commit);
         let (first, others) = sims.split_first_mut().unwrap();
         let expected = outputs(first);
         for (other, setup) in others.iter_mut().zip(&setups[1..]) {
@@ -189,6 +193,13 @@ fn both_engines_agree_with_icarus() {
 #[ignore = "needs Icarus Verilog"]
 fn the_interpreter_agrees_with_icarus() {
     seeds(1000..1012).for_each(|seed| run(seed, &[Engine::Interpreted], Some(Partner::Icarus)));
+}
+
+#[test]
+#[ignore = "needs Icarus Verilog"]
+fn generated_clocks_and_latches_agree_with_icarus() {
+    let seeds = seeds(1100..1140).filter(|&seed| generator::makes_clocks(seed));
+    seeds.for_each(|seed| run(seed, &[Engine::Interpreted], Some(Partner::Icarus)));
 }
 
 #[test]

@@ -14,6 +14,8 @@ struct Builder;
 struct ChannelModel;
 #[doc = include_str!("../../docs/channel.md")]
 struct Channel;
+#[doc = include_str!("../../docs/clocks.md")]
+struct Clocks;
 #[doc = include_str!("../../docs/cpu.md")]
 struct Cpu;
 #[doc = include_str!("../../docs/dma.md")]

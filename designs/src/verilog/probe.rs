@@ -161,6 +161,9 @@ impl<'a> Probe<'a> {
                 let mut choose = |select, yes, no| of(select).choose(yes, no);
                 let next = Statement::fold(&register.next, before, &of, &mut choose);
                 let initial = Known::of(register.initial.limbs()[0], width);
+                let loads = register.loads.iter().rev();
+                let next =
+                    loads.fold(next, |next, load| of(load.signal).choose(of(load.value), next));
                 register
                     .reset
                     .map_or(next, |(signal, kind)| active(of(signal), kind).choose(initial, next))

@@ -53,7 +53,7 @@ impl Scope {
             _ => return false,
         };
         let node = &mut self.module[source];
-        let is_free = node.name.is_none() && matches!(node.op, Op::Register(_));
+        let is_free = node.name.is_none() && matches!(node.op, Op::Register(_) | Op::Latch(_));
         if is_free {
             node.name = Some(name.to_owned());
             self.kept_nodes.push(source);

@@ -105,6 +105,12 @@ impl Module {
         self.generated_clocks.get(clock.checked_sub(self.clocks.len())?).copied()
     }
 
+    /// Whether it uses a clock as a value, or a value as a clock.
+    pub fn has_clock_values(&self) -> bool {
+        !self.generated_clocks.is_empty()
+            || self.nodes.iter().any(|own| matches!(own.op, Op::Clock(_)))
+    }
+
     /// Whether `node` holds its value: a register, a latch, or a memory port's read data.
     pub fn is_state(&self, node: NodeId) -> bool {
         matches!(self[node].op, Op::Register(_) | Op::Latch(_) | Op::PortData { .. })

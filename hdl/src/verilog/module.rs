@@ -174,6 +174,7 @@ impl Display for Printer<'_> {
         let mut sections = vec![constants, self.memory_declarations(), declarations, wires];
         sections.extend(self.register_processes());
         sections.extend(self.latch_processes());
+        sections.push(self.power_up_process());
         sections.extend(self.memory_processes());
         sections.extend(self.instances());
         sections.retain(|section| !section.is_empty());

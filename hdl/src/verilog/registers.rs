@@ -40,6 +40,44 @@ impl Printer<'_> {
         })
     }
 
+    /// What lets a latch that is open from the start, and a load that is active then, act at once.
+    /// An event-driven simulator would wait for a change.
+    pub fn power_up_process(&self) -> String {
+        let mut body = Vec::new();
+        for (id, node) in self.module.indexed_nodes() {
+            let take = |signal, value, otherwise| {
+                vec![Stmt::If(
+                    self.value(signal),
+                    vec![Stmt::assign(&self.value(id), &self.value(value))],
+                    otherwise,
+                )]
+            };
+            match &node.op {
+                Op::Latch(latch) => body.extend(take(latch.enable, latch.data, Vec::new())),
+                Op::Register(register) if !register.loads.is_empty() => {
+                    let loads = register.loads.iter().rev();
+                    let loads =
+                        loads.fold(Vec::new(), |rest, own| take(own.signal, own.value, rest));
+                    match register.reset.filter(|(_, kind)| kind.is_async()) {
+                        Some((signal, kind)) => {
+                            let not = if kind.is_active_low() { "" } else { "!" };
+                            body.push(Stmt::when(format!("{not}{}", self.value(signal)), loads));
+                        }
+                        None => body.extend(loads),
+                    }
+                }
+                _ => {}
+            }
+        }
+        if body.is_empty() {
+            return String::new();
+        }
+        let others = "`ifdef SYNTHESIS\n`elsif ALTERA_RESERVED_QIS\n`elsif VERILATOR\n`else\n";
+        let comment =
+            "    // What is open or active from the start acts at once, as in the hardware.\n";
+        format!("{others}{comment}{}`endif\n", process("initial", &body))
+    }
+
     fn register_process(&self, registers: &[(NodeId, &Register)]) -> String {
         let &Register { edge, reset, enable, ref loads, .. } = registers[0].1;
         let mut body = Vec::new();

@@ -111,7 +111,7 @@ impl VerilogImport {
     /// # Errors
     ///
     /// What Yosys says against the source. Or the name and the line of what cannot be simulated: a
-    /// latch, a gated clock, an asynchronous load, a black box, a combinational loop.
+    /// black box, or a combinational loop.
     #[track_caller]
     pub fn build(&self) -> Result<Netlist, Error> {
         Ok(self.read()?.netlist)

@@ -40,12 +40,8 @@ impl Lowering<'_> {
     /// Declares a flag for each edge of the top's clocks, if several may be in use. Where clocks are
     /// values, it declares their levels too.
     pub(super) fn declare_clocks(&mut self) {
-        let has_values = |module: &Module| {
-            let is_level = |op: &NetlistOp| matches!(op, NetlistOp::Clock(_));
-            !module.generated_clocks.is_empty() || module.nodes.iter().any(|own| is_level(&own.op))
-        };
         let mut edges = IndexSet::new();
-        if self.modules.iter().any(has_values) {
+        if self.modules.iter().any(Module::has_clock_values) {
             for clock in 0..self.module(0).clocks.len() {
                 edges.extend([false, true].map(|falling| Edge { clock, falling }));
                 let level = self.add_register(1, Value::ZERO, None);

@@ -1,4 +1,4 @@
-//! Lowers latches: to registers that take their data in each later round in which they are open.
+//! Lowers latches: to registers that take their data in each round in which they are open.
 //!
 //! The latch of a clock gate would make a design work at both edges, and after each change of its
 //! inputs. But the gate's edge reads the latch's data instead. If no other state reads the latch, it
@@ -62,7 +62,10 @@ impl Lowering<'_> {
         for (&id, &Limb { owner, enable, data }) in &latches {
             let held = self.ir.load(id);
             let Some(&pin) = self.clocking.gates.get(&id).filter(|_| !is_read[held.index()]) else {
-                let when = When { edge: enable, enable: Value::ONE, rounds: Rounds::Later };
+                let follows_pin = !self.symbols.levels.is_empty()
+                    && [enable, data].iter().any(|&own| !self.pins(own).is_empty());
+                let rounds = if follows_pin { Rounds::All } else { Rounds::Later };
+                let when = When { edge: enable, enable: Value::ONE, rounds };
                 self.ir[id].update = Some(Update { when, next: data, load: Load::NONE });
                 let is_same = self.ir.binary(Binary::Eq, held, data, 1);
                 let changes = self.ir.select(is_same, Value::ZERO, enable);

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use cyclane_hdl::netlist::Port;
-use cyclane_hdl::verilog::{Pads, outside_driver};
-use cyclane_hdl::{Netlist, Verilog};
+use cyclane_hdl::netlist::{Check, Module, Op, Port};
+use cyclane_hdl::verilog::{Pads, literal, outside_driver};
+use cyclane_hdl::{Bits, Netlist, Verilog};
 use cyclane_sim::Simulator;
 
 pub(super) const NAME: &str = "cyclane$harness";
@@ -18,6 +18,12 @@ pub(super) struct Harness {
     pub text: String,
     /// The limbs of `in`, `out` and `clocks`: at least two, so that Verilator gives all one type.
     pub limbs: [usize; 3],
+    /// Whether some clock is a value, or some value a clock.
+    pub has_clock_values: bool,
+    /// Whether the design prints, or ends its simulation.
+    pub has_system_tasks: bool,
+    /// Statements that take a moment, in which no edge moves a register on a generated clock.
+    pub power_up: String,
     /// The paths of the memories, by number.
     memories: Vec<String>,
     /// For each tristate, the limbs of its input, of its output and of its enable, and whether
@@ -116,9 +122,16 @@ impl Harness {
             })
             .collect();
         Self {
+            has_system_tasks: netlist
+                .modules()
+                .iter()
+                .flat_map(|own| &own.checks)
+                .any(Check::is_system_task),
+            power_up: power_up(netlist, &verilog),
             verilog,
             text,
             limbs,
+            has_clock_values: netlist.modules().iter().any(Module::has_clock_values),
             memories: memories.into_iter().map(|(path, ..)| path).collect(),
             tristates,
         }
@@ -150,22 +163,58 @@ impl Harness {
     }
 }
 
-/// Every memory of every instance: its path for users, its path in the Verilog, and its width.
-fn memories(netlist: &Netlist, verilog: &Verilog) -> Vec<(String, String, usize)> {
-    let mut found = Vec::new();
-    let mut pending = vec![(netlist.modules().len() - 1, String::new(), "dut.".to_owned())];
-    while let Some((index, ours, theirs)) = pending.pop() {
-        let module = &netlist.modules()[index];
-        for (memory, name) in module.memories.iter().zip(&verilog.names(index).memories) {
-            found.push((format!("{ours}{}", memory.name), format!("{theirs}{name}"), memory.width));
-        }
-        for (child, name) in module.instances.iter().zip(&verilog.names(index).instances) {
-            pending.push((
+/// Every instance: its module, and what goes before its names for users and in the Verilog.
+fn instances(netlist: &Netlist, verilog: &Verilog) -> Vec<(usize, String, String)> {
+    let mut found = vec![(netlist.modules().len() - 1, String::new(), "dut.".to_owned())];
+    let mut visited = 0;
+    while let Some((index, ours, theirs)) = found.get(visited).cloned() {
+        let children =
+            netlist.modules()[index].instances.iter().zip(&verilog.names(index).instances);
+        for (child, name) in children {
+            found.push((
                 child.module,
                 format!("{ours}{}.", child.name),
                 format!("{theirs}{name}."),
             ));
         }
+        visited += 1;
     }
     found
+}
+
+/// Every memory of every instance: its path for users, its path in the Verilog, and its width.
+fn memories(netlist: &Netlist, verilog: &Verilog) -> Vec<(String, String, usize)> {
+    let mut found = Vec::new();
+    for (index, ours, theirs) in instances(netlist, verilog) {
+        for (memory, name) in
+            netlist.modules()[index].memories.iter().zip(&verilog.names(index).memories)
+        {
+            found.push((format!("{ours}{}", memory.name), format!("{theirs}{name}"), memory.width));
+        }
+    }
+    found
+}
+
+/// To Icarus the output of a gate starts unknown, and so may have an edge as it settles.
+fn power_up(netlist: &Netlist, verilog: &Verilog) -> String {
+    let (mut forces, mut releases) = (String::new(), String::new());
+    for (index, _, path) in instances(netlist, verilog) {
+        let module = &netlist.modules()[index];
+        for ((id, node), name) in module.indexed_nodes().zip(&verilog.names(index).nodes) {
+            let edge = module.launching_edge(id);
+            let (Some(name), Some(_)) =
+                (name, edge.and_then(|edge| module.generated_clock(edge.clock)))
+            else {
+                continue;
+            };
+            let initial = match &node.op {
+                Op::Register(register) if !register.loads.is_empty() => continue,
+                Op::Register(register) => register.initial.clone(),
+                _ => Bits::zero(node.shape.width),
+            };
+            forces += &format!("    force harness.{path}{name} = {};\n", literal(&initial, false));
+            releases += &format!("    release harness.{path}{name};\n");
+        }
+    }
+    format!("{forces}    #1;\n{releases}")
 }

@@ -87,17 +87,21 @@ impl Drop for Process {
     }
 }
 
-/// A clock stays X until it first rises, because going from X to 0 would be a falling edge.
+/// A clock stays X until it first rises, because going from X to 0 would be a falling edge. Logic
+/// that makes clocks needs known levels, so it runs as SystemVerilog, whose initial values make no edge.
 fn build_icarus(harness: &Harness, sources: &[String], folder: &Path) -> Result<Command, Error> {
     let [i, o, c] = harness.limbs.map(|limbs| 64 * limbs - 1);
+    let (language, start, risen) =
+        if harness.has_clock_values { ("-g2012", " = 0", "~0") } else { ("-g2001", "", "0") };
+    let power_up = &harness.power_up;
     let main = format!(
         r#"module cyclane$main;
-reg [{i}:0] in;
+reg [{i}:0] in{start};
 wire [{o}:0] out;
-reg [{c}:0] clocks, levels, risen = 0;
+reg [{c}:0] clocks{start}, levels, risen = {risen};
 {NAME} harness(in, out, clocks);
 initial begin
-    while ($fscanf(32'h8000_0000, "%h %h", in, levels) == 2) begin
+{power_up}    while ($fscanf(32'h8000_0000, "%h %h", in, levels) == 2) begin
         #1 $display("= %h", out);
         $fflush;
         risen = risen | levels;
@@ -110,7 +114,9 @@ endmodule
 "#
     );
     fs::write(folder.join("main.v"), main)?;
-    let flags = ["-g2001", "-DSYNTHESIS", "-o", "main", "main.v"];
+    // Cyclane's side does the design's printing and ending.
+    let quiet = harness.has_system_tasks.then_some("-DSYNTHESIS");
+    let flags = quiet.into_iter().chain([language, "-o", "main", "main.v"]);
     tool::run(Command::new("iverilog").args(flags).args(sources).current_dir(folder))?;
     let mut command = Command::new("vvp");
     command.args(["-n", "main"]);

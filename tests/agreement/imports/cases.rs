@@ -162,27 +162,6 @@ fn constants_have_the_widths_and_values_that_a_simulator_gives_them() {
     }
 }
 
-#[test]
-#[ignore = "needs Yosys and Icarus Verilog"]
-fn a_register_may_be_set_and_reset_asynchronously_but_not_within_one_cycle() {
-    let register = "reg [3:0] q = 0; always @(posedge clk or posedge clear or negedge set_n)
-        if (clear) q <= 4'h1; else if (!set_n) q <= 4'hc; else q <= q + a; assign y = q;";
-    let pulses = "reg [2:0] n = 0; reg clear = 0, set_n = 1;
-        always @(posedge clk) begin n <= n + 1; clear <= n == 1; set_n <= n != 5; end";
-    agrees(&top("top.v", "", &format!("{pulses} {register}")));
-
-    let source = top("top.v", "", &format!("wire clear = rst, set_n = !b[0]; {register}"));
-    let mut sim = Simulator::new(&source.import().unwrap(), Engine::Interpreted).unwrap();
-    let (rst, b) = (sim.input::<bool>("rst").unwrap(), sim.input::<u32>("b").unwrap());
-    sim.set(rst, true);
-    sim.set(b, 1);
-    sim.step();
-    assert!(sim.take_violations().is_empty());
-    sim.set(rst, false);
-    sim.step();
-    assert!(sim.take_violations()[0].message.contains("top.v:2) is both set and reset"));
-}
-
 /// Icarus lets the column run over into the next row. The standard and Verilator do not.
 #[test]
 #[ignore = "needs Yosys"]

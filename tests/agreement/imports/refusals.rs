@@ -5,12 +5,6 @@ use super::cases::top;
 
 /// Each stands in the second line of `top.v`, with words of its message.
 const REFUSED: &[(&str, &str)] = &[
-    ("reg held; always @* if (a[0]) held = b[0]; assign y = held;", "`held`"),
-    (
-        "reg half; always @(posedge clk) half <= !half; reg r; always @(posedge half) r <= b[0]; assign y = r;",
-        "`half`",
-    ),
-    ("reg r; always @(posedge clk) r <= a[0]; assign y = r ^ clk;", "top.v:1)"),
     ("assign y = a \u{2013} b;", "`\u{2013}`"),
     ("wire v = a[0], w; tran t(v, w); assign y = w;", "works both ways"),
     ("tri1 w; assign (highz1, strong0) w = a[0]; assign y = w;", "`highz`"),

@@ -72,15 +72,11 @@ pub fn evaluate(nets: &Nets<'_>, cell: &Cell) -> Signal {
         "$shiftx" => shift_either_way(a.as_unsigned().resize(a.width().max(width)), b),
         "$mux" => mux(select, b, a),
         kind => {
-            let what = match kind {
-                "$dlatch" | "$adlatch" | "$dlatchsr" | "$sr" => {
-                    "a latch; assign it in every branch"
-                }
-                "$aldff" => "loaded asynchronously; reset it to a constant",
-                _ => &format!("made by a `{kind}` cell, which cannot be simulated"),
-            };
             let name = nets.module.name_of(cell.port("Q").iter().chain(cell.port("Y")).next());
-            refuse(format!("{name}{} is {what}", cell.place()))
+            refuse(format!(
+                "{name}{} is made by a `{kind}` cell, which cannot be simulated",
+                cell.place()
+            ))
         }
     };
     result.as_unsigned().resize(width)

@@ -1,7 +1,8 @@
 //! Latches that never hold.
 //!
 //! A `case` on a state often lists only the values that the state is ever given. Yosys makes a latch
-//! for the others. Where a register's values show that they do not occur, that latch is held open.
+//! for the others. Where a register's values show that they do not occur, that latch is held open,
+//! and so costs nothing.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Not;

@@ -1,12 +1,14 @@
 //! A Yosys design as a netlist. Nothing here depends on how the Verilog was read.
 
 mod cells;
+mod clocks;
 mod latches;
 mod loops;
 mod memory;
 mod module;
 mod names;
 mod nets;
+mod state;
 mod tasks;
 mod tristates;
 mod writes;
@@ -49,7 +51,7 @@ impl Elaborated {
         let (top, mut first_addresses) = (top.ok_or("Yosys found no such module")?, HashMap::new());
         let netlist = Netlist::build(name, || {
             warnings.into_iter().for_each(frontend::warn);
-            first_addresses = module::describe_top(&design, &order, top, clocks);
+            first_addresses = module::describe_top(&design, top, clocks);
         });
         let netlist = netlist.map_err(|error| {
             let message = loops::explain(&error, &design).unwrap_or(error.message().to_owned());

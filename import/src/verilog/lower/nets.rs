@@ -11,7 +11,12 @@ pub struct Nets<'a> {
     pub module: &'a Module,
     /// For each bit, a signal and the place within it.
     drivers: HashMap<Bit, (Signal, usize)>,
+    /// The inputs that are wired to clock pins.
     pub clocks: HashMap<Bit, Domain>,
+    /// The inputs that bring other clocks, each with the pin that it is made from.
+    pub related: HashMap<Bit, Domain>,
+    /// The rising edge of each bit that clocks a cell.
+    pub domains: HashMap<Bit, Domain>,
     /// The bits of inputs that nothing outside drives.
     pub unconnected: HashSet<Bit>,
     /// The digits that `initial` blocks give.
@@ -24,8 +29,8 @@ impl<'a> Nets<'a> {
         let digits =
             nets.flat_map(|net| net.bits.iter().copied().zip(net.attributes.digits("init")));
         let initial = digits.filter(|&(_, digit)| digit != b'x').collect();
-        let (drivers, clocks, unconnected) = Default::default();
-        Self { module, drivers, clocks, unconnected, initial }
+        let (drivers, clocks, related, domains, unconnected) = Default::default();
+        Self { module, drivers, clocks, related, domains, unconnected, initial }
     }
 
     pub fn initial(&self, bit: &Bit) -> Option<u8> {
@@ -73,7 +78,12 @@ impl<'a> Nets<'a> {
                 rest.iter().enumerate().take_while(|&(i, bit)| driver(bit) == expected(i)).count()
             };
             let part = match self.drivers.get(first) {
-                None => self.undriven(&rest[..run(&|_| None)]),
+                None if self.clocks.contains_key(first) => self.clocks[first].clock(),
+                None => {
+                    let mut open =
+                        rest[..run(&|_| None)].split(|bit| self.clocks.contains_key(bit));
+                    self.undriven(open.next().unwrap_or_default())
+                }
                 Some(&(signal, low)) => match run(&|i| Some((frontend::node(signal), low + i))) {
                     1 => signal.bit(low).repeat(run(&|_| Some((frontend::node(signal), low)))),
                     count => signal.bits(low..low + count),
@@ -90,10 +100,6 @@ impl<'a> Nets<'a> {
     }
 
     fn undriven(&self, bits: &[Bit]) -> Signal {
-        if let Some(clock) = bits.iter().find(|bit| self.clocks.contains_key(bit)) {
-            let name = self.module.declaration_of(Some(clock));
-            refuse(format!("the clock {name} is also used as a value, which cannot be simulated"));
-        }
         if let Some(bit) = bits.iter().find(|bit| bit.net().is_some() && self.floats(bit)) {
             let name = self.module.net_of(Some(bit)).map_or("", |(name, _)| name);
             report_undriven(name, &self.module.declaration_of(Some(bit)));
@@ -113,15 +119,10 @@ impl<'a> Nets<'a> {
 
     /// The edges of `bit` on which `cell` acts.
     pub fn domain(&self, cell: &Cell, bit: Option<&Bit>, rises: bool) -> Domain {
-        match bit.and_then(|bit| self.clocks.get(bit)) {
+        match bit.and_then(|bit| self.domains.get(bit)) {
             Some(&domain) if rises => domain,
-            Some(domain) => domain.falling(),
-            None => refuse(format!(
-                "{} clocks something{}, but is no one-bit input; gated, divided and tied clocks \
-                 cannot be simulated, so use a clock enable",
-                self.module.name_of(bit),
-                cell.place()
-            )),
+            Some(domain) => domain.inverted(),
+            None => refuse(format!("a clock{} is unknown, as an `x` is", cell.place())),
         }
     }
 }
