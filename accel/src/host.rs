@@ -75,7 +75,7 @@ impl<'a> Host<'a> {
         self.uses_checkpoints.set(true);
         let is_due = self.sim.cycles().is_multiple_of(CYCLES_BETWEEN_CHECKPOINTS);
         let own = self.checkpoints.as_mut().filter(|_| is_due);
-        own.map_or(Ok(()), |own| own.serve_with(self.sim, stimulus, state))
+        own.map_or(Ok(()), |own| own.serve(self.sim, stimulus, state))
     }
 }
 

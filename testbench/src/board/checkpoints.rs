@@ -43,7 +43,7 @@ pub struct Checkpoints {
     pub(super) rerun: Option<Rerun>,
     pub(super) last_saved: u64,
     cause: Option<CheckpointError>,
-    /// The hash of the stimulus of [`serve_with`](Self::serve_with), once that was needed.
+    /// The hash of the stimulus of [`serve`](Self::serve), once that was needed.
     digest: Option<String>,
 }
 
@@ -91,14 +91,9 @@ impl Checkpoints {
     }
 
     /// For a loop that has a simulator and no board: resumes on the first call, and saves when due.
-    /// `settings` stand for all that decides its stimulus, and must be those of what it resumes.
-    pub fn serve(&mut self, sim: &mut Simulator, settings: &str) -> Result<(), Error> {
-        self.serve_with(sim, &settings, &mut ())
-    }
-
-    /// As [`serve`](Self::serve), and also saves and restores the loop's own `state`. `stimulus` takes
-    /// the place of the settings. It may be large, as only its hash is kept.
-    pub fn serve_with<S: Serialize + DeserializeOwned>(
+    /// It also saves and restores the loop's own `state`. `stimulus` is all else that decides the pins,
+    /// and must be that of what it resumes. It may be large, as only its hash is kept.
+    pub fn serve<S: Serialize + DeserializeOwned>(
         &mut self,
         sim: &mut Simulator,
         stimulus: &impl Serialize,
@@ -214,10 +209,8 @@ fn digest(stimulus: &impl Serialize) -> String {
 /// The first release has saved the settings themselves, and not their digest.
 fn check_settings(checkpoint: &Checkpoint, settings: &str) -> Result<(), CheckpointError> {
     let saved = checkpoint.get::<String>("settings");
-    require(
-        saved.is_ok_and(|saved| saved == settings || digest(&saved) == settings),
-        "its stimulus differs",
-    )
+    let is_same = |saved: String| saved == settings || digest(&saved) == settings;
+    require(saved.is_ok_and(is_same), "its stimulus differs")
 }
 
 /// Whether writing to `file` would replace nothing.
