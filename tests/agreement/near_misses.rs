@@ -4,7 +4,7 @@ use cyclane::prelude::*;
 use rand::Rng;
 
 /// Long enough for a ring buffer.
-const STAGES: usize = 7;
+const STAGES: usize = 17;
 /// Enough for a decoder.
 const LANES: usize = 8;
 

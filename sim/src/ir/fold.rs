@@ -41,6 +41,14 @@ impl Ir {
             (Eq, _, Some(0)) if left == 1 => self.not(a, 1),
             (Shr, _, Some(amount)) => self.extract(a, amount as u32, width),
             (And | Or, ..) if a == b => self.truncate(a, width),
+            // What all lanes share is combined first, and so computed once.
+            (And, None, None)
+                if self[a].lanes != self[b].lanes && (left, self[b].width) == (1, 1) =>
+            {
+                let [(u, x), (v, y)] = [a, b].map(|bit| self.factors(bit));
+                let shared = (u != Value::ONE && v != Value::ONE).then(|| self.and(u, v))?;
+                self.and(shared, if x == Value::ONE { y } else { x })
+            }
             (Xor, _, Some(b)) if b == ones && width == left => self.inverse(a)?,
             _ => return None,
         })
@@ -81,6 +89,16 @@ impl Ir {
             Op::Constant(constant) => constant.trailing_zeros(),
             Op::Binary(Shl, _, amount) => self.as_constant(amount).unwrap_or(0) as u32,
             _ => 0,
+        }
+    }
+
+    /// Two bits whose AND is `bit`: what all its lanes share, and the rest.
+    pub fn factors(&self, bit: Value) -> (Value, Value) {
+        let fit = |u: Value, x: Value| (self[u].lanes, self[u].width, self[x].width) == (1, 1, 1);
+        match self[bit].op {
+            _ if self[bit].lanes == 1 => (bit, Value::ONE),
+            Op::Binary(And, u, x) | Op::Binary(And, x, u) if fit(u, x) => (u, x),
+            _ => (Value::ONE, bit),
         }
     }
 

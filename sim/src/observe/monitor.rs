@@ -122,7 +122,7 @@ impl Monitor {
     #[inline]
     pub fn poll(&mut self, machine: &mut Machine, cycle: u64) {
         let (words, alarms) = (machine.state.words(), &machine.plan.host.alarms);
-        if alarms.iter().fold(0, |any, &(word, bits)| any | words[word] & bits) != 0 {
+        if alarms.iter().zip(words).fold(0, |any, (bits, word)| any | word & bits) != 0 {
             self.report(machine, cycle);
         }
         if machine.oscillating.is_some() {

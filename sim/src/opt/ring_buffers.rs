@@ -13,8 +13,9 @@ use crate::ir::{
     mask, width_of,
 };
 
-/// The shortest lines that gain by it: with many lanes, and with one.
-const SHORTEST: [usize; 2] = [3, 6];
+/// The shortest lines that gain by it: with many lanes, and with one. A pointer never comes to rest,
+/// and so keeps awake the scalar code that reads its ring.
+const SHORTEST: [usize; 2] = [3, 16];
 
 pub(super) fn run(ir: &mut Ir) -> bool {
     let (mut pointers, mut taps) = (HashMap::new(), Vec::new());

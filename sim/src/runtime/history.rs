@@ -36,7 +36,7 @@ impl Segment {
         let (mut state, mut events) =
             recycled.map(|old| (old.state, old.events)).unwrap_or_default();
         machine.state.fit(&mut machine.plan.layout);
-        machine.state.bytes()[..machine.plan.layout.seal()].clone_into(&mut state);
+        machine.state.bytes()[..machine.plan.layout.size].clone_into(&mut state);
         events.clear();
         Self { state, clocks: machine.clocks.clone(), inputs: machine.inputs.clone(), events }
     }

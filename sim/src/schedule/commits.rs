@@ -104,7 +104,8 @@ fn of_round(ir: &mut Ir, round: Rounds, guards_enables: bool) -> Vec<Commit> {
             }
             // Lanes that agree on the address write a whole row, under a mask.
             if ir[address].lanes == 1 && ir[when.enable].lanes >= VECTOR {
-                (bits, when.enable) = (ir.select(when.enable, bits, Value::ZERO), Value::ONE);
+                let (shared, own) = ir.factors(when.enable);
+                (bits, when.enable) = (ir.select(own, bits, Value::ZERO), shared);
             }
             let mask = (ir.as_constant(bits) != Some(mask(ir[id].width))).then_some(bits);
             changes
@@ -133,8 +134,9 @@ fn guarded(ir: &mut Ir, changes: Vec<(When, Change)>, guards_enables: bool) -> V
     for &(when, change) in &changes {
         let lanes = change.target().lanes(ir);
         *edges.entry(when.edge).or_default() += lanes;
-        if guards_enables && lanes > 1 && matches!(change, Change::Store(..)) {
-            *enables.entry((when.edge, when.enable)).or_default() += lanes;
+        let counts = matches!(change, Change::Store(..)) || lanes >= FEWEST_GUARDED_WORDS;
+        if guards_enables && lanes > 1 && counts {
+            *enables.entry((when.edge, ir.factors(when.enable).0)).or_default() += lanes;
         }
     }
     let commit = |(when, change): (When, Change)| {
@@ -142,13 +144,12 @@ fn guarded(ir: &mut Ir, changes: Vec<(When, Change)>, guards_enables: bool) -> V
             ir[bit].lanes == 1 && words.is_some_and(|&words| words >= FEWEST_GUARDED_WORDS)
         };
         let guards_edge = is_input(ir, when.edge) || is_heavy(when.edge, edges.get(&when.edge));
-        let guards_enable = change.target().lanes(ir) > 1
-            && is_heavy(when.enable, enables.get(&(when.edge, when.enable)));
-        let (mut guard, mut enable) = (When::ALWAYS, Value::ONE);
-        for (bit, guards, slot) in [
-            (when.edge, guards_edge, &mut guard.edge),
-            (when.enable, guards_enable, &mut guard.enable),
-        ] {
+        let (mut guard, (shared, mut enable)) = (When::ALWAYS, ir.factors(when.enable));
+        let guards_enable =
+            change.target().lanes(ir) > 1 && is_heavy(shared, enables.get(&(when.edge, shared)));
+        for (bit, guards, slot) in
+            [(when.edge, guards_edge, &mut guard.edge), (shared, guards_enable, &mut guard.enable)]
+        {
             match guards {
                 true => *slot = sampled(ir, bit),
                 false if enable == Value::ONE => enable = bit,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cyclane_hdl::netlist::Edge;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
 use crate::ir::{Ir, MemoryId, Op, RegisterId, Value, mask};
 use crate::lower::Symbols;
@@ -17,8 +17,8 @@ pub(crate) struct HostSlots {
     pub levels: Vec<InputLimb>,
     /// The words of the state that hold the limbs of the top's outputs, once they have settled.
     pub outputs: Range<usize>,
-    /// Words of the state, each with the bits of which one is set after an edge at which a check failed.
-    pub alarms: Vec<(usize, u64)>,
+    /// For the first words of the state, the bits of which one is set after an edge at which a check failed.
+    pub alarms: Vec<u64>,
     /// The edges that something acts on, each with its flag, unless it is the only one.
     pub edges: Vec<(Edge, Option<Slot>)>,
     /// The asynchronous resets as the last later round saw them, one slot for each lane.
@@ -45,12 +45,10 @@ fn alarms(ir: &Ir) -> IndexSet<RegisterId> {
 
 /// A layout that begins with the alarms and the outputs side by side, as the host reads them in bulk.
 pub(crate) fn pack(ir: &Ir, commits: &Commits) -> Layout {
-    let (single, many): (Vec<_>, Vec<_>) =
-        alarms(ir).into_iter().partition(|&id| ir[id].lanes == 1);
-    let mut layout = Layout::default();
-    layout.pack(&single, 1);
-    many.into_iter().for_each(|id| _ = layout.place(ir, StateId::Register(id)));
-    layout.pack(&commits.outputs, 64);
+    let (mut layout, mut registers) = (Layout::default(), alarms(ir));
+    registers.sort_by_key(|&id| ir[id].lanes);
+    registers.extend(&commits.outputs);
+    registers.into_iter().for_each(|id| _ = layout.place(ir, StateId::Register(id)));
     layout
 }
 
@@ -77,11 +75,10 @@ impl HostSlots {
         let levels = symbols.levels.iter().map(input).collect();
         let edges = symbols.edges.iter().map(|&(edge, flag)| (edge, flag.map(&mut slot))).collect();
         let first_output = commits.outputs.first().map_or(0, |&id| slot(id).offset / 8);
-        let mut words = IndexMap::<usize, [u8; 8]>::new();
-        for id in alarms(ir) {
-            for byte in (slot(id).offset..).take(ir[id].lanes) {
-                words.entry(byte / 8).or_default()[byte % 8] = 1;
-            }
+        let mut words = Vec::<[u8; 8]>::new();
+        for byte in alarms(ir).into_iter().flat_map(|id| (slot(id).offset..).take(ir[id].lanes)) {
+            words.resize(words.len().max(byte / 8 + 1), [0; 8]);
+            words[byte / 8][byte % 8] = 1;
         }
         (0..ir.memories.len()).for_each(|id| _ = layout.place(ir, StateId::Memory(MemoryId(id))));
         let lanes =
@@ -91,7 +88,7 @@ impl HostSlots {
             inputs,
             levels,
             outputs: first_output..first_output + commits.outputs.len(),
-            alarms: words.into_iter().map(|(word, own)| (word, u64::from_ne_bytes(own))).collect(),
+            alarms: words.into_iter().map(u64::from_ne_bytes).collect(),
             edges,
             resets: progress.by_ref().take(commits.resets).flat_map(lanes).collect(),
             changes: progress.flat_map(lanes).collect(),

@@ -1,7 +1,7 @@
 //! Where values lie in the state, which is one block of bytes.
 //!
 //! A value is an array over its lanes, of the narrowest integer that holds it. Slots are given out
-//! as kernels first touch them, so a tick walks through memory mostly in order.
+//! to the results of scalar code, and then as kernels touch them, so a tick mostly walks memory in order.
 
 use std::collections::HashMap;
 
@@ -109,8 +109,6 @@ pub(crate) struct Layout {
     /// Initial values, which must be written before any kernel runs. All else starts as zero.
     pub presets: Vec<(Slot, u64)>,
     state: HashMap<StateId, Slot>,
-    /// For each size of small value, the next free offset in the line that is being filled with them.
-    open_lines: HashMap<usize, usize>,
 }
 
 impl Layout {
@@ -119,28 +117,12 @@ impl Layout {
         self.allocate_words(width, padded(lanes))
     }
 
+    /// It follows the last one, aligned to its own size or to a line.
     fn allocate_words(&mut self, width: u32, count: usize) -> Slot {
         let size = size_of_lane(width);
-        let bytes = size * count;
-        let mut append = |bytes: usize| {
-            let offset = self.size;
-            self.size += bytes.next_multiple_of(LINE);
-            offset
-        };
-        if bytes >= LINE {
-            return Slot { offset: append(bytes), size };
-        }
-        let bytes = bytes.next_power_of_two();
-        let next = self.open_lines.entry(bytes).or_default();
-        let offset = if next.is_multiple_of(LINE) { append(LINE) } else { *next };
-        *next = offset + bytes;
+        let offset = self.size.next_multiple_of((size * count).next_power_of_two().min(LINE));
+        self.size = offset + size * count;
         Slot { offset, size }
-    }
-
-    /// Makes all later slots lie past the present [`size`](Self::size), and returns that.
-    pub fn seal(&mut self) -> usize {
-        self.open_lines.clear();
-        self.size
     }
 
     pub fn preset(&mut self, slot: Slot, value: u64) {
@@ -174,14 +156,6 @@ impl Layout {
             }
         }
         Variable { storage: Storage::State(state), slot: self.state[&state], words }
-    }
-
-    /// Places `registers`, which are uniform and start as zeros, side by side.
-    pub fn pack(&mut self, registers: &[RegisterId], width: u32) {
-        let first = self.allocate_words(width, registers.len().max(1));
-        for (index, &register) in registers.iter().enumerate() {
-            self.state.insert(StateId::Register(register), first.lane(index));
-        }
     }
 
     /// The slot of a register that has been placed.

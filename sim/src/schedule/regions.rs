@@ -11,7 +11,7 @@ use crate::lower::lanes::Placement;
 use crate::schedule::layout::StateId;
 
 /// A module with fewer words of state than this joins its parent.
-const SMALLEST: usize = 20;
+const SMALLEST: usize = 12;
 /// One with more is cut, in the order of its declarations.
 const LARGEST: usize = 400;
 /// A design without vectors and with fewer regions than this, such as a small processor, is one. It is

@@ -14,7 +14,7 @@ use crate::schedule::work::{Change, Draft, DraftKind, Work};
 /// Scalar code ends only at this size, since a branch can skip nothing outside its own kernel.
 const LARGEST: usize = 4_096;
 
-const SHAPE: Option<(usize, Mode)> = Some((1, Mode::Scalar));
+pub(super) const SHAPE: Option<(usize, Mode)> = Some((1, Mode::Scalar));
 
 /// The kernels of a cluster. Each change follows what it needs, and later declarations come first,
 /// as they tend to read the earlier.

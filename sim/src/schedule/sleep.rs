@@ -3,7 +3,7 @@
 //! A kernel is a function of what it reads. While none of that changes, running it again would change
 //! nothing. So each has a flag, which its predecessors in the graph and the host set.
 //!
-//! Scalar code compares each word that it stores. That would slow loops, which are mostly busy, so
+//! Scalar code compares the words that it stores. That would slow loops, which are mostly busy, so
 //! they wake their successors whenever they run. So that they do not keep one another awake for ever, they
 //! are *audited*: in one run of many their results are compared, and a loop that changed none wakes nobody.
 
@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use crate::schedule::graph::{Audit, Dependence, Graph};
 use crate::schedule::host::HostSlots;
 use crate::schedule::kernel::{Body, Kernel, Sleep};
-use crate::schedule::layout::{Layout, StateId, Storage, Variable};
+use crate::schedule::layout::{LINE, Layout, StateId, Storage, Variable};
 
 /// With fewer kernels than this, none sleeps.
 const FEWEST_KERNELS: usize = 6;
@@ -38,7 +38,8 @@ pub(crate) fn run(graph: &mut Graph, host: &mut HostSlots, layout: &mut Layout) 
     if count < FEWEST_KERNELS {
         return;
     }
-    let first = layout.allocate(8, count);
+    // A back end may compare the whole line of a watched word, so the state must not end within that.
+    let first = layout.allocate(8, count.max(LINE));
     graph.flags = first.offset..first.offset + count;
     let is_edge = |read: &Variable| host.edges.iter().any(|&(_, flag)| flag == Some(read.slot));
     let flag = |(index, kernel): (usize, &Kernel)| {

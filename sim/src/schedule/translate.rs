@@ -9,6 +9,7 @@ use crate::ir::{Ir, Op, RegisterId, Value};
 use crate::lower::lanes::padded;
 use crate::schedule::kernel::{Action, Body, Kernel, Mode, Move, Sleep, Step};
 use crate::schedule::layout::{Layout, Slot, StateId, Storage, Variable, size_of_lane};
+use crate::schedule::scalar;
 use crate::schedule::work::{Change, Draft, Work};
 
 /// The last use of a value that the host reads after the phase.
@@ -58,12 +59,27 @@ pub(super) fn translate(
     let (variables, free, changed, open) = Default::default();
     let mut own =
         Translator { ir, layout, reuses, last_uses, variables, free, expiring, changed, open };
+    // The words that scalar code stores lie side by side, so that one instruction can compare many.
+    for (index, draft) in drafts.iter().enumerate() {
+        for &work in draft.work.iter().filter(|_| !reuses && draft.kind.shape == scalar::SHAPE) {
+            match work {
+                Work::Compute(value) => _ = own.result(value, index),
+                Work::Change(change) => _ = own.layout.place(ir, change.target()),
+            }
+        }
+    }
     let kernels = drafts.iter().enumerate().flat_map(|(i, draft)| own.kernels(i, draft)).collect();
     own.changed.clear();
     (kernels, observed.iter().map(|&value| own.variable(value)).collect())
 }
 
 impl Translator<'_> {
+    /// The temporary of `value`, if that outlives its `draft`.
+    fn result(&mut self, value: Value, draft: usize) -> Option<Variable> {
+        self.last_uses.get(&value).filter(|&&last| last > draft)?;
+        self.variables.get(&value).copied().or_else(|| Some(self.temporary(value, false)))
+    }
+
     fn kernels(&mut self, index: usize, Draft { kind, work, .. }: &Draft) -> Vec<Kernel> {
         let guards = [kind.guard.edge, kind.guard.enable].into_iter().filter(|&g| g != Value::ONE);
         let guards = Vec::from_iter(guards.map(|guard| self.variable(guard)));
@@ -182,8 +198,7 @@ impl Translator<'_> {
             Op::Constant(_) => unreachable!("it is written where it is used"),
         };
         let step = self.define(value, action);
-        if self.last_uses.get(&value).is_some_and(|&last| last > draft) {
-            let temporary = self.temporary(value, false);
+        if let Some(temporary) = self.result(value, draft) {
             self.write(temporary, Action::Store(temporary.slot, step));
         }
     }

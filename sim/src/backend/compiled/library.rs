@@ -38,7 +38,7 @@ impl Library {
         let bytes = &mut state.bytes_mut()[..self.state_size];
         // SAFETY: a slot of one bit only ever holds 0 or 1, and so may be read as `bool`, as a plan
         // for this back end reuses no slot.
-        // The code has no globals, and touches only slots of the layout, all within
+        // The code has no globals, and touches only the lines of the layout's slots, all within
         // `bytes`, which is exclusive and aligned. It clamps every address that it computes, so no
         // contents of the state lead outside. The references of one loop are distinct slots, or
         // rows of a memory that the loop only reads or touches once (`Mode::Vector`).

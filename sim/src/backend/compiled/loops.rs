@@ -15,6 +15,8 @@ use crate::schedule::layout::{MemoryLayout, Slot, size_of_lane};
 
 /// Past this many flags, a branch is cheaper than to update each.
 const MOST_FLAGS_WITHOUT_BRANCH: usize = 5;
+/// Scalar code with fewer watched words than this compares each by itself.
+const FEWEST_IN_WINDOWS: usize = 4;
 
 /// The flags that a change of each slot sets.
 type Watched = IndexMap<Slot, Vec<Slot>>;
@@ -24,8 +26,6 @@ pub(super) struct LoopWriter<'a> {
     lanes: usize,
     mode: Mode,
     steps: &'a [Step],
-    /// The fewest bytes that a number is computed in.
-    least_size: usize,
     /// What the loop takes from the state before it starts: for a word or a pointer to an array,
     /// how that is borrowed, if at all, and its type.
     arguments: IndexMap<String, (&'static str, String)>,
@@ -34,18 +34,21 @@ pub(super) struct LoopWriter<'a> {
     watched: &'a Watched,
     /// The variables `wn`, which are not zero after a change: the flags of each, and its size.
     watches: IndexSet<(&'a [Slot], usize)>,
+    /// The bytes of the windows in which it finds its changes, or 0 if it compares each store.
+    window: usize,
+    /// By the offset of a window and then by the number of a watch, the bytes there that set it.
+    masks: IndexMap<usize, IndexMap<usize, u64>>,
 }
 
 impl<'a> LoopWriter<'a> {
     pub fn new(lanes: usize, mode: Mode, steps: &'a [Step], watched: &'a Watched) -> Self {
-        let (arguments, rematerialized, watches) = Default::default();
-        // Narrow numbers fill vectors better, but cost scalar code an extension at each use.
-        let least_size = if mode == Mode::Vector { 1 } else { 4 };
-        Self { lanes, mode, steps, least_size, arguments, rematerialized, watched, watches }
+        let (arguments, rematerialized, watches, window, masks) = Default::default();
+        Self { lanes, mode, steps, arguments, rematerialized, watched, watches, window, masks }
     }
 
+    /// Narrow numbers fill vectors better, but cost scalar code an extension at each use.
     fn size_of(&self, width: u32) -> usize {
-        size_of_lane(width).max(self.least_size)
+        size_of_lane(width).max(if self.mode == Mode::Vector { 1 } else { 4 })
     }
 
     /// The type in which a value of `width` bits is computed.
@@ -53,9 +56,10 @@ impl<'a> LoopWriter<'a> {
         if width <= 1 { "bool" } else { integer(self.size_of(width)) }
     }
 
-    pub fn write(mut self, out: &mut impl Write, branches: bool) -> fmt::Result {
+    pub fn write(mut self, out: &mut impl Write, branches: bool, window: usize) -> fmt::Result {
         let mut body = String::new();
         if self.lanes == 1 {
+            self.window = if self.watched.len() >= FEWEST_IN_WINDOWS { window } else { 0 };
             let tree = BranchTree::new(self.steps, branches);
             for index in (0..self.steps.len()).filter(|&index| tree.is_rematerialized[index]) {
                 let expression = format!("({})", self.expression(index));
@@ -92,7 +96,14 @@ impl<'a> LoopWriter<'a> {
             writeln!(out, "let mut w{index} = 0{};", integer(size))?;
             conditions.entry(flags).or_default().push(format!("(w{index} != 0)"));
         }
-        out += body;
+        let mut after = String::new();
+        for (start, masks) in &self.masks {
+            let window = format!("crate::window(s.add({start}))");
+            writeln!(out, "let b{start} = {window};")?;
+            writeln!(after, "let d = crate::changes{}(b{start}, {window});", self.window)?;
+            after.extend(masks.iter().map(|(index, mask)| format!("w{index} |= d & {mask:#x};\n")));
+        }
+        out = out + body + &after;
         for (flags, condition) in conditions.iter().map(|(flags, any)| (flags, any.join(" | "))) {
             if flags.len() > MOST_FLAGS_WITHOUT_BRANCH {
                 writeln!(out, "if {condition} {{ {}}}", raise(flags))?;
@@ -202,6 +213,12 @@ impl<'a> LoopWriter<'a> {
     fn store(&mut self, slot: Slot, value: usize) -> String {
         let place = self.lane(pointer(slot), slot.size, true);
         let value = self.operand(value, integer(slot.size));
+        if let (Some(flags), 1..) = (self.watched.get(&slot), self.window) {
+            let (index, at) = (self.watches.insert_full((flags, 8)).0, slot.offset % self.window);
+            let masks = self.masks.entry(slot.offset - at).or_default();
+            *masks.entry(index).or_default() |= mask(slot.size as u32) << at;
+            return format!("{place} = {value};");
+        }
         format!("{}{place} = {value};", self.watch(slot, &format!("{place} ^ {value}")))
     }
 

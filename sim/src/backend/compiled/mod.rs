@@ -32,18 +32,19 @@ const FLAGS: &[&str] = &[
     "-Clto=off",
     // Unrolling a short loop first would hide it from the vectoriser.
     "-Cllvm-args=-unroll-full-max-count=0 -force-vector-interleave=1 -vectorizer-min-trip-count=0",
+    // Scalar code is packed into vectors only where that gains much, as in a long shift register.
+    "-Cllvm-args=-slp-threshold=8",
 ];
 
 /// On Intel's cores, LLVM would leave half of AVX-512's width unused.
 const FULL_WIDTH: &str = "-Ctarget-feature=-prefer-256-bit";
 
+/// The bytes that one instruction compares, by the feature that has it.
+const WINDOWS: [(&str, usize); 2] = [("avx512bw", 64), ("avx2", 32)];
+
 impl Backend for Library {
     fn build(plan: &Plan, options: &Options) -> Result<Self, Error> {
-        let branches = plan.passes.is_enabled(Pass::Branches);
-        let source = source::Source { graph: &plan.graph, branches }.to_string();
-        plan.passes.dump(Pass::Branches, &source);
-        plan.passes.dump(Pass::Codegen, &source);
-        compile(&source, plan.layout.size, options)
+        compile(plan, options)
     }
 
     #[inline]
@@ -52,15 +53,23 @@ impl Backend for Library {
     }
 }
 
-/// Loads the library of `source` from the cache, or else builds it.
-fn compile(source: &str, state_size: usize, options: &Options) -> Result<Library, Error> {
+/// Loads the library of `plan` from the cache, or else builds it.
+fn compile(plan: &Plan, options: &Options) -> Result<Library, Error> {
     let cpu = format!("-Ctarget-cpu={}", options.target_cpu);
     let rustc = || Command::new(&options.rustc);
-    let version = tool::run(rustc().arg("-vV")).map_err(failed)?;
     // Machines may share a cache, so the key holds what `native` means here. `cfg` has only the stable
     // features, and the list of CPUs names the model, which brings the others and the tuning.
     let model = (options.target_cpu == "native").then_some("--print=target-cpus");
-    let target = tool::run(rustc().args(["--print=cfg", &cpu]).args(model)).map_err(failed)?;
+    let target = tool::run(rustc().args(["--print=cfg", &cpu]).args(model)).map_err(failed);
+    let (branches, state_size) = (plan.passes.is_enabled(Pass::Branches), plan.layout.size);
+    let has =
+        |feature| cfg!(target_arch = "x86_64") && target.iter().any(|own| own.contains(feature));
+    let window = WINDOWS.iter().find(|(feature, _)| has(feature)).map_or(0, |&(_, bytes)| bytes);
+    let source: &str = &source::Source { graph: &plan.graph, branches, window }.to_string();
+    plan.passes.dump(Pass::Branches, &source);
+    plan.passes.dump(Pass::Codegen, &source);
+    // The dumps above need no compiler.
+    let (version, target) = (tool::run(rustc().arg("-vV")).map_err(failed)?, target?);
     let flags = [FLAGS, target.contains("avx512f").then_some(FULL_WIDTH).as_slice()].concat();
     let key =
         blake3::hash([source, &version, &target, &cpu, &flags.concat()].join("\0").as_bytes());

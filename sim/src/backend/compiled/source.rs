@@ -15,8 +15,9 @@ const MOST_INLINE_MOVES: usize = 256;
 /// The steps in one Rust module, which is rustc's unit of parallel work.
 const STEPS_IN_MODULE: usize = 600;
 
-/// The two halves of an audit. Each run is an offset and a length.
-const AUDITS: &str = "\
+/// The mark of an unlikely branch, and the two halves of an audit. Each run is an offset and a length.
+const HELPERS: &str = "\
+#[cold] #[inline(always)] fn unlikely() {}
 #[cold] #[inline(never)]
 unsafe fn keep(s: *mut u8, mut kept: *mut u8, runs: &[[usize; 2]]) {
     for &[at, length] in runs { kept.copy_from_nonoverlapping(s.add(at), length); kept = kept.add(length); }
@@ -31,16 +32,28 @@ unsafe fn differs(s: *mut u8, mut kept: *mut u8, runs: &[[usize; 2]]) -> bool {
 }
 ";
 
+/// Reads a window, and finds the bytes in which two differ. Unless the read is volatile, LLVM pieces it
+/// together from the stores.
+const WINDOWS: &str = "\
+use core::arch::x86_64::*;
+#[inline(always)] unsafe fn window<T>(at: *mut u8) -> T { at.cast::<T>().read_volatile() }
+#[inline(always)] unsafe fn changes32(a: __m256i, b: __m256i) -> u64 { !_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) as u64 }
+#[inline(always)] unsafe fn changes64(a: __m512i, b: __m512i) -> u64 { _mm512_cmpneq_epi8_mask(a, b) }
+";
+
 /// A library that exports each phase under its name, as `extern "C" fn(*mut u8)`.
 pub(super) struct Source<'a> {
     pub graph: &'a Graph,
     /// Whether scalar code has `if` statements.
     pub branches: bool,
+    /// The bytes that one vector instruction compares, or 0. Scalar code finds its changes in such
+    /// windows of the state, as to compare each store would cost about as much as to compute it.
+    pub window: usize,
 }
 
 impl Display for Source<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        out.write_str(AUDITS)?;
+        write!(out, "{HELPERS}{}", if self.window > 0 { WINDOWS } else { "" })?;
         for (phase, (name, kernels)) in PHASE_NAMES.iter().zip(&self.graph.phases).enumerate() {
             let (mut calls, mut start, mut steps) = (String::new(), kernels.start, 0);
             if let Some(count) = self.graph.audits.get(phase).map(|audit| pointer(audit.counter)) {
@@ -82,14 +95,20 @@ impl Source<'_> {
         match *body {
             Body::Moves(ref moves) => write_moves(out, moves)?,
             Body::Loop { lanes, mode, ref steps } => {
-                LoopWriter::new(lanes, mode, steps, &sleep.watched).write(out, self.branches)?
+                let writer = LoopWriter::new(lanes, mode, steps, &sleep.watched);
+                writer.write(out, self.branches, self.window)?
             }
         }
         writeln!(out, "}}")?;
 
         let conditions = sleep.flag.into_iter().chain(guards.iter().map(|guard| guard.slot));
         let conditions = conditions.map(|slot| format!("*{} != 0 && ", pointer(slot)));
-        let lower = sleep.flag.map(|flag| format!("*{} = 0; ", pointer(flag))).unwrap_or_default();
+        // The hint moves a kernel out of line, which leaves the tests of the flags side by side. But
+        // LLVM would optimise a loop less.
+        let is_loop = matches!(body, Body::Loop { lanes: 2.., .. });
+        let hint = if is_loop { "" } else { "crate::unlikely(); " };
+        let lower =
+            sleep.flag.map_or(String::new(), |own| format!("{hint}*{} = 0; ", pointer(own)));
         let wake = raise(&sleep.wakes);
         let audit = self.graph.audits.get(self.graph.phase_of(index));
         let run = match audit.filter(|_| !sleep.audited.is_empty()) {

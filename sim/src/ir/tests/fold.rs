@@ -122,3 +122,23 @@ fn gathers_compose_and_vanish_where_they_move_nothing() {
     signals v0, r0, v1
     ");
 }
+
+#[test]
+fn the_uniform_factors_of_a_bit_are_combined_first() {
+    let text = "
+        r0: i1 = input
+        r1: i1 = input
+        r2: i1x4 = input
+        v0: i1x4 = and r0, r2
+        v1: i1x4 = and v0, r1
+        signals v1";
+    assert_snapshot!(rebuilt(text, true), @r"
+    r0: i1 = input
+    r1: i1 = input
+    r2: i1x4 = input
+    v0: i1x4 = and r0, r2
+    v1: i1 = and r0, r1
+    v2: i1x4 = and r2, v1
+    signals v2
+    ");
+}

@@ -52,9 +52,9 @@ const PIPELINE: &str = "
 #[test]
 fn a_pipeline_runs_from_its_last_stage_to_its_first() {
     assert_snapshot!(text(PIPELINE, &[]), @r"
-    k0: tick scalar lanes=1 steps=4 reads=r0 writes=t2
-      -> k1 control t2
-    k1: tick vector lanes=16 steps=3 if=t2 reads=r1 writes=r2
+    k0: tick scalar lanes=1 steps=4 reads=r0 writes=t9
+      -> k1 control t9
+    k1: tick vector lanes=16 steps=3 if=t9 reads=r1 writes=r2
       -> k2 anti r1
       -> k3 true r2 carried
     k2: tick vector lanes=16 steps=4 reads=r1,r0 writes=r1
@@ -65,11 +65,27 @@ fn a_pipeline_runs_from_its_last_stage_to_its_first() {
 }
 
 #[test]
+fn what_all_lanes_share_of_an_enable_is_a_guard() {
+    let design = "
+        r0: i1 = input
+        r1: i1x16 = input
+        r2: i8x16 = register next=v1 enable=v0
+        m0: i8x16 = memory depth=4
+          write address=0 data=7 mask=255 enable=v0
+        v0: i1x16 = and r0, r1
+        v1: i8x16 = add r2, 1";
+    assert_snapshot!(text(design, &[]), @r"
+    k0: tick vector lanes=16 steps=11 if=r0 reads=r1,r2 writes=m0,r2
+      -> k0 true r2 carried
+    ");
+}
+
+#[test]
 fn without_guards_an_enable_is_a_select() {
     assert_snapshot!(text(PIPELINE, &["enable-guards"]), @r"
-    k0: tick scalar lanes=1 steps=4 reads=r0 writes=t2
-      -> k1 true t2
-    k1: tick vector lanes=16 steps=9 reads=r1,t2,r2,r0 writes=r2,r1
+    k0: tick scalar lanes=1 steps=4 reads=r0 writes=t9
+      -> k1 true t9
+    k1: tick vector lanes=16 steps=9 reads=r1,t9,r2,r0 writes=r2,r1
       -> k1 true r1 carried
       -> k1 true r2 carried
       -> k2 true r2 carried
@@ -96,13 +112,13 @@ fn scalars_that_swap_across_clocks_need_a_shadow_copy() {
         r2: i8 = register next=r3 edge=r0
         r3: i8 = register next=r2 edge=r1";
     assert_snapshot!(text(swap, &[]), @r"
-    k0: tick scalar lanes=1 steps=2 reads=r2 writes=t2
+    k0: tick scalar lanes=1 steps=2 reads=r2 writes=t1
       -> k1 anti r2
-      -> k2 true t2
+      -> k2 true t1
     k1: tick scalar lanes=1 steps=3 if=r0 reads=r3 writes=r2
       -> k0 true r2 carried
       -> k2 anti r3
-    k2: tick scalar lanes=1 steps=3 if=r1 reads=t2 writes=r3
+    k2: tick scalar lanes=1 steps=3 if=r1 reads=t1 writes=r3
       -> k1 true r3 carried
     ");
 }
@@ -118,15 +134,15 @@ const RING: &str = "
 #[test]
 fn a_reused_temporary_waits_for_the_readers_of_the_last() {
     assert_snapshot!(text(RING, &[]), @r"
-    k0: tick moves=2 reads=r0 writes=t72
+    k0: tick moves=2 reads=r0 writes=t0
       -> k3 anti r0
-      -> k1 true t72
-    k1: tick vector lanes=8 steps=4 reads=t72 writes=t88
-      -> k2 true t88
-      -> k2 anti t72
-    k2: tick moves=2 reads=t88 writes=t72
-      -> k3 true t72
-    k3: tick vector lanes=8 steps=4 reads=t72 writes=r0
+      -> k1 true t0
+    k1: tick vector lanes=8 steps=4 reads=t0 writes=t16
+      -> k2 true t16
+      -> k2 anti t0
+    k2: tick moves=2 reads=t16 writes=t0
+      -> k3 true t0
+    k3: tick vector lanes=8 steps=4 reads=t0 writes=r0
       -> k0 true r0 carried
     ");
 }
@@ -142,17 +158,17 @@ const MEMORY: &str = "
 #[test]
 fn a_memory_is_read_first_and_then_written_port_by_port() {
     assert_snapshot!(text(MEMORY, &[]), @r"
-    k0: tick vector lanes=8 steps=6 reads=r1,m0,r0 writes=t80,r1
+    k0: tick vector lanes=8 steps=6 reads=r1,m0,r0 writes=t8,r1
       -> k0 true r1 carried
       -> k1 anti m0
       -> k2 anti m0
-      -> k1 true t80
-      -> k2 true t80
-    k1: tick vector lanes=8 steps=4 reads=r0,t80 writes=m0
+      -> k1 true t8
+      -> k2 true t8
+    k1: tick vector lanes=8 steps=4 reads=r0,t8 writes=m0
       -> k0 true m0 carried
       -> k1 output m0 carried
       -> k2 output m0
-    k2: tick scalar lanes=4 steps=5 reads=t80 writes=m0
+    k2: tick scalar lanes=4 steps=5 reads=t8 writes=m0
       -> k0 true m0 carried
       -> k1 output m0 carried
       -> k2 output m0 carried
@@ -172,34 +188,34 @@ fn kernels_wake_their_readers_and_the_other_writers() {
         v2: i8x4 = read m0, v1
         signals r1";
     assert_snapshot!(text(design, &["reuse-temporaries"]), @r"
-    k0: tick scalar lanes=1 steps=5 reads=r2,r1 writes=t1,t3 sleeps
+    k0: tick scalar lanes=1 steps=5 reads=r2,r1 writes=t8,t9 sleeps
       -> k4 anti r2
       -> k5 anti r1
-      -> k5 true t1
-      -> k4 true t3
-      t1 wakes k5
-      t3 wakes k4
-    k1: tick vector lanes=8 steps=3 reads=r2 writes=t80 sleeps
+      -> k5 true t8
+      -> k4 true t9
+      t8 wakes k5
+      t9 wakes k4
+    k1: tick vector lanes=8 steps=3 reads=r2 writes=t24 sleeps
       -> k4 anti r2
-      -> k4 true t80
+      -> k4 true t24
       audited run wakes k4
-    k2: tick moves=3 reads=r2,r1 writes=t88 sleeps
+    k2: tick moves=3 reads=r2,r1 writes=t32 sleeps
       -> k4 anti r2
       -> k5 anti r1
-      -> k3 true t88
+      -> k3 true t32
       run wakes k3
-    k3: tick scalar lanes=4 steps=3 reads=m0,t88 writes=t96 sleeps
+    k3: tick scalar lanes=4 steps=3 reads=m0,t32 writes=t112 sleeps
       -> k4 anti m0
-      -> k4 true t96
+      -> k4 true t112
       audited run wakes k4
-    k4: tick vector lanes=8 steps=6 reads=t96,r0,t3,t80 writes=r2,m0 sleeps
+    k4: tick vector lanes=8 steps=6 reads=t112,r0,t9,t24 writes=r2,m0 sleeps
       -> k0 true r2 carried
       -> k1 true r2 carried
       -> k2 true r2 carried
       -> k3 true m0 carried
       m0 wakes k3
       audited run wakes k0,k1,k2
-    k5: tick scalar lanes=1 steps=2 reads=t1 writes=r1 sleeps
+    k5: tick scalar lanes=1 steps=2 reads=t8 writes=r1 sleeps
       -> k0 true r1 carried
       -> k2 true r1 carried
       -> k6 true r1 carried
@@ -207,7 +223,7 @@ fn kernels_wake_their_readers_and_the_other_writers() {
       -> k7 output r1 carried
       r1 wakes k0,k2,k5,k6,k7
     k6: settle scalar lanes=1 steps=2 reads=r1 writes=r3 sleeps
-    k7: reset scalar lanes=1 steps=2 if=r0 writes=r1 sleeps
+    k7: later scalar lanes=1 steps=2 if=r0 writes=r1 sleeps
       -> k0 true r1 carried
       -> k2 true r1 carried
       -> k6 true r1 carried

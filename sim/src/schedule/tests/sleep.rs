@@ -1,5 +1,7 @@
 //! Compiled code that sleeps, against the interpreter, which never does.
 
+use cyclane_hdl::prelude::*;
+
 use super::lockstep::{Lockstep, STIMULI, netlist};
 use crate::schedule::graph::Phase;
 use crate::schedule::kernel::Kernel;
@@ -183,4 +185,56 @@ fn with_sleep_off_no_kernel_has_a_flag() {
     let mut both = Lockstep::new(&netlist(false), options);
     assert!(both.subject.machine.plan.graph.flags.is_empty());
     both.exercise(50);
+}
+
+/// Registers of each size of slot, too many for one window. Each has its own input and its own reader.
+fn many_words() -> Netlist {
+    #[module]
+    fn reader(word: Signal, stages: usize) -> Signal {
+        (0..stages).fold(word, |value, _| {
+            let stage = Reg::new(word.zeroed());
+            stage.set(!value);
+            *stage
+        })
+    }
+    let describe = || {
+        for index in 0..WORDS {
+            let shape = unsigned(WIDTHS[index % WIDTHS.len()]);
+            let word = Reg::new(shape);
+            word.set(input(&format!("in{index}"), shape));
+            output(&format!("out{index}"), reader(*word, 12 + index));
+        }
+    };
+    Netlist::build("top", describe).unwrap()
+}
+
+const WORDS: usize = 24;
+const WIDTHS: [usize; 6] = [1, 8, 16, 32, 64, 64];
+
+#[test]
+fn a_change_in_any_byte_of_any_word_wakes_its_reader_and_no_other() {
+    let mut targets = vec!["native", "generic"];
+    #[cfg(target_arch = "x86_64")]
+    {
+        targets[1] = "x86-64";
+        targets.extend(is_x86_feature_detected!("avx2").then_some("x86-64-v3"));
+    }
+    for target in targets {
+        let mut options = Options::from(Engine::Compiled);
+        options.target_cpu = target.into();
+        let mut both = Lockstep::new(&many_words(), options);
+        both.fall_asleep();
+        for index in 0..WORDS {
+            for bit in (0..WIDTHS[index % WIDTHS.len()]).step_by(8) {
+                both.each(|sim| {
+                    let input = sim.input::<u64>(&format!("in{index}")).unwrap();
+                    sim.set(input, sim.driven(input) ^ 1 << bit);
+                });
+                both.run(3);
+                assert_eq!(both.awake(), 1, "bit {bit} of word {index} on {target}");
+                both.fall_asleep();
+                both.compare_state(target);
+            }
+        }
+    }
 }

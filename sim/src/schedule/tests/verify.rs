@@ -31,8 +31,8 @@ fn the_order_must_follow_the_edges() {
     ];
     insta::assert_snapshot!(verdicts.join("\n"), @r"
     k1 must follow k2, for r1
-    k0: t72 is not written before
-    k0: t72 is not written before
+    k0: t0 is not written before
+    k0: t0 is not written before
     ");
 }
 
@@ -41,7 +41,7 @@ fn a_temporary_must_be_written_whenever_it_is_read() {
     let guard_first = |kernels: &mut Vec<Kernel>| {
         kernels[0].guards = Vec::from_iter(kernels[0].reads.iter().copied());
     };
-    insta::assert_snapshot!(verdict(PIPELINE, guard_first), @"k1 reads t2 when k0 is skipped");
+    insta::assert_snapshot!(verdict(PIPELINE, guard_first), @"k1 reads t9 when k0 is skipped");
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn a_kernel_must_declare_what_it_accesses() {
             let Body::Loop { lanes, .. } = &mut kernels[1].body else { panic!("it is no loop") };
             *lanes += 1;
         }),
-        graph(PIPELINE, &[]).0.verify(64).unwrap_err(),
+        graph(PIPELINE, &[]).0.verify(16).unwrap_err(),
     ];
     insta::assert_snapshot!(verdicts.join("\n"), @r"
     k1: the access of s0 is not declared
