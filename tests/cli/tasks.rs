@@ -118,8 +118,9 @@ fn prints_are_those_of_icarus_in_both_engines_and_after_an_export() {
 #[ignore = "needs Yosys and Verilator"]
 fn prints_are_those_of_verilator() {
     let folder = Folder::new();
-    // After one `-`, Verilator 5.052 aligns all later values to the left.
-    let netlist = import(&folder, "top.v", &PRINTER.replace("%-", "%"));
+    // Verilator 5.052 goes on after a `$finish`, and after one `-` aligns all later values to the left.
+    let source = PRINTER.replace("%-", "%").replace("$display(\"never\");", "");
+    let netlist = import(&folder, "top.v", &source);
     fs::write(folder.path("bench.v"), BENCH).unwrap();
     let flags = ["--binary", "-Wno-fatal", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"];
     folder.tool("verilator", &[&flags[..], &["bench.v", "top.v"]].concat());
@@ -163,6 +164,33 @@ fn each_branch_of_an_asynchronous_reset_prints_at_its_own_edges() {
         let netlist = import(&Folder::new(), name, source);
         assert_eq!(printed(&netlist, Engine::Interpreted), "0 1 r R 0 1 ", "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn an_instance_keeps_its_path_where_the_hierarchy_is_dissolved() {
+    let watcher = |port: &str, items: &str| {
+        format!(
+            "interface bus; logic x; endinterface
+            module watcher(input clk, {port}); wire seen = 1; always @(posedge clk) $write(\"%m \"); endmodule
+            module top(input clk, output y); {items} always @(negedge clk) $finish; endmodule"
+        )
+    };
+    for source in [
+        watcher("bus b", "bus b(); assign b.x = 1, y = b.x; watcher inner(clk, b);"),
+        watcher("input x", "watcher inner(clk, 1'b1); assign y = inner.seen;"),
+    ] {
+        let netlist = import(&Folder::new(), "top.sv", &source);
+        assert_eq!(printed(&netlist, Engine::Interpreted), "top.inner ", "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn a_design_without_a_clock_prints_too() {
+    let source =
+        "module top(input clk, input [3:0] a); always @* $display(\"a=%0d\", a); endmodule";
+    assert_eq!(printed(&import(&Folder::new(), "top.v", source), Engine::Interpreted), "a=0\n");
 }
 
 #[test]

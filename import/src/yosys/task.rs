@@ -13,6 +13,8 @@ pub struct SystemTask {
     pub text: Vec<Piece>,
     /// The arguments before those that stand for a sensitivity list.
     pub shown: usize,
+    /// Whether the last argument is the path of its instance, or zero where that has been kept.
+    pub has_path: bool,
     /// What tells its process from others. In a task, that is the caller's and not known.
     pub process: Option<usize>,
     /// Which of its process's edges is the clock.

@@ -40,7 +40,10 @@ impl Lowering<'_> {
                 for &(_, node) in &check.shown {
                     let shown = self.value(group, node);
                     let limbs = Wide::limb_widths(shown.width).zip(shown.limbs);
-                    values.extend(limbs.map(|(width, limb)| self.sample(group, width, when, limb)));
+                    values.extend(limbs.map(|(width, limb)| match self.ir.as_constant(limb) {
+                        Some(_) => limb,
+                        None => self.sample(group, width, when, limb),
+                    }));
                 }
                 let values = self.expose(values);
                 self.symbols.checks.push(CheckState { group, index, values });

@@ -35,7 +35,7 @@ pub fn describe_top<'a>(
     for (&name, &domain) in clocks.iter().zip(&domains) {
         nets.clocks.insert(module.ports[name].bits[0], domain);
     }
-    domains.first().copied().unwrap_or_else(Domain::current).run(|| {
+    domains.first().copied().unwrap_or_else(|| tasks::own_clock(module)).run(|| {
         for (name, port) in module.ports(Input).filter(|(name, _)| !clocks.contains(name)) {
             nets.drive(&port.bits, input(name, unsigned(port.bits.len()).cast(port.signed == 1)));
         }

@@ -3,15 +3,20 @@
 use std::cmp::Reverse;
 
 use cyclane_hdl::frontend;
-use cyclane_hdl::netlist::CheckKind;
+use cyclane_hdl::netlist::{CheckKind, Format, Piece, Style};
 use cyclane_hdl::prelude::*;
 
 use super::nets::{Nets, warn};
-use crate::yosys::{Bit, Cell, Role, SystemTask};
+use crate::yosys::{Bit, Cell, Module, Role, SystemTask};
 
 /// The clock of a `$print`, if it has one.
 pub fn clock(cell: &Cell) -> Option<&Bit> {
     cell.port("TRG").get(task(cell)?.clock).or(cell.port("TRG").first())
+}
+
+/// The clock for the tasks of a `top` that has none. It is a pin only if there are any.
+pub fn own_clock(top: &Module) -> Domain {
+    if top.ports.contains_key("clk") { Domain::new("clk_of_tasks") } else { Domain::current() }
 }
 
 fn task(cell: &Cell) -> Option<&SystemTask> {
@@ -58,6 +63,7 @@ pub fn is_task(cell: &Cell) -> bool {
 /// Returns when it is reached.
 fn describe_one(nets: &Nets<'_>, cell: &Cell, task: &SystemTask, goes_on: Signal) -> Signal {
     let mut values = arguments(nets, cell);
+    let path = values.pop_if(|_| task.has_path).and_then(|path| text_of(path.value()?));
     let listed = values.split_off(task.shown.min(values.len()));
     if values.len() < task.shown {
         refuse(format!("Yosys has lost an argument of {}{}", task.name, cell.place()));
@@ -86,8 +92,24 @@ fn describe_one(nets: &Nets<'_>, cell: &Cell, task: &SystemTask, goes_on: Signal
             });
     }
     let message = format!("{}{}", task.name, cell.place());
-    frontend::system_task(task.kind, domain, acts, &message, task.text.clone(), &values);
+    let known = |piece: &Piece| match *piece {
+        Piece::Path => path.clone(),
+        Piece::Value(index, Format { style: Style::String, width: Some(0), .. }) => {
+            text_of(values[index].value()?)
+        }
+        _ => None,
+    };
+    let text =
+        task.text.iter().map(|piece| known(piece).map_or_else(|| piece.clone(), Piece::Text));
+    frontend::system_task(task.kind, domain, acts, &message, text.collect(), &values);
     is_reached
+}
+
+/// The characters of a constant, if it has some and no zero between them.
+fn text_of(constant: Bits) -> Option<Vec<u8>> {
+    let bytes = constant.limbs().iter().rev().flat_map(|limb| limb.to_be_bytes());
+    let text = Vec::from_iter(bytes.skip_while(|&byte| byte == 0));
+    (!text.is_empty() && !text.contains(&0)).then_some(text)
 }
 
 /// Whether any of `values` differs from what it was at the last clock edge, or there has been none.

@@ -34,6 +34,7 @@ pub use self::floating::FLOATING;
 use self::listing::Listing;
 pub use self::rewriter::own_name;
 use self::rewriter::{Findings, GENERATED, Rewriter};
+pub use self::tasks::FLATTENED;
 use self::tasks::{Sites, blame, lines};
 use super::inputs::{Inputs, Reader};
 use super::memory_files::{MANY_WORDS, MemoryFiles};

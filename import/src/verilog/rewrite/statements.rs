@@ -151,6 +151,7 @@ impl<'a> Rewriter<'a> {
         }
         if self.reader == Reader::Slang && node.kind == Kind::Module {
             self.declare_floating(node);
+            self.declare_path(node);
         }
         if node.kind == Kind::Module {
             self.mark_nets(&declared_in_head(node));

@@ -7,7 +7,7 @@ use self::diagnostics::Diagnostics;
 pub use self::netlist::complete;
 use super::inputs::Inputs;
 use super::messages::Reading;
-use super::rewrite::{FLOATING, Sources};
+use super::rewrite::{FLATTENED, FLOATING, Sources};
 use super::rtlil::{self, Rtlil};
 use super::scratch::Scratch;
 
@@ -38,7 +38,9 @@ pub fn read(
     }
     let (mut hierarchy, mut rounds) = ("--best-effort-hierarchy", ROUNDS[0]);
     let printed = loop {
-        let options = format!("{OPTIONS} {hierarchy} --unroll-limit {rounds}");
+        let flattened =
+            if hierarchy.is_empty() { format!("-D {FLATTENED}") } else { String::new() };
+        let options = format!("{OPTIONS} {hierarchy}{flattened} --unroll-limit {rounds}");
         let script = format!("read_slang {options} -f arguments.f\nwrite_rtlil read.il\n");
         let diagnostics = Diagnostics::of(&scratch.run(&script)?, scratch, sources)?;
         if diagnostics.has("across preserved module boundary") && !hierarchy.is_empty() {

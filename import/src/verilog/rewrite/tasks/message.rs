@@ -14,7 +14,7 @@ pub const FUNCTIONS: &str = "$signed $unsigned $clog2 $bits $size $low $high $le
     $test$plusargs";
 
 /// The characters of a parameter that are printed.
-const LONGEST_STRING: usize = 512;
+pub const LONGEST_STRING: usize = 512;
 
 /// A value that Yosys is to evaluate.
 pub enum Operand<'a> {

@@ -11,17 +11,20 @@ mod sites;
 
 use std::sync::Arc;
 
-use cyclane_hdl::netlist::{CheckKind, Style};
+use cyclane_hdl::netlist::{CheckKind, Piece, Style};
 
 use self::assertions::SAMPLING;
-use self::message::{FUNCTIONS, Message, Operand};
+use self::message::{FUNCTIONS, LONGEST_STRING, Message, Operand};
 pub use self::sites::{Sites, blame, lines};
-use super::rewriter::Rewriter;
+use super::rewriter::{GENERATED, Rewriter};
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
-    Kind, Node, Token, Tokens, arguments, ends_the_run, joined, only_prints,
+    Kind, Node, Token, Tokens, arguments, ends_the_run, joined, only_prints, words,
 };
 use crate::yosys::{Role, SystemTask};
 
+/// The macro that is defined when slang keeps no hierarchy.
+pub const FLATTENED: &str = "CYCLANE_FLATTENED";
 /// The descriptors of standard output and standard error.
 const CONSOLES: [&str; 4] = ["1", "32'd1", "32'h80000001", "32'h80000002"];
 
@@ -68,6 +71,21 @@ impl<'a> Rewriter<'a> {
         self.emit_task(first, kind, name, message.finish());
     }
 
+    /// Declares the path of an instance that slang dissolves into its parent, for `%m`. In any other
+    /// it is zero, so that equal instances stay equal.
+    pub fn declare_path(&mut self, module: &Node<'a>) {
+        if module.keyword() == "package" || !module.walk().any(is_task) {
+            return;
+        }
+        let is_interface = |word| word == "interface" || self.sites.interfaces.contains(word);
+        let path = format!("type(logic [{}:0])'($sformatf(\"%m\"))", 8 * LONGEST_STRING - 1);
+        let value = match words(module.head).any(is_interface) {
+            true => path,
+            false => format!("`ifdef {FLATTENED} {path} `else 8'd0 `endif"),
+        };
+        self.out.emit(&module.head[0], &format!("localparam {GENERATED}path = {value};"));
+    }
+
     fn emit_task(
         &mut self,
         first: &Token<'a>,
@@ -79,8 +97,11 @@ impl<'a> Rewriter<'a> {
         self.findings.warnings.extend(warnings.into_iter().map(|it| (self.module.to_owned(), it)));
         let (site, shown) = (self.sites.get(first), operands.len());
         operands.extend(site.sensitivity.iter().copied().map(Operand::Expression));
+        let has_path =
+            self.reader == Reader::Slang && site.is_in_module && text.contains(&Piece::Path);
+        operands.extend(has_path.then(|| Operand::Generated(format!("{GENERATED}path"))));
         let clock = if site.is_in_reset { 0 } else { site.clock };
-        let task = SystemTask { kind, name, text, shown, process: site.process, clock };
+        let task = SystemTask { kind, name, text, shown, has_path, process: site.process, clock };
         let outer = std::mem::replace(&mut self.out.role, Role::Task(Arc::new(task)));
         // The number keeps Yosys from taking two tasks for one.
         let number = self.findings.fresh_name();

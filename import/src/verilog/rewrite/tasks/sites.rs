@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::verilog::syntax::{
-    Kind, Node, TIMESCALE, Token, Tokens, group_at, inside, loop_variable, pieces, split, text_at,
-    words,
+    Kind, Names, Node, TIMESCALE, Token, Tokens, group_at, inside, loop_variable, pieces, split,
+    text_at, words,
 };
 
 /// A nanosecond, as a power of ten of femtoseconds.
@@ -19,6 +19,8 @@ pub struct Site<'a> {
     pub scope: Vec<ScopeName<'a>>,
     /// The unit of time, as a power of ten of femtoseconds.
     pub unit: u8,
+    /// Whether it is in a module or an interface, and not in a package.
+    pub is_in_module: bool,
     pub process: Option<usize>,
     /// Which of the process's edges is its clock.
     pub clock: usize,
@@ -44,12 +46,13 @@ pub struct ScopeName<'a> {
 
 impl Default for Site<'_> {
     fn default() -> Self {
-        let (scope, process, clock, is_in_reset, sensitivity, defaults, properties) =
+        let (scope, is_in_module, process, clock, is_in_reset, sensitivity, defaults, properties) =
             Default::default();
         let (can_act, shows_values) = (true, true);
         Self {
             scope,
             unit: DEFAULT_UNIT,
+            is_in_module,
             process,
             clock,
             is_in_reset,
@@ -71,6 +74,7 @@ pub struct Sites<'a> {
     pub precision: u8,
     /// Whether the tasks of asynchronous resets are being written.
     pub writes_resets: bool,
+    pub interfaces: Names<'a>,
     /// Why earlier attempts have failed.
     faults: Vec<String>,
     processes: usize,
@@ -124,6 +128,8 @@ impl<'a> Sites<'a> {
             Kind::Module => {
                 node.children.iter().for_each(|child| self.set_time(child, &mut site));
                 self.precision = self.precision.min(site.unit);
+                site.is_in_module = node.keyword() != "package";
+                self.interfaces.extend((node.keyword() == "interface").then(|| node.name()));
                 site.defaults = defaults(node);
                 site.properties = Rc::new(node.walk().filter_map(named_property).collect());
             }
