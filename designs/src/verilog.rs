@@ -40,6 +40,7 @@ impl UserDesign {
         let Self { flags, imported, .. } = self;
         let (mut netlist, own) = (imported.netlist.clone(), &imported.netlist.top().name);
         netlist.rename_modules(|name| if name == own { top } else { name }.to_owned());
+        netlist.show_as(&flags.module);
         let load = |copy: u64| {
             flags.load.iter().try_fold(netlist.clone(), |netlist, (path, file)| {
                 let (width, first) =

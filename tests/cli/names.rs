@@ -22,6 +22,12 @@ module top (input clk, output [7:0] y);
   wire [7:0] pair_q;
   reg [7:0] few [4:7];
   reg [7:0] many [0:63];
+  reg [7:0] grid [2:1][0:2], around [-1:1];
+  wire [7:0] mesh [1:0][3:4];
+  wire [7:0] unread = count ^ r;
+  wire tick = clk;
+  assign mesh[0][3] = count, mesh[0][4] = r, mesh[1][3] = r_1, mesh[1][4] = halves;
+  always @(posedge clk) begin grid[1 + count[4]][count[6:5]] <= r; around[$signed(count[5:4])] <= r; end
   assign taps[0] = count + 1, taps[1] = count + 2;
   always @(posedge clk) begin : step
     reg [3:0] late;
@@ -48,7 +54,61 @@ module top (input clk, output [7:0] y);
   end
   leaf pair [1:0] (.clock(clk), .d(again), .q(pair_q), .minus());
   assign y = lane[0].q ^ lane[1].minus ^ lane[2].q ^ lane[2].sum ^ \a+b[3].c ^ rising ^ halves ^ pair_q
-    ^ taps[count[4]] ^ few[4 + r[1:0]] ^ many[r[5:0]];
+    ^ taps[count[4]] ^ few[4 + r[1:0]] ^ many[r[5:0]] ^ grid[1 + r[0]][r[2:1]] ^ around[$signed(r[1:0])]
+    ^ mesh[r[0]][3 + r[1]];
+endmodule
+";
+
+const SYSTEM_VERILOG: &str = r"
+package kinds;
+  typedef enum logic [2:0] {IDLE, RUN = 3, DONE = 6} state_e;
+  typedef struct packed { logic [3:0] tag; state_e state; logic signed [1:0] step; } item_t;
+  typedef struct packed { logic [3:0] high; logic [4:0] low; } halves_t;
+endpackage
+
+interface link_if;
+  kinds::item_t item;
+  modport sink (input item);
+endinterface
+
+module stage #(parameter type T = logic) (input clk, input T d, output T q);
+  always_ff @(posedge clk) q <= d;
+endmodule
+
+module reader (link_if.sink from, input logic [3:0] terms [2], output logic [3:0] sums [1:2]);
+  assign sums[1] = terms[0] + from.item.tag, sums[2] = terms[1];
+endmodule
+
+module top (input clk, output y);
+  import kinds::*;
+  logic [3:0] count = 0;
+  state_e state = IDLE;
+  enum {ZERO, BELOW = -2} level = ZERO;
+  struct packed { enum logic {SLOW, FAST} speed; logic [1:0] gear; } mode;
+  struct packed { item_t one; logic [1:0][3:0] nibbles; item_t [1:0] two; } nested = 0;
+  struct { logic [39:0] head; logic [63:0] middle; logic [9:0] tail; } wide;
+  item_t item = 0, items [2], store [5:4];
+  halves_t swapped;
+  union packed { item_t item; halves_t halves; } both;
+  logic [3:0] terms [2], sums [1:2];
+  logic [3:0] table_ [3:2][2];
+  link_if link ();
+  assign link.item = item, both = item, mode = {1'b1, count[1:0]}, terms = '{count, count + 4'd2};
+  assign wide = '{40'(count), -64'(count), 10'(count)};
+  always_ff @(posedge clk) begin
+    count <= count + 1;
+    state <= state == RUN ? DONE : state == DONE ? RUN : DONE;
+    level <= BELOW;
+    item <= '{count, state, count[1:0]};
+    nested <= {items[1], count, ~count, item, items[0]};
+    store[4 + count[0]] <= item;
+    table_[2 + count[0]][count[1]] <= count;
+  end
+  stage #(item_t) first (.clk, .d(item), .q(items[0]));
+  stage #(halves_t) second (.clk, .d(9'(item.tag) << 1), .q(swapped));
+  reader reader (.from(link), .terms, .sums);
+  assign items[1] = ~items[0];
+  assign y = ^{nested, level, swapped, sums[1], store[4 + count[1]], table_[2 + count[2]][count[3]]};
 endmodule
 ";
 
@@ -173,6 +233,7 @@ fn scopes_choose_blocks_arrays_and_words() {
     for (scope, chosen) in [
         ("lane[2].sum", "lane[2]/sum [7:0]"),
         ("verilog_top.lane_2_sum", "lane[2]/sum [7:0]"),
+        ("top.pair[1].c*", "pair[1]/clock"),
         ("lane_[01]_sum", "lane[0]/sum [7:0], lane[1]/sum [7:0]"),
         ("lane[*].sum", "lane[0]/sum [7:0], lane[1]/sum [7:0], lane[2]/sum [7:0]"),
         ("lane[1].deep", "lane[1]/deep/words[2] [3:0], lane[1]/deep/words[3] [3:0]"),
@@ -241,8 +302,71 @@ fn check_against_verilator(file: &str, source: &str, others: &[&str], wholes: &[
 #[test]
 #[ignore = "needs Yosys and Verilator"]
 fn a_trace_of_verilog_has_the_names_and_values_of_verilator_s() {
-    let clocks =
-        ["lane[0]/deep/unit", "lane[1]/deep/unit", "lane[2]/deep/unit", "pair[0]", "pair[1]"]
-            .map(|unit| format!("{unit}/clock"));
-    check_against_verilator("top.v", VERILOG, &clocks.each_ref().map(String::as_str), &[]);
+    check_against_verilator("top.v", VERILOG, &[], &[]);
+}
+
+#[test]
+#[ignore = "needs Yosys and Verilator"]
+fn a_trace_of_system_verilog_has_the_names_and_values_of_verilator_s() {
+    let wholes = "both [8:0], first/d [8:0], first/q [8:0], item [8:0], items[0] [8:0], items[1] [8:0], \
+                  link/item [8:0], mode [2:0], nested [34:0], reader/from/item [8:0], second/d [8:0], \
+                  second/q [8:0], store[4] [8:0], store[5] [8:0], swapped [8:0]";
+    check_against_verilator("top.sv", SYSTEM_VERILOG, &[], &Vec::from_iter(wholes.split(", ")));
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn fields_and_elements_are_paths() {
+    let mut sim = after_ten_cycles("top.sv", SYSTEM_VERILOG);
+    check_values(
+        &mut sim,
+        &[
+            ("item", 9 << 5 | 6 << 2 | 1),
+            ("item.tag", 9),
+            ("first.q.tag", 8),
+            ("second.q.low", 8 << 1 & 31),
+            ("reader.from.item.state", 6),
+            ("nested.two[1].tag", 8),
+            ("store[5].tag", 8),
+            ("reader.sums[2]", 12),
+            ("wide.middle", 0xffff_ffff_ffff_fff6),
+        ],
+    );
+    assert_eq!(sim.probe::<i8>("first.q.step").map(|probe| sim.get(probe)).unwrap(), 0);
+    let message = sim.peek("nested.one.label").unwrap_err().to_string();
+    assert!(message.contains("nested.one.tag, nested.one.state"), "{message}");
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn enums_show_their_variants_and_a_field_is_a_trigger() {
+    let folder = folder_with("top.sv", SYSTEM_VERILOG);
+    let values = traced(&folder, "top.sv", "--trace-scope *");
+    let shown = ["state", "item/state", "mode/speed", "level"].map(|name| &*values[name]);
+    assert_eq!(shown, ["RUN", "DONE", "FAST", "BELOW"]);
+    let flags = "--trace-scope item.tag --trace-trigger item.tag=5 --trace-margin 1";
+    assert_eq!(traced(&folder, "top.sv", flags)["item/tag [3:0]"], "110");
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn what_nothing_reads_stays_unless_it_needs_state_of_its_own() {
+    let source = "
+        module idle (input clk, rst_n, a, output y);
+          wire unused_clock = ~clk, unused_reset = ~rst_n;
+          assign y = a;
+        endmodule
+        module top (input clk, output y);
+          idle idle (.clk, .rst_n(), .a(pair.read[3]), .y);
+          struct packed { logic [3:0] read, unread; } pair = 0;
+          struct packed { logic [3:0] known, lost; } view;
+          logic [3:0] dropped = 0;
+          always_ff @(posedge clk) {pair.read, pair.unread, dropped} <= {pair.read + 4'd1, pair.read, pair.read};
+          assign view.known = ~pair.unread, view.lost = ~dropped;
+        endmodule";
+    let mut sim = after_ten_cycles("top.sv", source);
+    assert!(sim.netlist().warnings().is_empty(), "{:?}", sim.netlist().warnings());
+    assert!(sim.peek("idle.unused_clock").is_err());
+    check_values(&mut sim, &[("pair", 0xa9), ("view.known", 6)]);
+    assert!(["dropped", "view", "view.lost"].iter().all(|path| sim.peek(path).is_err()));
 }

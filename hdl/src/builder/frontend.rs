@@ -76,6 +76,13 @@ pub fn declare(name: &str, declaration: Declaration) {
     with(|context, _| context.module().declarations.insert(name.to_owned(), declaration));
 }
 
+/// Says that what is [declared](declare) as `name` is the clock pin of `domain`. The first such name
+/// is that of a child's port. The inverse of a pin gets none.
+pub fn name_clock(domain: Domain, name: &str) {
+    let named = (!domain.edge.falling).then(|| (name.to_owned(), domain.edge.clock));
+    with(|context, _| context.scope().clock_names.extend(named));
+}
+
 /// Names and keeps the register or the latch that drives the wire `signal`. Returns whether one
 /// without a name does.
 pub fn name_state(signal: Signal, name: &str) -> bool {

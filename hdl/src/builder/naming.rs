@@ -52,10 +52,9 @@ impl Scope {
             Some([only]) if only.conditions.is_empty() => only.value,
             _ => return false,
         };
-        let node = &mut self.module[source];
-        let is_free = node.name.is_none() && matches!(node.op, Op::Register(_) | Op::Latch(_));
+        let is_free = self.module[source].name.is_none() && self.module.is_state(source);
         if is_free {
-            node.name = Some(name.to_owned());
+            self.module[source].name = Some(name.to_owned());
             self.kept_nodes.push(source);
         }
         is_free
@@ -91,10 +90,17 @@ impl Context {
 
         // A child's own clock is `clk` whichever it is, so that one definition serves every domain.
         let own = scope.clock;
-        let wish = |&clock: &usize| {
-            if clock == own && !is_top { "clk" } else { &self.clocks.names[clock] }
+        let wish = |&clock: &usize| match scope.clock_names.iter().find(|&&(_, it)| it == clock) {
+            Some((name, _)) if !is_top => name,
+            _ if clock == own && !is_top => "clk",
+            _ => &self.clocks.names[clock],
         };
         scope.module.clocks = clocks.iter().map(wish).map(|name| names.claim(name)).collect();
+        for (name, clock) in &scope.clock_names {
+            if let Some(declaration) = scope.module.declarations.get_mut(name) {
+                declaration.clock = clocks.iter().position(|used| used == clock);
+            }
+        }
 
         let mut claim_port = |name: &mut String, site| {
             if is_top && names.contains(name) {

@@ -36,6 +36,8 @@ pub(crate) struct Scope {
     /// Nodes and clocks that stay even if nothing uses them.
     pub kept_nodes: Vec<NodeId>,
     pub kept_clocks: Vec<usize>,
+    /// What an imported source calls the design's clocks here, each port before the other names.
+    pub clock_names: Vec<(String, usize)>,
     /// The `when`s around the code that is running.
     pub conditions: Vec<Condition>,
     /// What has been assigned to each `Wire` and `Reg`.

@@ -14,6 +14,8 @@ pub struct Declaration {
     pub blocks: Vec<String>,
     /// Its type, unless it is plain bits that count from zero.
     pub data_type: Option<Arc<DataType>>,
+    /// The one of the module's clocks of which it is a name.
+    pub clock: Option<usize>,
 }
 
 impl Declaration {

@@ -28,6 +28,11 @@ impl Netlist {
         }
     }
 
+    /// Has traces call the top `name`. A selection takes both its names.
+    pub fn show_as(&mut self, name: &str) {
+        self.shown_name = Some(name.to_owned());
+    }
+
     /// Gives the top the ports that it has as an [instance](Self::instantiate): a bidirectional pin
     /// becomes its inputs and outputs, and a forwarded clock is left out.
     pub fn remove_pads(&mut self) {

@@ -53,11 +53,12 @@ pub struct Netlist {
     pub(crate) modules: Vec<Module>,
     pub(crate) warnings: Vec<String>,
     pub(crate) constraints: Vec<constraint::Constraint>,
+    pub(crate) shown_name: Option<String>,
 }
 
 impl Netlist {
     pub(crate) fn new(modules: Vec<Module>) -> Self {
-        Self { modules, warnings: Vec::new(), constraints: Vec::new() }
+        Self { modules, warnings: Vec::new(), constraints: Vec::new(), shown_name: None }
     }
 
     /// Every definition, each before the modules that instantiate it. The top is last.
@@ -68,6 +69,11 @@ impl Netlist {
     /// The module whose ports are the design's pins.
     pub fn top(&self) -> &Module {
         &self.modules[self.modules.len() - 1]
+    }
+
+    /// The name of the outermost scope in traces, which is the top's unless another was [given](Self::show_as).
+    pub fn shown_name(&self) -> &str {
+        self.shown_name.as_ref().unwrap_or(&self.top().name)
     }
 
     /// What is legal but most likely wrong, one line each: state that can never change, a block

@@ -13,14 +13,14 @@ use super::lower::Elaborated;
 use super::messages::{self, Reading};
 use super::rewrite::Sources;
 use super::scratch::Scratch;
-use super::{read_verilog, rtlil, slang, syntax};
+use super::unread::MARK_NETS;
+use super::{read_verilog, rtlil, slang, syntax, types, unread};
 
 /// Turns processes into cells, and optimises nothing that has a name. It follows `proc`.
 ///
 /// To Yosys an assignment makes two nets one, so two assignments to a net are seen only in a copy
-/// that has a buffer for each. For the same reason the net that a register drives is marked early.
+/// that has a buffer for each.
 const PASSES: &str = "\
-setattr -set cyclane_state 1 t:$*dff* t:$*latch* %u %x:+[Q] w:* %i
 design -push-copy
 tee -q insbuf
 tee -q -o drivers.txt check
@@ -114,7 +114,7 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
     scratch.write("design.il", &design.to_string())?;
     drop(design);
 
-    let output = scratch.run(&format!("read_rtlil design.il\n{processes}{PASSES}"))?;
+    let output = scratch.run(&format!("read_rtlil design.il\n{processes}{MARK_NETS}{PASSES}"))?;
     printed.extend(messages::parse(&String::from_utf8_lossy(&output.stderr), &sources));
     if !output.status.success() {
         let log = scratch.take("log.txt");
@@ -122,6 +122,7 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
     }
     let mut design = scratch.design("design.json")?;
     sources.locate(&mut design);
+    unread::prune(&mut design);
     if reader == Reader::Slang {
         slang::complete(&mut design, &sources)?;
     }
@@ -129,6 +130,12 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
     let mut warnings = messages::shown(&printed, &design, &sources);
     let of_image = |path: &PathBuf| sources.memory_files.warning(path, &design);
     warnings.extend(images.iter().filter_map(of_image));
+    match types::read(inputs, &sources) {
+        Ok(scopes) => scopes.iter().for_each(|scopes| types::apply(scopes, &mut design, &sources)),
+        Err(cause) => {
+            warnings.push(format!("paths and traces lack fields, enums and rows, as {cause}"))
+        }
+    }
     let (memory_files, packages) =
         (sources.memory_files.names_of(&images), sources.findings.packages);
     let files = sources.read.into_iter().chain(images).collect();

@@ -3,7 +3,8 @@
 //! A front end turns the [`Inputs`] into a Yosys design whose cells know their origins, and `lower`
 //! makes a netlist of that. The front end is `elaborate`: it parses the sources (`syntax`), writes
 //! them again (`rewrite`) for one of Yosys's readers (`read_verilog`, `slang`), mends what that gives
-//! (`rtlil`), and explains what Yosys says (`messages`).
+//! (`rtlil`), drops what nothing needs (`unread`), adds the `types` that Yosys has forgotten, and explains
+//! what Yosys says (`messages`).
 
 mod elaborate;
 mod filelist;
@@ -17,6 +18,8 @@ mod rtlil;
 mod scratch;
 mod slang;
 mod syntax;
+mod types;
+mod unread;
 
 use std::panic::Location;
 use std::path::PathBuf;

@@ -18,7 +18,7 @@ pub struct Design {
     pub dotted_names: HashSet<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Module {
     pub attributes: Properties,
     pub ports: IndexMap<String, Port>,
@@ -35,14 +35,14 @@ pub struct Module {
 }
 
 /// Its ports and its initial values are cells, which name it in their `MEMID`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Memory {
     pub width: usize,
     pub size: usize,
     pub start_offset: i64,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Port {
     pub direction: Direction,
     pub bits: Vec<Bit>,
@@ -71,7 +71,7 @@ pub struct Cell {
     pub origin: Option<Arc<Origin>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Net {
     pub hide_name: u8,
     pub bits: Vec<Bit>,
@@ -257,6 +257,11 @@ impl Module {
     /// The nets of the source, without those that were made on the way.
     pub fn named_nets(&self) -> impl Iterator<Item = (&String, &Net)> {
         self.netnames.iter().filter(|(_, net)| net.hide_name == 0)
+    }
+
+    /// Those of them that last, unlike the variables of calls.
+    pub fn source_nets(&self) -> impl Iterator<Item = (&String, &Net)> {
+        self.named_nets().filter(|(name, net)| !net.bits.is_empty() && !name.contains("$func$"))
     }
 
     /// A net of the source that holds `bit`.

@@ -23,6 +23,8 @@ const MOST_ELEMENTS: usize = 32;
 pub(crate) struct Chosen {
     pub variables: Vec<Variable>,
     pub taps: Vec<Tap>,
+    /// The other names of those clocks, each with its index.
+    pub clocks: Vec<(Variable, usize)>,
 }
 
 /// What a chosen signal brings.
@@ -56,17 +58,27 @@ struct Place {
     is_imported: bool,
 }
 
+impl Place {
+    fn variable(&self, width: usize, like: Variable) -> Variable {
+        let (mut scope, role, is_verbatim) = (self.parts.clone(), self.role, self.is_imported);
+        let (name, width) = (scope.pop().unwrap_or_default(), width as u32);
+        Variable { scope, name, width, role, is_verbatim, ..like }
+    }
+}
+
 impl Listing<'_> {
     pub fn run(mut self) -> Result<Chosen, Error> {
         let top = self.plan.netlist.top();
-        let root = Place { parts: vec![top.name.clone()], ..Place::default() };
+        let top_name = self.plan.netlist.shown_name().to_owned();
+        let root = Place { parts: vec![top_name.clone()], ..Place::default() };
         for clock in &top.clocks {
             self.patterns.choose(clock, false);
         }
         let [inputs, outputs] = [&top.inputs, &top.outputs]
             .map(|ports| ports.iter().map(|port| &port.name).collect::<HashSet<_>>());
-        let mut pending = vec![(InstanceId::TOP, root)];
-        while let Some((instance, mut scope)) = pending.pop() {
+        let mut pending =
+            vec![(InstanceId::TOP, root, Vec::from_iter((0..top.clocks.len()).map(Some)))];
+        while let Some((instance, mut scope, clocks)) = pending.pop() {
             let module = self.plan.module(instance);
             scope.is_chosen = self.has_all;
             self.choose(&mut scope);
@@ -80,14 +92,26 @@ impl Listing<'_> {
                 place.is_chosen |= self.has_ports && role != Role::Inner;
                 self.holder(place, instance, name, holder);
             }
+            for (name, declaration) in &module.declarations {
+                let pin = declaration.clock.and_then(|clock| *clocks.get(clock)?);
+                if let Some(pin) =
+                    pin.filter(|&pin| instance != InstanceId::TOP || *name != top.clocks[pin])
+                {
+                    let mut place = self.enter(&scope, module, name);
+                    self.choose(&mut place);
+                    let variable = place.is_chosen.then(|| place.variable(1, Variable::default()));
+                    self.chosen.clocks.extend(variable.map(|variable| (variable, pin)));
+                }
+            }
             for (slot, child) in module.instances.iter().enumerate().rev() {
                 let below = inside(&scope, module, &child.name);
-                pending.push((self.plan.placement[instance].child(slot), below));
+                let clocks = child.clocks.iter().map(|&clock| *clocks.get(clock)?).collect();
+                pending.push((self.plan.placement[instance].child(slot), below, clocks));
             }
         }
         let children = top.instances.iter().map(|child| &child.name);
         let blocks = top.declarations.values().filter_map(|own| own.blocks.first());
-        let known = IndexSet::<_>::from_iter([&top.name].into_iter().chain(children).chain(blocks));
+        let known = IndexSet::<_>::from_iter([&top_name].into_iter().chain(children).chain(blocks));
         self.patterns.check(known.into_iter()).map(|()| self.chosen)
     }
 
@@ -134,7 +158,7 @@ impl Listing<'_> {
                 let words = self.patterns.texts().filter_map(indices);
                 let width = module.memories[index].width;
                 let mut words =
-                    Vec::from_iter(words.filter(|it| it.data_type.shape.width == width));
+                    Vec::from_iter(words.filter(|it| it.data_type.shape.width <= width));
                 words.sort_by_key(|word| word.low);
                 words.dedup();
                 (place.is_chosen, place.is_imported) = (false, true);
@@ -174,10 +198,7 @@ impl Listing<'_> {
 
     fn add(&mut self, place: &Place, tap: Tap, like: Variable) {
         if place.is_chosen {
-            let (mut scope, role, is_verbatim) =
-                (place.parts.clone(), place.role, place.is_imported);
-            let (name, width) = (scope.pop().unwrap_or_default(), tap.width as u32);
-            self.chosen.variables.push(Variable { scope, name, width, role, is_verbatim, ..like });
+            self.chosen.variables.push(place.variable(tap.width, like));
             self.chosen.taps.push(tap);
         }
     }
@@ -231,7 +252,7 @@ pub(crate) fn variable(scope: Vec<String>, name: &str, node: &Node) -> Variable 
 pub(crate) fn clocks(netlist: &Netlist) -> Vec<Variable> {
     let top = netlist.top();
     let clock = |name: &String| Variable {
-        scope: vec![top.name.clone()],
+        scope: vec![netlist.shown_name().to_owned()],
         name: name.clone(),
         width: 1,
         role: Role::Clock,

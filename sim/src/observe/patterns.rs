@@ -5,7 +5,7 @@ use glob::Pattern;
 use crate::Error;
 
 pub(super) struct Patterns<'a> {
-    top: &'a str,
+    tops: Vec<&'a str>,
     all: Vec<Scope<'a>>,
 }
 
@@ -19,8 +19,9 @@ struct Scope<'a> {
 }
 
 impl<'a> Patterns<'a> {
-    /// A path may start with the name of the `top`, or leave it out.
-    pub fn new(texts: &'a [String], top: &'a str) -> Self {
+    /// A path may start with a name of the top, or leave it out.
+    pub fn new(texts: &'a [String], mut tops: Vec<&'a str>) -> Self {
+        tops.dedup();
         let scope = |text: &'a String| {
             let escaped =
                 |c: char| if c == '[' || c == ']' { format!("[{c}]") } else { c.to_string() };
@@ -30,7 +31,7 @@ impl<'a> Patterns<'a> {
             let glob = Pattern::new(text).map_err(|error| error.msg);
             Scope { text, glob, indexed, has_matched: false }
         };
-        Self { top, all: texts.iter().map(scope).collect() }
+        Self { tops, all: texts.iter().map(scope).collect() }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &'a str> {
@@ -45,9 +46,13 @@ impl<'a> Patterns<'a> {
                 continue;
             }
             let dot = if path.is_empty() { "" } else { "." };
-            let whole = whole.get_or_insert_with(|| format!("{}{dot}{path}", self.top));
+            let whole = whole.get_or_insert_with(|| {
+                Vec::from_iter(self.tops.iter().map(|top| format!("{top}{dot}{path}")))
+            });
             let mut patterns = scope.glob.iter().chain(&scope.indexed);
-            let hit = patterns.any(|pattern| pattern.matches(path) || pattern.matches(whole));
+            let hit = patterns.any(|pattern| {
+                pattern.matches(path) || whole.iter().any(|whole| pattern.matches(whole))
+            });
             (scope.has_matched, any) = (scope.has_matched | hit, any | hit);
         }
         any

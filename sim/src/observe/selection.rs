@@ -65,7 +65,8 @@ impl Selection {
     }
 
     pub(crate) fn resolve(&self, plan: &Plan, detail: Detail) -> Result<Chosen, Error> {
-        let patterns = Patterns::new(&self.scopes, &plan.netlist.top().name);
+        let patterns =
+            Patterns::new(&self.scopes, vec![plan.netlist.shown_name(), &plan.netlist.top().name]);
         let (has_ports, has_all) = (self.has_ports, self.scopes.is_empty() && !self.has_ports);
         Listing { plan, patterns, detail, has_all, has_ports, chosen: Chosen::default() }.run()
     }

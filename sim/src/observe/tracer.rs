@@ -25,8 +25,8 @@ pub(crate) struct Tracer {
     /// Until it has fired.
     trigger: Option<(Trigger, Observer)>,
     observer: Observer,
-    /// The clocks' levels as last written. They are the trace's first variables.
-    levels: Vec<bool>,
+    /// The trace's first variables: for each, one of the top's clocks and its level as last written.
+    levels: Vec<(usize, bool)>,
     /// The other variables' limbs as last written.
     limbs: Vec<u64>,
     /// For each of those limbs, its variable and all of that one's limbs.
@@ -44,7 +44,9 @@ impl Tracer {
         machine: &mut Machine,
     ) -> Result<Self, Error> {
         let mut variables = listing::clocks(&machine.plan.netlist);
-        let (levels, mut owners) = (vec![false; variables.len()], Vec::new());
+        let pins = (0..variables.len()).chain(chosen.clocks.iter().map(|&(_, pin)| pin));
+        let (levels, mut owners) = (pins.map(|pin| (pin, false)).collect(), Vec::new());
+        variables.extend(chosen.clocks.into_iter().map(|(variable, _)| variable));
         for variable in chosen.variables {
             let limbs = owners.len()..owners.len() + variable.width.div_ceil(64) as usize;
             owners.resize(limbs.end, (variables.len(), limbs));
@@ -127,9 +129,8 @@ impl Tracer {
             trace.set_timescale(self.timescale)?;
         }
         trace.time(timescale::ticks(&machine.clocks, self.timescale)?)?;
-        for (index, (level, clock)) in
-            self.levels.iter_mut().zip(&machine.clocks.oscillators).enumerate()
-        {
+        for (index, (pin, level)) in self.levels.iter_mut().enumerate() {
+            let clock = &machine.clocks.oscillators[*pin];
             if std::mem::replace(level, clock.is_high) != clock.is_high || written.is_none() {
                 trace.value(index, &[clock.is_high.into()])?;
             }

@@ -51,7 +51,7 @@ fn stored_nodes(module: &Module) -> Vec<bool> {
             Op::Alias(_) | Op::Concat(_) => {
                 node.op.operands().iter().all(|operand| is_stored[operand.index()])
             }
-            _ => module.launching_edge(id).is_some(),
+            _ => module.is_state(id),
         });
     }
     is_stored

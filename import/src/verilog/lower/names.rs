@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use cyclane_hdl::netlist::{DataType, Declaration, IndexRange, Member, TypeKind};
-use cyclane_hdl::{Shape, Wire, frontend};
+use cyclane_hdl::netlist::{DataType, Declaration, IndexRange, Member};
+use cyclane_hdl::{Shape, Wire, frontend, limits};
 
 use super::nets::Nets;
 use crate::yosys::{Bit, Design, Net};
@@ -20,7 +20,7 @@ pub fn name_all(design: &Design, nets: &Nets<'_>) {
     let module = nets.module;
     let mut namer = Namer { design, nets, state: HashMap::new(), stored: HashSet::new() };
     namer.name_state();
-    for (key, net) in source_nets(nets) {
+    for (key, net) in module.source_nets() {
         let whole =
             Member { selector: String::new(), low: 0, data_type: namer.data_type(key, net) };
         let blocks = design.blocks_of(spelled(key));
@@ -30,15 +30,23 @@ pub fn name_all(design: &Design, nets: &Nets<'_>) {
             namer.name_net(spelled(key), blocks, net, &whole);
         }
     }
-    for (key, memory) in &module.memories {
+    let ports = module.ports.iter().map(|(key, port)| (key, &port.bits));
+    let others = module.source_nets().filter(|(key, _)| !module.ports.contains_key(*key));
+    for (key, bits) in ports.chain(others.map(|(key, net)| (key, &net.bits))) {
+        if let [bit] = &bits[..]
+            && let Some(&domain) = nets.clocks.get(bit)
+        {
+            declare(spelled(key), design.blocks_of(spelled(key)), None);
+            frontend::name_clock(domain, spelled(key));
+        }
+    }
+    // Yosys makes memories of its own for tables.
+    for (key, memory) in module.memories.iter().filter(|(key, _)| !key.starts_with('$')) {
         let (name, range) = (spelled(key), IndexRange::upwards(memory.start_offset, memory.size));
-        let word = match module.types.get(key).map(|own| &own.kind) {
-            Some(TypeKind::Array { element, .. }) if element.shape.width == memory.width => {
-                element.clone()
-            }
-            _ => DataType::plain(Shape::unsigned(memory.width)).into(),
-        };
-        declare(name, design.blocks_of(name), Some(&DataType::array(range, word, false).into()));
+        let words =
+            DataType::array(range, DataType::plain(Shape::unsigned(memory.width)).into(), false);
+        let declared = module.types.get(key).filter(|own| own.shape.width == words.shape.width);
+        declare(name, design.blocks_of(name), Some(declared.unwrap_or(&words.into())));
     }
     for (key, _) in module.cells.iter().filter(|(_, cell)| design.modules.contains_key(&cell.kind))
     {
@@ -46,14 +54,9 @@ pub fn name_all(design: &Design, nets: &Nets<'_>) {
     }
 }
 
-/// The nets that the author has declared, less the variables of calls.
-fn source_nets<'a>(nets: &Nets<'a>) -> impl Iterator<Item = (&'a String, &'a Net)> {
-    nets.module.named_nets().filter(|(name, net)| !net.bits.is_empty() && !name.contains("$func$"))
-}
-
 fn declare(name: &str, blocks: Vec<String>, data_type: Option<&Arc<DataType>>) {
     let data_type = data_type.filter(|own| ***own != DataType::plain(own.shape)).cloned();
-    frontend::declare(name, Declaration { blocks, data_type });
+    frontend::declare(name, Declaration { blocks, data_type, clock: None });
 }
 
 struct Namer<'a> {
@@ -82,7 +85,7 @@ impl<'a> Namer<'a> {
         let outputs = cells.map(|cell| cell.port("Q"));
         let mut unnamed: HashMap<Bit, &[Bit]> =
             outputs.filter_map(|bits| Some((*bits.first()?, bits))).collect();
-        let mut holders = Vec::from_iter(source_nets(self.nets));
+        let mut holders = Vec::from_iter(self.nets.module.source_nets());
         holders.sort_by_key(|(_, net)| !net.attributes.flag("cyclane_state"));
         for (key, net) in holders {
             for (low, first) in net.bits.iter().enumerate() {
@@ -104,7 +107,11 @@ impl<'a> Namer<'a> {
     fn name_net(&self, name: &str, blocks: Vec<String>, net: &Net, part: &Member) {
         let (bits, data_type) = (&net.bits[part.low..part.end()], &part.data_type);
         let is_left = |bit: &Bit| self.nets.are_driven(&[*bit]);
-        if self.nets.are_driven(bits) {
+        if !bits.iter().any(is_left) {
+            return;
+        }
+        // An array of registers may be one net that is wider than any signal.
+        if self.nets.are_driven(bits) && bits.len() <= limits::WIDTH {
             if self.state.get(name) != Some(&bits) {
                 let signal = self.nets.read(bits).cast(data_type.shape.signed);
                 // What reads a register does so by the register's own name.
@@ -118,14 +125,17 @@ impl<'a> Namer<'a> {
         if members.is_empty() {
             let mut low = 0;
             for run in bits.chunk_by(|a, b| is_left(a) == is_left(b)) {
-                members.extend(is_left(&run[0]).then(|| data_type.bits(low, run.len())));
+                members.extend(
+                    (is_left(&run[0]) && run.len() <= limits::WIDTH)
+                        .then(|| data_type.bits(low, run.len())),
+                );
                 low += run.len();
             }
         }
         for member in members {
             let mut blocks = blocks.clone();
             if member.selector.starts_with('.') {
-                let whole = Declaration { blocks: blocks.clone(), data_type: None };
+                let whole = Declaration { blocks: blocks.clone(), ..Declaration::default() };
                 blocks.push(whole.last_part(name).to_owned());
             }
             let name = name.to_owned() + &member.selector;

@@ -106,6 +106,8 @@ impl<'a> Rewriter<'a> {
                 let ends = ends.map(|end| format!("{} + {depth}", exact(&joined(end))));
                 let [a, b] = &ends;
                 let sorted = || [(a, b), (b, a)].map(|(x, y)| format!("({a} < {b} ? {x} : {y})"));
+                let array = || (self.module.to_owned(), name.text.to_owned());
+                self.findings.sorted_arrays.extend(ascends.then(array));
                 let [left, right] = if ascends { sorted() } else { ends };
                 self.out.emit(name, &format!("[{left} : {right}]"));
             }

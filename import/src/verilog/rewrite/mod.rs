@@ -15,6 +15,7 @@ mod functions;
 mod hazards;
 mod large_fills;
 mod listing;
+mod outline;
 mod parameters;
 mod pulls;
 mod rewriter;
@@ -55,6 +56,8 @@ pub struct Sources {
     pub read: IndexSet<PathBuf>,
     /// Whether they hold other code for Verilator.
     pub have_verilator_form: bool,
+    /// Their declarations alone, if those have types that Yosys's netlist lacks.
+    pub outline: Option<String>,
     pub findings: Findings,
     pub memory_files: MemoryFiles,
 }
@@ -167,6 +170,7 @@ impl Sources {
             files,
             read,
             have_verilator_form,
+            outline: outline::outline(&nodes, reader),
             findings: rewriter.findings,
             memory_files: rewriter.memory_files,
         })

@@ -90,6 +90,8 @@ pub struct Findings {
     pub interfaces: Interfaces,
     /// The escaped identifiers that hold a dot.
     pub dotted_names: HashSet<String>,
+    /// The arrays whose ranges are written rising, each with its module.
+    pub sorted_arrays: HashSet<(String, String)>,
     pub own_names: usize,
     /// The lines of the tasks and assertions that Yosys is given, as messages name them.
     pub task_lines: HashSet<String>,

@@ -12,7 +12,7 @@ use super::rtlil::{self, Rtlil};
 use super::scratch::Scratch;
 
 /// As lenient as Verilator. Delays and assertions have been dealt with on the way here.
-const OPTIONS: &str = "-j1 --no-proc --single-unit --compat vcs --relax-string-conversions \
+pub const OPTIONS: &str = "-j1 --no-proc --single-unit --compat vcs --relax-string-conversions \
     --ignore-timing --ignore-assertions --allow-dual-edge-ff --allow-toplevel-iface-ports \
     --no-default-translate-off-format --max-parse-depth 8192 --max-constexpr-steps 100000000 \
     --diag-json diagnostics.json";
@@ -30,7 +30,10 @@ pub fn read(
     sources: &mut Sources,
     scratch: &Scratch,
 ) -> Result<Option<Reading>, String> {
-    scratch.write("arguments.f", &arguments(inputs, sources)?)?;
+    scratch.write(
+        "arguments.f",
+        &arguments(inputs, sources, sources.files.iter().map(|file| &*file.name))?,
+    )?;
     sources.files.iter().try_for_each(|file| scratch.write(&file.name, &file.listing.text))?;
     for (name, words) in sources.memory_files.copies() {
         // Only on one line does slang stop at the end of the memory.
@@ -67,8 +70,12 @@ pub fn read(
     Ok(Some(Reading { design, printed, images: sources.memory_files.candidates() }))
 }
 
-/// A command file of slang's, with the top, its parameters and the sources.
-fn arguments(inputs: &Inputs, sources: &Sources) -> Result<String, String> {
+/// A command file of slang's, with the top, its parameters and the `files`.
+pub fn arguments<'a>(
+    inputs: &Inputs,
+    sources: &Sources,
+    files: impl IntoIterator<Item = &'a str>,
+) -> Result<String, String> {
     let top = &inputs.top;
     let declared = sources.findings.declared.get(top);
     let declared = declared.ok_or_else(|| format!("the sources have no module `{top}`"))?;
@@ -80,7 +87,7 @@ fn arguments(inputs: &Inputs, sources: &Sources) -> Result<String, String> {
             arguments.extend(["-G".to_owned(), format!("{name}={value}")]);
         }
     }
-    arguments.extend(sources.files.iter().map(|file| file.name.clone()));
+    arguments.extend(files.into_iter().map(str::to_owned));
     let escaped = |c: char| match c.is_ascii() && !c.is_ascii_alphanumeric() {
         true => format!("\\{c}"),
         false => c.to_string(),

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use cyclane_hdl::limits;
-
 use crate::verilog::lower::{in_module, two_drivers};
 use crate::verilog::rewrite::{Sources, own_name};
 use crate::verilog::rtlil::SHARED;
@@ -17,8 +15,6 @@ pub fn complete(design: &mut Design, sources: &Sources) -> Result<(), String> {
     for (module, definition) in design.modules.values_mut().zip(names) {
         let declared = sources.findings.declared.get(&definition);
         for (name, net) in module.netnames.iter_mut().filter(|(_, net)| net.hide_name == 0) {
-            // An array of registers is one net, and may be wider than any signal.
-            net.hide_name = u8::from(net.bits.len() > limits::WIDTH);
             let Some(own) = declared.and_then(|all| all.get(own_name(name))) else { continue };
             let place = own.place.clone();
             net.origin = Some(Arc::new(Origin { place, role: Role::Plain, step: 0 }));
