@@ -37,6 +37,12 @@ pub enum Error {
     /// A clock's rate is out of range.
     #[error("a clock's rate must be from 0.001 to 10000 MHz, not {0}")]
     Rate(f64),
+    /// The part has no PLL for the design's, or a PLL's reference is given another rate.
+    #[error("{0}")]
+    Pll(String),
+    /// The design's multiplexers and dividers make more clocks than can be declared.
+    #[error("the design makes over {0} clocks, counting each choice of its multiplexers")]
+    TooManyClocks(usize),
     /// A pin's location or standard cannot be.
     #[error("{0}")]
     Pin(String),

@@ -53,7 +53,8 @@ pub struct Export<'a> {
 }
 
 impl<'a> Export<'a> {
-    /// An export with every clock at 100 MHz and no pin placed, for a VU9P and a Cyclone V.
+    /// An export with no pin placed, for a VU9P and a Cyclone V. A clock has 100 MHz, or the rate
+    /// that a PLL which follows it is set up for.
     ///
     /// An imported design's own pin constraints apply first, and the settings here override them.
     pub fn new(netlist: &'a Netlist) -> Self {
@@ -122,8 +123,10 @@ impl<'a> Export<'a> {
         if let Some(prefix) = prefix.filter(|prefix| !is_prefix(prefix)) {
             return Err(Error::Prefix(prefix.to_owned()));
         }
-        let verilog = Verilog::print(self.netlist, prefix, false);
-        let project = Project::new(self.netlist, &verilog, &self.settings)?;
+        let marked = timing::with_clock_wires_kept(self.netlist);
+        let netlist = marked.as_ref().unwrap_or(self.netlist);
+        let verilog = Verilog::print(netlist, prefix, false);
+        let project = Project::new(netlist, &verilog, &self.settings)?;
         let mut files = Files::default();
         vivado::add(&project, &mut files);
         quartus::add(&project, &mut files);

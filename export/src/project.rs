@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use cyclane_hdl::names::listed;
+use cyclane_hdl::netlist::PllRoot;
 use cyclane_hdl::netlist::constraint::Setting;
 use cyclane_hdl::registers::RegisterMap;
 use cyclane_hdl::{Netlist, Vectors, Verilog};
@@ -10,12 +11,14 @@ use cyclane_hdl::{Netlist, Vectors, Verilog};
 use crate::error::Error;
 use crate::platform::{
     Interface, Pin, PinSettings, Target, Vendor, VendorPart, constraints, infer_interfaces,
-    top_pins,
+    rated_clocks, top_pins,
 };
-use crate::timing::{Crossing, Tracer, find_crossings};
+use crate::timing::{ClockPlan, Crossing, Tracer, find_crossings};
 
 /// The rate of a clock that is given none.
 const DEFAULT_MHZ: f64 = 100.0;
+/// The part by which a clock may differ from what a PLL is set up for, which is often rounded.
+const RATE_TOLERANCE: f64 = 0.01;
 
 /// What the user gave to an [`Export`](crate::Export).
 #[derive(Clone, Default)]
@@ -35,8 +38,12 @@ pub struct Project<'a> {
     pub settings: &'a Settings,
     pub top: &'a str,
     /// For each clock, in nanoseconds.
-    periods: Vec<f64>,
+    pub periods: Vec<f64>,
+    pub clocks: ClockPlan,
+    pub plls: Vec<PllRoot>,
     pub pins: Vec<Pin>,
+    /// The part that the user chose.
+    pub part: Option<VendorPart>,
     pub amd: Target,
     pub intel: Target,
     pub interfaces: Vec<Interface>,
@@ -61,6 +68,9 @@ impl<'a> Project<'a> {
             _ => None,
         });
         let mut periods = vec![1e3 / DEFAULT_MHZ; verilog.clocks().len()];
+        let plls = netlist.pll_roots().map_err(Error::Pll)?;
+        let rated = rated_clocks(netlist, &plls);
+        rated.iter().for_each(|&(pin, mhz, _)| periods[pin] = 1e3 / mhz);
         for (name, mhz) in own_rates.chain(settings.clocks.clone()) {
             if !(0.001..=10_000.0).contains(&mhz) {
                 return Err(Error::Rate(mhz));
@@ -69,6 +79,15 @@ impl<'a> Project<'a> {
                 Some(clock) => periods[clock] = 1e3 / mhz,
                 None if name == "*" => periods.fill(1e3 / mhz),
                 None => return Err(Error::unknown("clock", &name, listed(verilog.clocks()))),
+            }
+        }
+
+        for (pin, rated, path) in rated {
+            let (name, mhz) = (&verilog.clocks()[pin], 1e3 / periods[pin]);
+            if (mhz / rated - 1.0).abs() > RATE_TOLERANCE {
+                return Err(Error::Pll(format!(
+                    "`{name}` has {mhz:.3} MHz, but the PLL that makes `{path}` is set up for {rated:.3}"
+                )));
             }
         }
 
@@ -81,14 +100,18 @@ impl<'a> Project<'a> {
             let slaves = interfaces.iter().filter(|it| it.is_axi_slave());
             return Err(Error::unknown("AXI slave", bus, listed(slaves.map(|it| &it.name))));
         }
-        let (top, crossings) = (verilog.top(), find_crossings(&mut tracer));
+        let clocks = ClockPlan::new(&plls, verilog, &mut tracer.tree, &tracer.nets)?;
+        let (top, crossings) = (verilog.top(), find_crossings(&mut tracer, &clocks));
         Ok(Self {
             netlist,
             verilog,
             settings,
             top,
             periods,
+            clocks,
+            plls,
             pins,
+            part,
             amd,
             intel,
             interfaces,
@@ -102,7 +125,7 @@ impl<'a> Project<'a> {
     }
 
     /// A `create_clock` for each clock, in the form that XDC and SDC share.
-    pub fn clocks(&self) -> String {
+    pub fn pin_clocks(&self) -> String {
         let create = |(name, period)| {
             format!("create_clock -name {name} -period {period:.3} [get_ports {{{name}}}]\n")
         };

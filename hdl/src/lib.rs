@@ -85,7 +85,7 @@ pub use cyclane_hdl_macros::module;
 /// What describing hardware needs.
 pub mod prelude {
     pub use crate::{
-        Bits, BlackBox, Bundle, Domain, Fsm, Memory, Netlist, Pipeline, ReadDuringWrite, Reg,
+        Bits, BlackBox, Bundle, Domain, Fsm, Memory, Netlist, Pipeline, Pll, ReadDuringWrite, Reg,
         Reset, Signal, Staged, State, Stream, Tristate, Verilog, Wire, assert, assume, bit, cat,
         constant, cover, hardware, inout, input, latch, module, mux, output, refuse, signed,
         unsigned, when, width_for,

@@ -18,6 +18,10 @@ pub const LOOP_BITS: usize = 1 << 26;
 pub const STAGES: usize = 65_536;
 /// Clocks in one design.
 pub const CLOCKS: usize = 256;
+/// Outputs of all the PLLs in one design. Those with equal edges count as one of its [`CLOCKS`].
+pub const PLL_CLOCKS: usize = 65_536;
+/// How many times as fast, or as slow, as its reference the clock of a PLL may be.
+pub const PLL_RATIO: u64 = 65_536;
 /// Bytes of imported Verilog, with its includes and macros filled in.
 pub const VERILOG_BYTES: usize = 1 << 27;
 /// Levels of macros and includes in imported Verilog.

@@ -28,6 +28,9 @@ pub enum ToolError {
         /// The start of what it printed.
         output: String,
     },
+    /// The design cannot be put into a form for it.
+    #[error("{0}")]
+    Unsuitable(String),
     /// Its scratch files could not be written or read.
     #[error("cannot use a scratch file: {0}")]
     Io(#[from] io::Error),

@@ -68,6 +68,12 @@ pub enum Error {
     /// A clock that cannot run.
     #[error("a clock's period must be from 2 fs to 1 s, not {0} fs")]
     Period(u64),
+    /// A clock that a PLL makes was given a timing of its own.
+    #[error("`{0}` comes from a PLL; set the clock of its reference")]
+    PllClock(String),
+    /// A PLL's reference was given a period at which one of its clocks cannot run.
+    #[error("`{0}` would have a level of under 1 fs, or a period of over 1 s")]
+    PllRate(String),
     /// A scope pattern that does not parse.
     #[error("`{pattern}` is no scope pattern: {cause}")]
     Pattern {

@@ -67,7 +67,7 @@ fn export(folder: &Path) {
 }
 
 /// Whether the shell's `command` succeeds in `folder`, and what it prints.
-fn run(folder: &Path, command: &str) -> (bool, String) {
+pub fn run(folder: &Path, command: &str) -> (bool, String) {
     let output = Command::new("sh").args(["-c", command]).current_dir(folder).output().unwrap();
     (
         output.status.success(),

@@ -12,6 +12,7 @@ mod made_clocks;
 mod near_misses;
 mod operations;
 mod pitfalls;
+mod pll;
 mod random;
 mod tristates;
 #[cfg(feature = "synth")]

@@ -5,10 +5,12 @@ mod headers;
 mod memory_images;
 mod testbench;
 
+use cyclane_hdl::netlist::Module;
 use cyclane_hdl::{Netlist, Verilog};
 
 use crate::error::Error;
 use crate::folder::{Files, HEADER};
+use crate::platform::use_vendors_plls;
 use crate::project::Project;
 
 /// `marked` is the netlist to print, if a vendor has added attributes to the project's.
@@ -18,7 +20,7 @@ pub fn add(
     files: &mut Files,
 ) -> Result<(), Error> {
     let headers = headers::of(project.settings)?;
-    let simulated = add_sources(project, marked, files);
+    let simulated = add_sources(project, marked, files)?;
     let testbench = format!("sim/{}_tb.v", project.top);
     if let Some(vectors) = &project.settings.vectors {
         files.add(&testbench, testbench::text(project, vectors)?);
@@ -34,18 +36,24 @@ pub fn add(
     Ok(())
 }
 
-/// Adds the modules to synthesize, and the models of black boxes. Returns the paths to simulate.
-fn add_sources(project: &Project<'_>, marked: Option<&Netlist>, files: &mut Files) -> Vec<String> {
-    let prefix = project.settings.prefix.as_deref();
-    let reprinted = marked.map(|netlist| Verilog::print(netlist, prefix, false));
-    for file in reprinted.as_ref().unwrap_or(project.verilog).files() {
+/// Adds the modules to synthesize, and the models of black boxes and PLLs. Returns the paths to simulate.
+fn add_sources(
+    project: &Project<'_>,
+    marked: Option<&Netlist>,
+    files: &mut Files,
+) -> Result<Vec<String>, Error> {
+    let (prefix, netlist) = (project.settings.prefix.as_deref(), marked.unwrap_or(project.netlist));
+    let mut verilog = Verilog::print(netlist, prefix, false);
+    use_vendors_plls(netlist, &mut verilog, project.part.as_ref())?;
+    for file in verilog.files() {
         files.add(format!("rtl/{}", file.name()), file.text.as_str());
     }
-    if project.netlist.modules().iter().all(|module| module.primitive.is_none()) {
-        return project.sources().collect();
+    if project.plls.is_empty() && netlist.modules().iter().all(|module| module.primitive.is_none())
+    {
+        return Ok(project.sources().collect());
     }
     let mut paths = Vec::new();
-    for file in Verilog::print(marked.unwrap_or(project.netlist), prefix, true).files() {
+    for file in Verilog::print(netlist, prefix, true).files() {
         let mut path = format!("rtl/{}", file.name());
         if files.get(&path) != Some(file.text.as_bytes()) {
             path = format!("sim/models/{}", file.name());
@@ -53,7 +61,7 @@ fn add_sources(project: &Project<'_>, marked: Option<&Netlist>, files: &mut File
         }
         paths.push(path);
     }
-    paths
+    Ok(paths)
 }
 
 /// Adds the `.f` lists and the FuseSoC core.
@@ -78,6 +86,7 @@ fn add_lists(
     if checked != "rtl" {
         filesets += &fileset(checked, simulated);
     }
+    let timing = if project.plls.is_empty() { "" } else { ", --timing, --timescale, 1ns/1ps" };
     let mut targets = format!(
         r#"  default:
     filesets: [rtl]
@@ -88,12 +97,15 @@ fn add_lists(
     flow: lint
     flow_options:
       tool: verilator
-      verilator_options: [-Wall, -Wno-UNUSEDSIGNAL, -Wno-PROCASSINIT]
+      verilator_options: [-Wall, -Wno-UNUSEDSIGNAL, -Wno-PROCASSINIT{timing}]
 "#
     );
     if project.settings.vectors.is_some() {
         files.add(format!("{top}_tb.f"), list(simulated) + &list(testbench));
         filesets += &fileset("testbench", testbench);
+        // There power-up makes no edge of a generated clock.
+        let has_clock_values = project.netlist.modules().iter().any(Module::has_clock_values);
+        let language = if has_clock_values { "      iverilog_options: [-g2012]\n" } else { "" };
         targets += &format!(
             r#"  sim:
     filesets: [{checked}, testbench]
@@ -101,7 +113,7 @@ fn add_lists(
     flow: sim
     flow_options:
       tool: icarus
-"#
+{language}"#
         );
     }
     if !software.is_empty() {

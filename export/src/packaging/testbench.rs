@@ -12,7 +12,9 @@ use crate::platform::{Direction, Pin};
 use crate::project::Project;
 
 pub fn text(project: &Project<'_>, vectors: &Vectors) -> Result<String, Error> {
-    let (top, name, clocks) = (project.netlist.top(), project.top, project.verilog.clocks());
+    let (top, name, (plls, forces)) = (project.netlist.top(), project.top, pll_clocks(project));
+    let clocks = [project.verilog.clocks(), &plls].concat();
+    let timescale = if plls.is_empty() { "" } else { "`timescale 1ps / 1ps\n" };
     let limbs = |ports: &[Port]| top.limb_ranges(ports).last().map_or(0, |limbs| limbs.end);
     let sizes: [usize; 3] = [limbs(&top.inputs), limbs(&top.outputs), clocks.len()];
     let fits = |(step, _): &(VectorStep, u32)| {
@@ -47,8 +49,8 @@ pub fn text(project: &Project<'_>, vectors: &Vectors) -> Result<String, Error> {
 // Repeats a run of Cyclane's simulator, and compares every output before every clock edge.
 // It prints PASS, or FAIL and ends with an error.
 
-module {name}_tb;
-{declarations}
+{timescale}module {name}_tb;
+{declarations}{forces}
     {name} design$ ({connections}
     );
 
@@ -77,6 +79,30 @@ endmodule
 "#,
         header = Verilog::HEADER
     ))
+}
+
+/// A variable for each clock of a PLL, and the items that put those in place of the models' own.
+/// The run has the order of its edges, but not their times.
+fn pll_clocks(project: &Project<'_>) -> (Vec<String>, String) {
+    let (modules, mut variables, mut items) =
+        (project.netlist.modules(), Vec::new(), String::new());
+    for (index, root) in project.plls.iter().enumerate() {
+        variables.push(format!("pll${index}"));
+        items += &format!("    reg pll${index} = 1'b0;\n");
+        for source in &root.sources {
+            let (mut path, mut module) = ("design$".to_owned(), modules.len() - 1);
+            for &instance in &source.instances {
+                path += &format!(".{}", project.verilog.names(module).instances[instance]);
+                module = modules[module].instances[instance].module;
+            }
+            let name = project.verilog.names(module).nodes[source.node.index()].as_deref();
+            items += &format!(
+                "    initial force {path}.{} = pll${index};\n",
+                name.expect("it is named")
+            );
+        }
+    }
+    (variables, items)
 }
 
 struct Signals {
@@ -108,8 +134,12 @@ fn signals(project: &Project<'_>) -> Signals {
     };
 
     // Going from X to 0 is a falling edge, so where those count a clock stays X until it rises.
-    let start = if project.netlist.modules().iter().any(has_falling_edge) { "" } else { " = 1'b0" };
-    let (mut declarations, mut checks) = (String::new(), String::new());
+    // Logic that makes clocks needs known levels, though.
+    let (modules, mut declarations, mut checks) =
+        (project.netlist.modules(), String::new(), String::new());
+    let has_clock_values = modules.iter().any(Module::has_clock_values);
+    let start =
+        if modules.iter().any(has_falling_edge) && !has_clock_values { "" } else { " = 1'b0" };
     for pin in &project.pins {
         declarations += &match pin.direction {
             Direction::Clock => format!("    reg {}{start};\n", pin.name),
@@ -141,8 +171,20 @@ fn signals(project: &Project<'_>) -> Signals {
         }
         driven[pin.input] = outside;
     }
+    if has_clock_values {
+        declarations += POWER_UP_PROBE;
+        checks += POWER_UP_ADVICE;
+    }
     Signals { declarations, checks, driven, expected }
 }
+
+/// Finds out whether initial values make edges, as they may in Verilog and not in SystemVerilog.
+const POWER_UP_PROBE: &str = "    reg low$ = 1'b0, has_fallen$ = 1'b0;
+    always @(negedge low$) has_fallen$ <= 1'b1;
+";
+const POWER_UP_ADVICE: &str = r#"        if (errors$ != 0 && has_fallen$)
+            $display("Power-up has made clock edges. Run this as SystemVerilog: iverilog -g2012");
+"#;
 
 fn has_falling_edge(module: &Module) -> bool {
     let falls = |op: &Op| matches!(op, Op::Register(register) if register.edge.falling);

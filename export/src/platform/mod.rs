@@ -4,5 +4,6 @@ mod device;
 mod interfaces;
 mod pins;
 mod placement;
+mod pll;
 
-pub use self::{device::*, interfaces::*, pins::*, placement::*};
+pub use self::{device::*, interfaces::*, pins::*, placement::*, pll::*};

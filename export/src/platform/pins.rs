@@ -50,7 +50,8 @@ pub fn top_pins(tracer: &mut Tracer<'_>) -> Vec<Pin> {
         }
         let is_tristate = names.pads.inputs.contains(&index);
         let direction = if is_tristate { Direction::Inout } else { Direction::Input };
-        let clock = tracer.clocks(Toward::Sinks, (TOP, port.node)).map(|[first, _]| first);
+        let clock =
+            tracer.clocks(Toward::Sinks, (TOP, port.node)).map(|[first, _]| tracer.nets.pin(first));
         let direct_sinks = tracer.ends(Toward::Sinks, Through::Wires, (TOP, port.node));
         let reset = direct_sinks.into_iter().find_map(|end| match end {
             Endpoint::Reset(.., kind) => Some(kind),
@@ -60,12 +61,14 @@ pub fn top_pins(tracer: &mut Tracer<'_>) -> Vec<Pin> {
     }
     for (index, (port, name)) in top.outputs.iter().zip(&names.outputs).enumerate() {
         if !names.pads.halves.contains(&index) {
-            let clock = tracer.clocks(Toward::Sources, (TOP, port.node)).map(|[first, _]| first);
+            let clock = tracer
+                .clocks(Toward::Sources, (TOP, port.node))
+                .map(|[first, _]| tracer.nets.pin(first));
             pins.push(Pin::new(name, top[port.node].shape.width, Direction::Output, clock));
         }
     }
     for ((_, edge), name) in top.clock_outputs.iter().zip(&names.clock_outputs) {
-        pins.push(Pin::new(name, 1, Direction::Output, Some(edge.clock)));
+        pins.push(Pin::new(name, 1, Direction::Output, tracer.tree.top_clock(TOP, edge.clock)));
     }
     pins
 }

@@ -1,5 +1,6 @@
 //! Quartus's project, batch script and constraints.
 
+mod clocks;
 mod platform_designer;
 
 use std::collections::HashSet;
@@ -20,8 +21,7 @@ pub fn add(project: &Project<'_>, files: &mut Files) {
     add(format!("{top}.qpf"), format!("PROJECT_REVISION = \"{top}\"\n"));
     add(format!("{top}.qsf"), settings(project));
     add(format!("{top}.qip"), sources(project));
-    let clocks = project.clocks() + "derive_clock_uncertainty\n";
-    add(format!("{top}.sdc"), clocks + &crossings(project, None));
+    add(format!("{top}.sdc"), clocks::constraints(project) + &crossings(project, None));
     add("build.tcl".to_owned(), script(top));
     add(format!("{top}_hw.tcl"), platform_designer::component(project));
     add(platform_designer::constraints_path(project), component_constraints(project));

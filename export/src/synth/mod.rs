@@ -23,8 +23,8 @@ mod script;
 use std::collections::BTreeMap;
 use std::fs;
 
+use cyclane_hdl::Netlist;
 use cyclane_hdl::tool::ToolError;
-use cyclane_hdl::{Netlist, Verilog};
 use cyclane_import::yosys::{Design, read_json};
 use tempfile::TempDir;
 
@@ -66,7 +66,7 @@ pub struct Usage {
 pub fn map(netlist: &Netlist, device: Device, hierarchy: Hierarchy) -> Result<Mapped, ToolError> {
     const WRITE: &str = "hierarchy -purge_lib; setattr -unset src; write_json mapped.json; \
                          setundef -zero -params; write_verilog -noattr mapped.v";
-    let verilog = Verilog::unprefixed(netlist);
+    let verilog = script::source(netlist, device)?;
     let (top, source) = (verilog.top(), verilog.to_string());
     let folder = script::run(netlist, &source, &script::synthesis(device, top, hierarchy), WRITE)?;
     let design: Design = read_json("yosys", &folder.path().join("mapped.json"))?;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
+use cyclane_hdl::Netlist;
 use cyclane_hdl::tool::{self, ToolError};
-use cyclane_hdl::{Netlist, Verilog};
 use cyclane_import::yosys::read_json;
 use serde::Deserialize;
 
@@ -78,7 +78,7 @@ pub fn router() -> Result<&'static str, ToolError> {
 ///
 /// Yosys or nextpnr is missing, or fails, as it does for a design that does not fit.
 pub fn route(netlist: &Netlist) -> Result<Vec<Rate>, ToolError> {
-    let (program, verilog) = (router()?, Verilog::unprefixed(netlist));
+    let (program, verilog) = (router()?, script::source(netlist, Device::ECP5)?);
     let clocks = if verilog.clocks().is_empty() { &["clk".to_owned()] } else { verilog.clocks() };
     let harness = harness(verilog.top(), &pins(netlist), clocks.len());
     let synthesis = script::synthesis(Device::ECP5, HARNESS, Hierarchy::Flat);

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use cyclane_hdl::Netlist;
 use cyclane_hdl::tool::{self, ToolError};
+use cyclane_hdl::{Netlist, Verilog};
 use cyclane_import::yosys;
 use tempfile::TempDir;
 
-use crate::platform::{Device, Family};
+use crate::platform::{Device, Family, use_plls_of};
 
 /// How Yosys treats the modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,14 @@ pub enum Hierarchy {
     Kept,
     /// All is mapped as one module, which for a large design takes many times as long.
     Flat,
+}
+
+/// The Verilog of `netlist`, with the PLLs of `device`.
+pub fn source(netlist: &Netlist, device: Device) -> Result<Verilog, ToolError> {
+    let mut verilog = Verilog::unprefixed(netlist);
+    use_plls_of(device, netlist, &mut verilog)
+        .map_err(|error| ToolError::Unsuitable(error.to_string()))?;
+    Ok(verilog)
 }
 
 /// Runs `synthesis` and then `write` on the `source` of `netlist`, and returns the folder with what

@@ -13,6 +13,8 @@ use indexmap::IndexSet;
 pub enum Endpoint {
     /// A register, or the word that a memory's port has read.
     State(Occurrence, NodeId, Edge),
+    /// A latch.
+    Latch(Occurrence, NodeId),
     /// The reset input of a register.
     Reset(Occurrence, NodeId, Edge, Reset),
     /// A memory, at one of its ports.
@@ -29,7 +31,7 @@ pub type Cone = usize;
 
 pub const EMPTY: Cone = 0;
 
-/// The lowest and the highest of some clocks of the top, unless there are none.
+/// The lowest and the highest of some nets of clocks, unless there are none.
 pub type Clocks = Option<[usize; 2]>;
 
 #[derive(Default)]

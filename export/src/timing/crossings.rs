@@ -1,7 +1,9 @@
 //! The paths between clocks that the design has declared safe, with the cells at their ends.
 //!
 //! They are the marked crossings and the memories with two clocks. An imported design's unmarked
-//! crossings are left out, so that the vendor's timing analysis shows them.
+//! crossings are left out, so that the vendor's timing analysis shows them. So are paths that
+//! it can time as they are: a memory between related clocks, or any path between a clock and what a
+//! gate or a divider makes of it.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +11,7 @@ use cyclane_hdl::netlist::{Module, NodeId, Occurrence, Op};
 use cyclane_hdl::verilog::quoted;
 use indexmap::IndexSet;
 
+use super::clocks::ClockPlan;
 use super::cones::{Endpoint, span};
 use super::tracer::{Through, Toward, Tracer};
 
@@ -21,7 +24,7 @@ pub struct Crossing {
 }
 
 pub enum Start {
-    /// These cells on the first clock, to cells on the second.
+    /// These cells on the first net of a clock, to cells on the second.
     Cells(Vec<StateCell>, [usize; 2]),
     /// Pins alone, to the first registers of synchronizers.
     Pins,
@@ -62,7 +65,7 @@ impl StateCell {
     }
 }
 
-pub fn find_crossings(tracer: &mut Tracer<'_>) -> Vec<Crossing> {
+pub fn find_crossings(tracer: &mut Tracer<'_>, clocks: &ClockPlan) -> Vec<Crossing> {
     let mut may_cross: Vec<bool> = Vec::new();
     for module in tracer.netlist.modules() {
         let is_marked = module.nodes.iter().any(|node| matches!(node.op, Op::Crossing(..)));
@@ -75,7 +78,7 @@ pub fn find_crossings(tracer: &mut Tracer<'_>) -> Vec<Crossing> {
     let (mut found, mut pending) = (Vec::new(), vec![Occurrence::TOP]);
     while let Some(place) = pending.pop() {
         if may_cross[tracer.tree.definition(place)] {
-            add_own(tracer, place, &mut found);
+            add_own(tracer, clocks, place, &mut found);
             let children = (0..tracer.tree.module(place).instances.len()).rev();
             pending.extend(children.map(|child| tracer.tree.child(place, child)));
         }
@@ -83,7 +86,12 @@ pub fn find_crossings(tracer: &mut Tracer<'_>) -> Vec<Crossing> {
     found
 }
 
-fn add_own(tracer: &mut Tracer<'_>, place: Occurrence, found: &mut Vec<Crossing>) {
+fn add_own(
+    tracer: &mut Tracer<'_>,
+    plan: &ClockPlan,
+    place: Occurrence,
+    found: &mut Vec<Crossing>,
+) {
     let module = tracer.tree.module(place);
     let writing = |memory: usize| {
         let ports = module.memories[memory].ports.iter().filter(|port| port.write.is_some());
@@ -113,7 +121,10 @@ fn add_own(tracer: &mut Tracer<'_>, place: Occurrence, found: &mut Vec<Crossing>
             }
             _ => continue,
         };
-        add_paths(tracer, reason, &from, to, found);
+        let is_marked = matches!(node.op, Op::Crossing(..));
+        let is_timed =
+            |nets| if is_marked { plan.share_edges(nets) } else { plan.are_related(nets) };
+        add_paths(tracer, reason, is_timed, (&from, to), found);
     }
 }
 
@@ -126,8 +137,8 @@ fn is_block_ram(module: &Module, memory: usize) -> bool {
 fn add_paths(
     tracer: &Tracer<'_>,
     reason: &str,
-    from: &IndexSet<Endpoint>,
-    to: IndexSet<Endpoint>,
+    is_timed: impl Fn([usize; 2]) -> bool,
+    (from, to): (&IndexSet<Endpoint>, IndexSet<Endpoint>),
     found: &mut Vec<Crossing>,
 ) {
     let mut add = |start, ends: Vec<Endpoint>| {
@@ -148,7 +159,8 @@ fn add_paths(
     };
     let launchers = by_clock(&mut from.iter().copied());
     for (to_clock, ends) in by_clock(&mut sampled.iter().copied()) {
-        for (&from_clock, starts) in launchers.iter().filter(|(clock, _)| **clock != to_clock) {
+        let crosses = |&clock: &usize| clock != to_clock && !is_timed([clock, to_clock]);
+        for (&from_clock, starts) in launchers.iter().filter(|(clock, _)| crosses(clock)) {
             add(Start::Cells(cells(tracer, starts), [from_clock, to_clock]), ends.clone());
         }
     }
@@ -175,7 +187,9 @@ fn cells(tracer: &Tracer<'_>, ends: &[Endpoint]) -> Vec<StateCell> {
 
 fn cell(tracer: &Tracer<'_>, end: Endpoint) -> Option<StateCell> {
     let (mut place, name, mut form, mut register) = match end {
-        Endpoint::State(place, id, _) | Endpoint::Reset(place, id, ..) => {
+        Endpoint::State(place, id, _)
+        | Endpoint::Reset(place, id, ..)
+        | Endpoint::Latch(place, id) => {
             let (node, register) =
                 (&tracer.tree.module(place)[id], (tracer.tree.definition(place), id));
             let (form, register) = match node.op {

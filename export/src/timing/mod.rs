@@ -1,7 +1,8 @@
-//! Timing paths: the clock of each port, and the clock-domain crossings that need constraints.
+//! Timing paths: the clock of each port, the clocks that the design makes, and the clock-domain crossings that need constraints.
 
+mod clocks;
 mod cones;
 mod crossings;
 mod tracer;
 
-pub use self::{cones::Endpoint, crossings::*, tracer::*};
+pub use self::{clocks::*, cones::Endpoint, crossings::*, tracer::*};

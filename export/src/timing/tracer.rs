@@ -10,6 +10,7 @@ use cyclane_hdl::verilog::Identifiers;
 use cyclane_hdl::{Netlist, Verilog};
 use indexmap::IndexSet;
 
+use super::clocks::ClockNets;
 use super::cones::{self, Clocks, Cone, Cones, Endpoint};
 
 /// What a trace passes.
@@ -45,6 +46,7 @@ pub struct Tracer<'a> {
     pub netlist: &'a Netlist,
     verilog: &'a Verilog,
     pub tree: InstanceTree<'a>,
+    pub nets: ClockNets,
     /// For each module that has been entered, the readers of each node.
     readers: HashMap<usize, Vec<Vec<Reader>>>,
     /// What lies beyond each node that a trace has passed.
@@ -54,8 +56,9 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(netlist: &'a Netlist, verilog: &'a Verilog) -> Self {
-        let (tree, (readers, found)) = (InstanceTree::new(netlist), Default::default());
-        Self { netlist, verilog, tree, readers, found, cones: Cones::new() }
+        let (mut tree, (readers, found)) = (InstanceTree::new(netlist), Default::default());
+        let nets = ClockNets::new(netlist, &mut tree);
+        Self { netlist, verilog, tree, nets, readers, found, cones: Cones::new() }
     }
 
     /// What the Verilog calls the parts of the module at `place`.
@@ -63,12 +66,13 @@ impl<'a> Tracer<'a> {
         self.verilog.names(self.tree.definition(place))
     }
 
-    /// The top's clock that drives `end`.
+    /// The net of the clock that drives `end`.
     pub fn clock(&self, end: Endpoint) -> Option<usize> {
         match end {
             Endpoint::State(place, _, edge)
             | Endpoint::Reset(place, _, edge, _)
-            | Endpoint::Memory(place, _, edge) => self.tree.top_clock(place, edge.clock),
+            | Endpoint::Memory(place, _, edge) => self.nets.of_clock(&self.tree, place, edge.clock),
+            Endpoint::Latch(place, node) => self.nets.of_latch(place, node),
             Endpoint::Pin => None,
         }
     }
@@ -115,6 +119,7 @@ impl<'a> Tracer<'a> {
         next.extend(self.tree.port_driver(place, node));
         match module[node].op {
             Op::Input(_) if place == Occurrence::TOP => ends.push(Endpoint::Pin),
+            Op::Latch(_) => ends.push(Endpoint::Latch(place, node)),
             ref op if through.passes(op) => {
                 next.extend(op.operands().into_iter().map(|operand| (place, operand)));
             }
@@ -131,7 +136,8 @@ impl<'a> Tracer<'a> {
             match reader {
                 Reader::Logic(id) if through.passes(&module[id].op) => next.push((place, id)),
                 Reader::Logic(_) | Reader::Check(_) | Reader::Report(_) => {}
-                Reader::Latch(_) | Reader::Clock(_) => {}
+                Reader::Clock(_) => {}
+                Reader::Latch(id) => ends.push(Endpoint::Latch(place, id)),
                 Reader::Load(id, edge) => {
                     ends.push(Endpoint::Reset(place, id, edge, Reset::AsyncHigh));
                 }

@@ -2,6 +2,7 @@
 //!
 //! The script changes to its own folder and names files from there, so no path needs quoting.
 
+mod clocks;
 mod ip_xact;
 mod memory_map;
 mod xml;
@@ -9,7 +10,7 @@ mod xml;
 use crate::folder::{Files, HEADER};
 use crate::platform::{Placement, Target};
 use crate::project::Project;
-use crate::timing::{CellKind, Crossing, Start, StateCell};
+use crate::timing::{CellKind, Crossing, Dialect, Object, Start, StateCell};
 
 pub fn add(project: &Project<'_>, files: &mut Files) {
     let Target { part, placements } = &project.amd;
@@ -19,7 +20,7 @@ pub fn add(project: &Project<'_>, files: &mut Files) {
 
     let mut add = |name: &str, text| files.add(format!("vivado/{}/{name}", project.top), text);
     add("build.tcl", script(project, &part.number, is_chip));
-    add("clocks.xdc", format!("{HEADER}\n{}", project.clocks()));
+    add("clocks.xdc", format!("{HEADER}\n{}", project.pin_clocks()));
     add("crossings.xdc", crossings(project));
     if !placements.is_empty() {
         let lines = String::from_iter(placements.iter().map(Placement::xdc));
@@ -82,10 +83,13 @@ foreach check {{-setup -hold}} {{
     )
 }
 
-/// Clocks are found by their ports, so the same file serves the component inside a larger design.
+/// The generated clocks, and then the crossings. Clocks are found by their ports and pins, so the same file serves the component inside a larger design.
 fn crossings(project: &Project<'_>) -> String {
+    let (dialect, objects) = (clocks::Xdc(project), &project.clocks.objects);
+    let generated = project.clocks.constraints(&dialect);
+    let gap = if generated.is_empty() { "" } else { "\n" };
     let mut text = format!(
-        "{HEADER}\n# Each path between clocks may take one period of the faster. That bounds the skew of a bus too.\n"
+        "{HEADER}\n{generated}{gap}# Each path between clocks may take one period of the faster. That bounds the skew of a bus too.\n"
     );
     for Crossing { reason, start, to } in &project.crossings {
         let quiet = if to.iter().all(StateCell::is_register) { "" } else { " -quiet" };
@@ -95,10 +99,17 @@ fn crossings(project: &Project<'_>) -> String {
             |pins| format!("set_false_path -to [get_pins -of_objects {to} -filter {{{pins}}}]");
         let constraint = match start {
             Start::Cells(_, clocks) => {
-                let [from, own] = clocks.map(|clock| &project.verilog.clocks()[clock]);
+                let [from, own] = clocks.map(|net| &objects[net]);
+                let both = match [from, own] {
+                    [Object::Port(from), Object::Port(own)] => {
+                        format!("[get_ports {{{from} {own}}}]")
+                    }
+                    _ => format!("[list {} {}]", dialect.object(from), dialect.object(own)),
+                };
                 format!(
-                    "set_max_delay{quiet} -datapath_only -from [get_clocks -of_objects [get_ports {{{from}}}]] -to {to} \
-                     [get_property -min PERIOD [get_clocks -of_objects [get_ports {{{from} {own}}}]]]"
+                    "set_max_delay{quiet} -datapath_only -from {} -to {to} \
+                     [get_property -min PERIOD [get_clocks -of_objects {both}]]",
+                    dialect.clock_at(from)
                 )
             }
             Start::Pins => false_path("REF_PIN_NAME == D"),

@@ -17,6 +17,10 @@ use super::variable::Reg;
 use crate::netlist::width_for;
 
 impl Domain {
+    /// The attribute that tells an export by how much a gate divides its clock.
+    #[doc(hidden)]
+    pub const DIVIDER_ATTRIBUTE: &str = "cyclane_divides_by";
+
     /// This domain, with only the edges before which `enable` is 1. While the gate is closed the
     /// registers behind it also miss a synchronous reset.
     ///
@@ -48,7 +52,7 @@ impl Domain {
         let divider = || {
             let count = Reg(Reg::new(unsigned(width_for(ratio - 1))).named("count"));
             count.set(mux(count.eq(ratio - 1), 0, count + 1));
-            gate(count.eq(0))
+            gate(count.eq(0)).attribute(Self::DIVIDER_ATTRIBUTE, &ratio.to_string())
         };
         self.derive(self.module(&format!("clock_divider_{ratio}"), divider))
     }

@@ -14,7 +14,7 @@ use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
 use super::tristate::{self, Tristate};
 pub use crate::error::LoopStep;
-use crate::netlist::{CheckKind, Declaration, Load, Module, Netlist, NodeId, Op, Piece, Statement};
+use crate::netlist::{CheckKind, Declaration, Load, Module, Netlist, NodeId, Op, Primitive, Piece, Statement};
 
 /// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
 /// its pins belong to no clock.
@@ -152,6 +152,13 @@ pub fn system_task(
 /// Starts the definition `name` of a child, which is the present module until [`close_module`].
 pub fn open_module(name: String) {
     with(|context, site| context.open_module(name, site));
+}
+
+/// Makes the present child the model of the primitive `name`, with these Verilog literals for its
+/// parameters. All its pins must be inputs and outputs, and none a clock input.
+pub fn set_primitive(name: &str, parameters: Vec<(String, String)>) {
+    let primitive = Primitive { name: name.to_owned(), parameters, inverts: Vec::new() };
+    with(|context, _| context.module().primitive = Some(primitive));
 }
 
 /// Adds an input to the present child, which its parent drives with `source`.

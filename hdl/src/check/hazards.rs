@@ -93,7 +93,7 @@ impl<'a> HazardFinder<'a> {
             Op::Input(pin) if point.place == Occurrence::TOP => {
                 return Some(Hazard { pin: Some(pin), ..source });
             }
-            Op::Clock(_) | Op::Latch(_) => return Some(source),
+            Op::Clock(_) | Op::Pll(_) | Op::Latch(_) => return Some(source),
             Op::Read { memory, .. } => {
                 module.memories[memory].ports.iter().find(|port| port.write.is_some())?.edge
             }

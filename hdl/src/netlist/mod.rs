@@ -15,6 +15,7 @@ mod instance_tree;
 mod memory;
 mod module;
 mod node;
+mod pll_roots;
 mod print;
 mod reclock;
 mod register;
@@ -24,6 +25,7 @@ mod text;
 mod value;
 mod verify;
 mod walk;
+mod waveform;
 
 pub use bits::{Bits, width_for};
 pub use data_type::{DataType, IndexRange, Member, TypeKind};
@@ -32,12 +34,14 @@ pub use instance_tree::{InstanceTree, Occurrence};
 pub use memory::{MemoryArray, MemoryPort, MemoryWrite, ReadDuringWrite};
 pub use module::{Check, CheckKind, Instance, Module, Outside, Port, Primitive, Tristate};
 pub use node::{Binary, Node, Op, Unary};
+pub use pll_roots::{PllRoot, PllSource};
 pub use print::{Format, Padding, Piece, Style};
 pub(crate) use reclock::ClockDriver;
 pub use register::{Edge, Latch, Load, Register, Reset, Statement};
 pub use system::Part;
 pub use value::{Meaning, NodeId, Shape};
 pub use walk::Reader;
+pub use waveform::{PllClock, Waveform};
 
 /// A checked design: module definitions, of which one is the top.
 ///

@@ -3,6 +3,7 @@
 use super::bits::Bits;
 use super::register::{Latch, Register};
 use super::value::{Meaning, NodeId, Shape};
+use super::waveform::PllClock;
 
 /// One value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +36,8 @@ pub enum Op {
     Input(usize),
     /// The level of the module's clock input of this index.
     Clock(usize),
+    /// The level of a clock that a PLL makes.
+    Pll(Box<PllClock>),
     /// An output of a child.
     InstanceOutput {
         /// The index into the module's instances.

@@ -110,6 +110,7 @@ impl ModuleText<'_> {
         match *op {
             Op::Constant(ref value) => format!("{value:?}"),
             Op::Input(index) => format!("input {index}{}", stage(&module.inputs[index])),
+            Op::Pll(ref clock) => format!("pll of {}, {}", node(clock.reference), clock.waveform),
             Op::Clock(clock) => format!("level {}", name(&module.clocks[clock])),
             Op::InstanceOutput { instance, port } => {
                 let instance = &module.instances[instance];

@@ -42,7 +42,8 @@ impl Netlist {
                 return Err(Error::new(Location::caller(), message));
             }
         }
-        Ok(())
+        let site = Location::caller();
+        self.pll_roots().map(drop).map_err(|message| Error::new(site, message))
     }
 }
 
@@ -152,6 +153,9 @@ impl Verifier<'_> {
                 result == Shape::unsigned(parts.iter().map(|&part| of(part).width).sum())
             }
             Op::Input(_) | Op::InstanceOutput { .. } | Op::Register(_) => true,
+            Op::Pll(ref clock) => {
+                result == Shape::BIT && of(clock.reference) == result && clock.waveform.is_valid()
+            }
             Op::Clock(_) | Op::Latch(_) | Op::PortData { .. } | Op::Read { .. } => true,
         };
         let text = || ModuleText { modules: self.earlier, module: self.module }.operation(op);

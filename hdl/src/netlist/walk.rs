@@ -44,6 +44,7 @@ impl Op {
             | Self::Crossing(a, _)
             | Self::Unary(_, a)
             | Self::Slice(a, _) => vec![a],
+            Self::Pll(ref clock) => vec![clock.reference],
             Self::Binary(_, a, b) => vec![a, b],
             Self::Mux(select, a, b) => vec![select, a, b],
             Self::Concat(ref parts) => parts.clone(),
@@ -193,6 +194,7 @@ impl Module {
                     statements.extend(next);
                 }
                 Op::Latch(latch) => ids.extend([&mut latch.enable, &mut latch.data]),
+                Op::Pll(clock) => ids.push(&mut clock.reference),
                 Op::Constant(_) | Op::Input(_) | Op::Clock(_) => {}
                 Op::InstanceOutput { .. } | Op::PortData { .. } => {}
             }

@@ -98,6 +98,7 @@ impl Printer<'_> {
             | Op::InstanceOutput { .. }
             | Op::Register(_)
             | Op::Latch(_)
+            | Op::Pll(_)
             | Op::PortData { .. } => {
                 unreachable!("these always have names")
             }

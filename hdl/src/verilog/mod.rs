@@ -9,6 +9,7 @@ mod memory;
 mod module;
 mod module_names;
 mod pads;
+mod pll;
 mod primitive;
 mod printer;
 mod registers;
@@ -99,13 +100,24 @@ impl Verilog {
                 Some(inner) if !has_models => primitive::wrapper(module, own, inner),
                 _ => {
                     module.instances.iter().for_each(|child| is_used[child.module] = true);
-                    printer::Printer::new(module, own, &names).to_string()
+                    pll::with_timescale(
+                        module,
+                        printer::Printer::new(module, own, &names).to_string(),
+                    )
                 }
             };
             files.push(VerilogFile { module: own.module.clone(), text });
         }
         files.reverse();
         Self { files, names }
+    }
+
+    /// Puts `body` behind the ports of the netlist's module of this index, in place of its own.
+    pub fn replace_body(&mut self, netlist: &Netlist, module: usize, body: &str) {
+        let names = &self.names[module];
+        for file in self.files.iter_mut().filter(|file| file.module == names.module) {
+            file.text = primitive::around(&netlist.modules()[module], names, body);
+        }
     }
 
     /// The identifiers of the netlist's module of this index.

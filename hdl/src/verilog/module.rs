@@ -18,7 +18,7 @@ impl Printer<'_> {
         let initial = match &node.op {
             Op::Register(register) => register.initial.clone(),
             Op::Latch(latch) => latch.initial.clone(),
-            Op::PortData { .. } => Bits::zero(node.shape.width),
+            Op::PortData { .. } | Op::Pll(_) => Bits::zero(node.shape.width),
             _ => return format!("{attributes}{direction}wire {range}{name}"),
         };
         format!(
@@ -88,6 +88,7 @@ impl Printer<'_> {
                 | Op::InstanceOutput { .. }
                 | Op::Register(_)
                 | Op::Latch(_)
+                | Op::Pll(_)
                 | Op::PortData { .. } => {
                     if !is_port {
                         declarations += &format!("    {declaration};\n");
@@ -175,6 +176,7 @@ impl Display for Printer<'_> {
         sections.extend(self.register_processes());
         sections.extend(self.latch_processes());
         sections.push(self.power_up_process());
+        sections.extend(self.pll_processes());
         sections.extend(self.memory_processes());
         sections.extend(self.instances());
         sections.retain(|section| !section.is_empty());

@@ -38,6 +38,10 @@ impl Embedded {
     /// `netlist`, behind the signals in the named `fields`.
     #[track_caller]
     pub fn new(netlist: Netlist, fields: &[(&str, &dyn Block)]) -> Result<Self, Error> {
+        if netlist.pll_roots().is_ok_and(|roots| !roots.is_empty()) {
+            let message = "a PLL needs to know the time, which a block of rust-hdl does not";
+            return Err(Error::new(std::panic::Location::caller(), message.to_owned()));
+        }
         Ok(Self { binding: Arc::new(Binding::new(netlist, fields)?), running: None })
     }
 

@@ -253,7 +253,8 @@ pub(crate) fn clocks(netlist: &Netlist) -> Vec<Variable> {
     let top = netlist.top();
     let clock = |name: &String| Variable {
         scope: vec![netlist.shown_name().to_owned()],
-        name: name.clone(),
+        // That of a PLL is a path.
+        name: name.replace('.', "_"),
         width: 1,
         role: Role::Clock,
         ..Variable::default()

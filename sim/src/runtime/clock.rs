@@ -1,6 +1,8 @@
 //! Clocks, in femtoseconds.
 
-use cyclane_hdl::netlist::Edge;
+use cyclane_hdl::netlist::{Edge, PllRoot};
+
+use super::pll::Follower;
 
 /// The timing of a clock. It starts low, and first rises half a period after its phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +52,9 @@ pub(crate) struct Clocks {
     pub time: u128,
     /// The rising edges of the first.
     pub cycles: u64,
+    /// What sets the edges of the last oscillators, which are those of PLLs.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub followers: Vec<Follower>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,16 +84,44 @@ fn after(time: u128, femtoseconds: u64) -> u128 {
 impl Clocks {
     pub fn new(count: usize) -> Self {
         let oscillators = vec![Oscillator::default(); count.max(1)];
-        let mut clocks = Self { oscillators, time: 0, cycles: 0 };
+        let mut clocks = Self { oscillators, time: 0, cycles: 0, followers: Vec::new() };
         (0..count.max(1)).for_each(|index| clocks.restart(index, Clock::default()));
         clocks
     }
 
-    /// Gives a clock a new timing, which counts from now.
+    /// Makes the last oscillators the clocks of PLLs.
+    pub fn follow(&mut self, roots: &[PllRoot]) {
+        self.followers = roots.iter().map(Follower::new).collect();
+        (0..self.pins()).for_each(|pin| self.restart(pin, Clock::default()));
+    }
+
+    /// Whether `other` has as many oscillators, and PLLs of the same ratios and phases.
+    pub fn are_like(&self, other: &Self) -> bool {
+        let mut plls = self.followers.iter().zip(&other.followers);
+        (self.oscillators.len(), self.followers.len())
+            == (other.oscillators.len(), other.followers.len())
+            && plls.all(|(own, other)| own.has_waveform_of(other))
+    }
+
+    /// The number of oscillators that follow no other.
+    pub fn pins(&self) -> usize {
+        self.oscillators.len() - self.followers.len()
+    }
+
+    /// Gives a clock a new timing, which counts from now. The PLLs that follow it start anew.
     pub fn restart(&mut self, index: usize, clock: Clock) {
         let oscillator = &mut self.oscillators[index];
         oscillator.period = clock.period;
         oscillator.next_edge = after(self.time, clock.phase.saturating_add(clock.period / 2));
+
+        let low = if oscillator.is_high { clock.period / 2 } else { 0 };
+        let (rise, pins) = (after(oscillator.next_edge, low), self.pins());
+        for (follower, own) in self.followers.iter_mut().zip(&mut self.oscillators[pins..]) {
+            if follower.pin == index {
+                own.period = follower.period(clock.period);
+                own.next_edge = follower.restart(rise, clock.period, own.is_high);
+            }
+        }
     }
 
     pub fn are_in_step(&self, a: usize, b: usize) -> bool {
@@ -118,7 +151,21 @@ impl Clocks {
                 oscillator.next_edge = after(self.time, level_time);
             }
         }
+        if !self.followers.is_empty() {
+            self.plan_followers();
+        }
         self.count();
+    }
+
+    /// Corrects the next edge of each PLL clock that has just made one.
+    fn plan_followers(&mut self) {
+        let pins = self.pins();
+        let (references, others) = self.oscillators.split_at_mut(pins);
+        for (follower, own) in self.followers.iter_mut().zip(others) {
+            if own.has_toggled {
+                own.next_edge = follower.pass(own.is_high, references[follower.pin].period);
+            }
+        }
     }
 
     /// Advances through the next rising edge, if there is only one clock.

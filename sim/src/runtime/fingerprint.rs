@@ -35,6 +35,7 @@ fn of_nodes(module: &Module) -> Vec<u128> {
             Op::Input(_) | Op::Register(_) | Op::Latch(_) | Op::PortData { .. } => {
                 format!("{:?}", node.name)
             }
+            Op::Pll(_) => unreachable!("a simulator makes these clock inputs"),
             Op::Clock(clock) => format!("clock {}", module.clocks[*clock]),
             Op::InstanceOutput { instance, port } => {
                 format!("{}.{port}", module.instances[*instance].name)

@@ -6,6 +6,7 @@ pub(crate) mod history;
 pub(crate) mod machine;
 pub(crate) mod paths;
 pub(crate) mod pins;
+mod pll;
 pub(crate) mod registers;
 mod rounds;
 pub(crate) mod snapshot;

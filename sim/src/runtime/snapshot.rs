@@ -76,7 +76,7 @@ impl Machine {
     }
 
     pub fn check_design(&self, snapshot: &Snapshot) -> Result<(), Error> {
-        let has_clocks = snapshot.clocks.oscillators.len() == self.clocks.oscillators.len();
+        let has_clocks = snapshot.clocks.are_like(&self.clocks);
         if has_clocks && snapshot.fingerprint == fingerprint::of(&self.plan.netlist) {
             return Ok(());
         }

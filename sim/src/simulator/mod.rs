@@ -3,6 +3,7 @@
 pub(crate) mod analysis;
 mod checks;
 mod held_values;
+mod plls;
 pub(crate) mod ports;
 mod probes;
 mod snapshots;
@@ -12,7 +13,7 @@ pub(crate) mod watch;
 use std::sync::OnceLock;
 
 use cyclane_hdl::Netlist;
-use cyclane_hdl::netlist::{Edge, Reader};
+use cyclane_hdl::netlist::{Edge, PllRoot, Reader};
 use indexmap::IndexMap;
 
 use crate::error::warn;
@@ -34,6 +35,8 @@ use probes::Probe;
 pub struct Simulator {
     options: Options,
     pub(crate) machine: Machine,
+    /// The last of the top's clocks.
+    plls: Vec<PllRoot>,
     inputs: PinIndex,
     outputs: PinIndex,
     /// For each module that a walk has entered, the readers of each node.
@@ -55,10 +58,14 @@ impl Simulator {
     /// The design at power-up, with every clock at 100 MHz. `options` is usually just an [`Engine`].
     pub fn new(netlist: &Netlist, options: impl Into<Options>) -> Result<Self, Error> {
         let options = options.into();
-        let machine = Machine::new(netlist, &options, &[])?;
+        let (netlist, plls) = netlist.with_plls_as_pins();
+        let mut machine = Machine::new(&netlist, &options, &[])?;
+        plls::check_rates(&plls, None, Clock::default())?;
+        machine.clocks.follow(&plls);
         let monitor = Monitor::new(&machine.plan, options.prints).map(Box::new);
         let top = netlist.top();
         Ok(Self {
+            plls,
             options: Options { engine: machine.backend.engine(), ..options },
             inputs: PinIndex::new(top, &top.inputs),
             outputs: PinIndex::new(top, &top.outputs),
@@ -75,7 +82,7 @@ impl Simulator {
         })
     }
 
-    /// The design.
+    /// The design, with the clocks of its PLLs [as inputs](Netlist::with_plls_as_pins).
     pub fn netlist(&self) -> &Netlist {
         &self.machine.plan.netlist
     }
@@ -111,10 +118,11 @@ impl Simulator {
         self.machine.clocks.cycles
     }
 
-    /// The rising edge of the top's clock `name`.
+    /// The rising edge of the top's clock `name`, or of a PLL's, such as `u_pll.fast`. The edges of
+    /// that go on while the PLL is reset.
     pub fn clock(&self, name: &str) -> Result<Edge, Error> {
         let clocks = &self.netlist().top().clocks;
-        let clock = clocks.iter().position(|own| own == name);
+        let clock = self.pll_clock(name).or_else(|| clocks.iter().position(|own| own == name));
         Ok(Edge {
             clock: clock.ok_or_else(|| Error::not_found("clock", name, clocks))?,
             falling: false,
@@ -126,7 +134,10 @@ impl Simulator {
         let index = self.clock(name)?.clock;
         if !(2..=Clock::LONGEST_PERIOD).contains(&clock.period) {
             return Err(Error::Period(clock.period));
+        } else if index >= self.machine.clocks.pins() {
+            return Err(Error::PllClock(name.to_owned()));
         }
+        plls::check_rates(&self.plls, Some(index), clock)?;
         self.apply(Event::Large(Box::new(LargeEvent::SetClock(index, clock))));
         Ok(())
     }
@@ -147,11 +158,11 @@ impl Simulator {
         oscillators.take(self.netlist().top().clocks.len()).map(|oscillator| oscillator.is_high)
     }
 
-    /// The timing of each of the top's clocks from now, while it is low. A design without clocks
+    /// The timing of each of the top's clock pins from now, while it is low. A design without any
     /// counts the cycles of one that drives nothing.
     pub fn clock_timings(&self) -> impl Iterator<Item = Clock> {
-        let (clocks, count) = (&self.machine.clocks, self.netlist().top().clocks.len());
-        clocks.oscillators.iter().take(count.max(1)).map(|own| {
+        let clocks = &self.machine.clocks;
+        clocks.oscillators.iter().take(clocks.pins()).map(|own| {
             let phase = own.wait_from(clocks.time).saturating_sub(own.period / 2);
             Clock { period: own.period, phase }
         })

@@ -4,6 +4,7 @@ mod cache;
 mod checks;
 mod long_runs;
 mod passes;
+mod pll;
 mod ports;
 mod probes;
 mod snapshots;

@@ -30,7 +30,7 @@ pub struct Lockstep {
 impl Lockstep {
     /// Builds the export of `netlist` in `partner`, and starts it at power-up.
     pub fn start(netlist: &Netlist, partner: Partner) -> Result<Self, Error> {
-        let harness = Harness::new(netlist);
+        let harness = Harness::new(&netlist.with_plls_as_pins().0);
         Ok(Self { process: Process::start(&harness, partner)?, harness })
     }
 

@@ -20,6 +20,9 @@ pub fn lint(netlist: &Netlist) -> Result<(), Error> {
     let (folder, sources) = write_sources(&verilog)?;
     let mut command = Command::new("verilator");
     command.args(["--lint-only", "-Wall", "-Wno-UNUSEDSIGNAL", "-Wno-PROCASSINIT"]);
+    if netlist.pll_roots().is_ok_and(|roots| !roots.is_empty()) {
+        command.args(["--timing", "--timescale", "1ns/1ps"]);
+    }
     tool::run(command.args(["--top-module", verilog.top()]).args(sources).current_dir(&folder))?;
     Ok(())
 }
@@ -41,8 +44,9 @@ impl Verilated {
 
     /// Builds the export of a design with one clock, with `flags` beside those that make an executable.
     pub fn build(netlist: &Netlist, flags: &[String]) -> Result<Self, Error> {
-        if netlist.top().clocks.len() != 1 {
-            return Err(Error::Clocks(netlist.top().clocks.len()));
+        let clocks = netlist.with_plls_as_pins().0.top().clocks.len();
+        if clocks != 1 {
+            return Err(Error::Clocks(clocks));
         }
         let (folder, sources) = write_sources(&Verilog::with_models(netlist))?;
         Self::make(netlist, folder, sources.into_iter().map(OsString::from), flags, true)

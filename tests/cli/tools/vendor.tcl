@@ -40,11 +40,17 @@ proc unknown {name args} {
 }
 
 documented create_clock {} {-name -period} 1
+documented create_generated_clock {-add -combinational -invert} {-name -source -master_clock -divide_by -edges} 1 {
+    set has [lmap option {-source -add -name -master_clock -edges -invert} { expr {$option in $args} }]
+    lassign $has source add name master edges invert
+    if {!$source || $add && !($name && $master) || $edges && $invert} { error "no clock is made by $args" }
+}
+documented set_clock_groups {-physically_exclusive -exclusive} {-group} 0
 documented get_ports {} {} 1 { return ports }
-documented get_clocks {} {-of_objects} 0 { return clocks }
-documented get_pins {-compatibility_mode} {-of_objects -filter} {0 1} { return pins }
+documented get_clocks {} {-of_objects} {0 1} { return clocks }
+documented get_pins {-compatibility_mode -leaf} {-of_objects -filter} {0 1} { return pins }
 documented set_false_path {} {-from -to} 0
-documented set_max_delay {-quiet -datapath_only} {-from -to} 1
+documented set_max_delay {-quiet -datapath_only} {-from -to -rise_from -rise_to -fall_from -fall_to} 1
 
 # Vivado takes a list where it takes files.
 documented read_verilog {} {} 1 { foreach path [lindex $rest 0] { need $path } }
@@ -58,6 +64,7 @@ documented report_utilization {-hierarchical} {-file} 0
 documented report_timing_summary {} {-file} 0
 documented report_cdc {} {-file} 0
 documented get_cells {-quiet} {} 1 { return cells }
+documented get_nets {} {} 1 { return nets }
 documented get_property {-min} {} 2 { return 1.0 }
 documented set_property {} {} 3
 documented get_timing_paths {-setup -hold} {-max_paths -slack_lesser_than} 0 {
@@ -94,6 +101,8 @@ documented set_global_assignment {} {-name} 1 {
 }
 documented set_instance_assignment {} {-name -to} 1
 documented set_location_assignment {} {-to} 1
+documented derive_pll_clocks {} {} 0
+documented get_registers {} {} 1 { return registers }
 documented derive_clock_uncertainty {} {} 0
 # The design around a component has one instance of it, which is named as its entity is.
 documented get_entity_instances {} {} 1 { return [list system|[lindex $rest 0]] }

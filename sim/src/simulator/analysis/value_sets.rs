@@ -270,7 +270,7 @@ impl<'a> Cone<'a> {
                 Some(operation) => of(a).combine(of(b), operation),
                 None => Values::Any,
             },
-            Op::Unary(..) | Op::Clock(_) | Op::Latch(_) => Values::Any,
+            Op::Unary(..) | Op::Clock(_) | Op::Pll(_) | Op::Latch(_) => Values::Any,
             Op::Read { .. } | Op::PortData { .. } => Values::Any,
         };
         values.map(|value| value & mask(node.shape.width as u32))
