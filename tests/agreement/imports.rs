@@ -5,6 +5,7 @@ mod clocks;
 mod expression;
 mod idioms;
 mod memories;
+mod primitives;
 mod refusals;
 mod system_verilog;
 mod tristates;

@@ -172,18 +172,14 @@ fn signals(project: &Project<'_>) -> Signals {
         driven[pin.input] = outside;
     }
     if has_clock_values {
-        declarations += POWER_UP_PROBE;
         checks += POWER_UP_ADVICE;
     }
     Signals { declarations, checks, driven, expected }
 }
 
-/// Finds out whether initial values make edges, as they may in Verilog and not in SystemVerilog.
-const POWER_UP_PROBE: &str = "    reg low$ = 1'b0, has_fallen$ = 1'b0;
-    always @(negedge low$) has_fallen$ <= 1'b1;
-";
-const POWER_UP_ADVICE: &str = r#"        if (errors$ != 0 && has_fallen$)
-            $display("Power-up has made clock edges. Run this as SystemVerilog: iverilog -g2012");
+/// Initial values may make edges in Verilog, and do not in SystemVerilog.
+const POWER_UP_ADVICE: &str = r#"        if (errors$ != 0)
+            $display("If power-up has made clock edges, run this as SystemVerilog: iverilog -g2012");
 "#;
 
 fn has_falling_edge(module: &Module) -> bool {

@@ -26,7 +26,8 @@ fn paths() {
     count.set(count + 1);
     let count = count.named("count");
     let [quarter, eighth] = [1, 2].map(|bit| main.derive(count.bit(bit)));
-    let (gated, third, fifth) = (main.gated(input("enable", bit())), main.divided(3), main.divided(5));
+    let (gated, third, fifth) =
+        (main.gated(input("enable", bit())), main.divided(3), main.divided(5));
     let half = eighth.falling().run(|| Reg::new(bit()));
     half.set(half ^ input("turns", bit()));
     let ripple = main.derive(half.named("half"));
@@ -52,17 +53,23 @@ fn paths() {
 
 /// What `program` prints in the folder of an export of `describe`.
 fn run(describe: fn(), program: &str, arguments: &[&str]) -> String {
-    let (netlist, folder) = (Netlist::build("top", describe).unwrap(), tempfile::tempdir().unwrap());
+    let (netlist, folder) =
+        (Netlist::build("top", describe).unwrap(), tempfile::tempdir().unwrap());
     Export::new(&netlist).files().unwrap().write(&folder).unwrap();
     let mut command = Command::new(program);
-    let output = command.args(arguments).env("TOOLS", tool("")).current_dir(&folder).output().unwrap();
+    let output =
+        command.args(arguments).env("TOOLS", tool("")).current_dir(&folder).output().unwrap();
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{printed}");
     printed
 }
 
 fn tool(name: &str) -> String {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/export/tools").join(name).display().to_string()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/export/tools")
+        .join(name)
+        .display()
+        .to_string()
 }
 
 #[test]
@@ -81,7 +88,8 @@ fn the_commands_and_their_options_are_documented_ones() {
     fn with_pll() {
         paths();
         let pll = Pll::new(100.0).output("fast", 2, 1).instantiate("u_pll");
-        let far = Domain::new("far_clk").run(|| toggle(pll.domain("fast").divided(2), "near").synchronize());
+        let far = Domain::new("far_clk")
+            .run(|| toggle(pll.domain("fast").divided(2), "near").synchronize());
         output("far", far);
         output("forwarded", pll.domain("fast").inverted().clock());
     }

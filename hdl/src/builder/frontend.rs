@@ -14,7 +14,9 @@ use super::scope::InputDriver;
 use super::signal::{Signal, Timing};
 use super::tristate::{self, Tristate};
 pub use crate::error::LoopStep;
-use crate::netlist::{CheckKind, Declaration, Load, Module, Netlist, NodeId, Op, Primitive, Piece, Statement};
+use crate::netlist::{
+    CheckKind, Declaration, Load, Module, Netlist, NodeId, Op, Piece, Primitive, Statement,
+};
 
 /// Marks the present module as imported. Its clock crossings are then warnings and not errors, and
 /// its pins belong to no clock.

@@ -20,6 +20,7 @@ mod slang;
 mod syntax;
 mod types;
 mod unread;
+mod vendor;
 
 use std::panic::Location;
 use std::path::PathBuf;

@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 
 use super::nets::warn;
 use super::tasks;
+use crate::verilog::vendor;
 use crate::yosys::Direction::{Input, Output};
 use crate::yosys::{Bit, Cell, Design, Module};
 
@@ -145,6 +146,8 @@ impl<'a> ClockTracer<'a> {
                 return drivers.inputs.contains_key(&bit).then_some((bit, is_inverse));
             };
             let (source, inverts) = match self.design.modules.get(&cell.kind) {
+                // A vendor's buffer stays in the way of the clock, for the export.
+                Some(child) if vendor::is_primitive(child) => return None,
                 Some(child) => {
                     let (inner, inverts) =
                         self.wired_to(&cell.kind, output_bit(child, port, index)?)?;

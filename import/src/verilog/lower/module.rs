@@ -10,6 +10,7 @@ use super::clocks::{ClockTracer, Route, clock_of, is_latch};
 use super::names::{name_all, spelled};
 use super::nets::{Nets, report_undriven};
 use super::{cells, memory, state, tasks, tristates};
+use crate::verilog::vendor;
 use crate::yosys::Direction::{Input, Output};
 use crate::yosys::{Bit, Cell, Design, Port};
 
@@ -102,6 +103,11 @@ impl<'a> Lowering<'a> {
         };
         for (name, cell) in cells.iter().filter(|(_, cell)| memory::of(cell).is_none()) {
             match &*cell.kind {
+                kind if self.design.modules.get(kind).is_some_and(vendor::is_primitive) => {
+                    let (read, floats) =
+                        (|bits: &[Bit]| nets.read(bits), |bit: &Bit| nets.floats(bit));
+                    connect(name, &vendor::describe(self.design, nets.module, name, read, &floats))
+                }
                 kind if self.design.modules.contains_key(kind) => {
                     connect(name, &self.instance(key, nets, name, cell))
                 }

@@ -43,6 +43,7 @@ use super::rtlil::{self, Rtlil};
 use super::syntax::{
     self, Expanded, Interfaces, Kind, Node, Preprocessor, lex, only_prints, parameters_of,
 };
+use super::vendor;
 use crate::yosys::{Design, Origin, Properties};
 
 /// The name of the `n`th file that Yosys reads is this, `n` and `.v`.
@@ -111,6 +112,13 @@ impl Sources {
         let nodes = tokens.iter().zip(&languages).map(|(tokens, &is)| syntax::parse(tokens, is));
         let mut nodes: Vec<_> = nodes.collect::<Result<_, _>>()?;
 
+        let primitives = preprocessor.built_in(vendor::FILE, &vendor::stand_ins(&nodes))?;
+        let primitives = lex(&primitives, true)?;
+        if !primitives.is_empty() {
+            nodes.push(syntax::parse(&primitives, true)?);
+            languages.push(true);
+        }
+
         let warnings = unused::prune(&mut nodes, &inputs.top, &inputs.faults);
         let all = || nodes.iter().flatten().flat_map(Node::walk);
         let kept = || all().filter(|node| !only_prints(node)).flat_map(|node| node.head);
@@ -151,7 +159,8 @@ impl Sources {
         rewriter.sites = Sites::of(nodes.iter().flatten(), &inputs.faults);
         rewriter.scopes.enter(None, &[]);
         let mut files = Vec::new();
-        for ((nodes, is_system_verilog), path) in nodes.iter().zip(languages).zip(&inputs.sources) {
+        let paths = inputs.sources.iter().map(PathBuf::as_path).chain([Path::new(vendor::FILE)]);
+        for ((nodes, is_system_verilog), path) in nodes.iter().zip(languages).zip(paths) {
             let listing = rewriter.source(nodes);
             if listing.is_too_long() {
                 return Err(format!("the indices of arrays nest too deep in {}", path.display()));

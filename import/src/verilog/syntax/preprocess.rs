@@ -63,6 +63,14 @@ impl<'a> Preprocessor<'a> {
         Ok(std::mem::take(&mut self.expanded))
     }
 
+    /// As [`source`](Self::source), for a text of our own that messages call `name`.
+    pub fn built_in(&mut self, name: &str, text: &str) -> Result<Expanded, String> {
+        let place = SourceLine { file: Path::new(name).into(), line: 1 };
+        self.start_line(&place);
+        self.scan(text, place, true, 0)?;
+        Ok(std::mem::take(&mut self.expanded))
+    }
+
     fn file(&mut self, path: &Path, depth: usize) -> Result<(), String> {
         let text = read_text(path)?;
         self.files.insert(path.to_owned());
