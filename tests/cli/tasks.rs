@@ -186,6 +186,36 @@ fn an_instance_keeps_its_path_where_the_hierarchy_is_dissolved() {
 }
 
 #[test]
+#[ignore = "needs Yosys and Icarus Verilog"]
+fn prints_on_a_divided_clock_are_those_of_icarus() {
+    let source = r#"`timescale 1ns / 1ps
+    module top(input clk, output reg [3:0] n = 0);
+      always @(posedge n[1]) $display("slow %0d at %0t", n, $time);
+      always @(posedge clk) begin n <= n + 1; $display("fast %0d", n); if (n == 7) $finish(0); end
+    endmodule"#;
+    let folder = Folder::new();
+    let netlist = import(&folder, "top.v", source);
+    assert_eq!(printed(&netlist, Engine::Interpreted), icarus(&folder, &["top.v"]));
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn an_input_that_only_a_print_waits_for_is_no_clock() {
+    let source = r#"module watcher(input rst); always @(negedge rst) $display("released"); endmodule
+    module top(input rst, input c, output reg [3:0] n = 0);
+      always @(posedge c) n <= rst ? 0 : n + 1;
+      watcher watcher(rst);
+    endmodule"#;
+    let folder = Folder::new();
+    fs::write(folder.path("top.v"), source).unwrap();
+    let run =
+        "run verilog --source top.v --module top --reset rst --cycles 20 --engine interpreted";
+    let output = folder.command(run).output().unwrap();
+    let shown = String::from_utf8_lossy(&output.stdout);
+    assert!(shown.starts_with("released\nverilog") && shown.contains("n = 4"), "{output:?}");
+}
+
+#[test]
 #[ignore = "needs Yosys"]
 fn a_design_without_a_clock_prints_too() {
     let source =

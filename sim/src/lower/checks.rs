@@ -20,6 +20,8 @@ pub(crate) struct CheckState {
     /// In the IR's signals, the count of hits and then the limbs of the shown values. A check of
     /// power-up counts nothing, and has whether it fails between the two.
     pub values: Range<usize>,
+    /// Whether its edge follows those of the clock pins, in a later round.
+    pub is_late: bool,
 }
 
 impl Lowering<'_> {
@@ -46,7 +48,12 @@ impl Lowering<'_> {
                     }));
                 }
                 let values = self.expose(values);
-                self.symbols.checks.push(CheckState { group, index, values });
+                self.symbols.checks.push(CheckState {
+                    group,
+                    index,
+                    values,
+                    is_late: when.rounds == Rounds::Later,
+                });
                 if check.kind != CheckKind::Cover {
                     let entry = alarms.entry((When { enable: Value::ONE, ..when }, group));
                     let (alarm, checks) = entry.or_insert((Value::ZERO, Vec::new()));
@@ -67,7 +74,7 @@ impl Lowering<'_> {
         let mut values = vec![Value::ZERO, self.fails(group, check)];
         values.extend(check.shown.iter().flat_map(|&(_, node)| self.value(group, node).limbs));
         let values = self.expose(values);
-        self.symbols.checks.push(CheckState { group, index, values });
+        self.symbols.checks.push(CheckState { group, index, values, is_late: false });
     }
 
     /// Whether `check` fails or, if it is a cover point, holds.

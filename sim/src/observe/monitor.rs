@@ -15,13 +15,22 @@ use crate::runtime::paths;
 /// Once this many violations wait to be taken, those of later edges are only counted.
 const MOST_VIOLATIONS: usize = 1_000;
 
-/// A check that has failed or acted: its instance, its index there, and the values that it shows.
-type Hit = (InstanceId, usize, Vec<Bits>);
+/// A check that has failed or acted.
+struct Hit {
+    is_late: bool,
+    instance: InstanceId,
+    /// Among the instance's checks.
+    index: usize,
+    /// What it shows.
+    values: Vec<Bits>,
+}
 
 /// Watches the checks of a design that has any, or that may oscillate.
 pub(crate) struct Monitor {
     /// For each check of the plan, the hits of each lane that have been reported.
     reported: Vec<Vec<u64>>,
+    /// By the word of the state that holds it, each alarm's index with a lane.
+    alarms: Vec<Vec<(usize, usize)>>,
     /// Whether the checks of power-up are still to be made.
     is_fresh: bool,
     /// The copies, if the design is a batch.
@@ -42,6 +51,7 @@ impl Monitor {
         (console.target, console.top) = (prints, top.name.clone());
         (!plan.symbols.checks.is_empty() || !plan.host.changes.is_empty()).then(|| Self {
             reported: plan.symbols.checks.iter().map(zeros).collect(),
+            alarms: alarms(plan),
             is_fresh: true,
             copies: plan.netlist.is_batch().then_some(top.instances.len()),
             violations: Vec::new(),
@@ -105,7 +115,7 @@ impl Monitor {
     pub fn forget_hits(&mut self, machine: &Machine) {
         let (plan, time) = (&machine.plan, machine.clocks.time);
         self.endings.retain(|ending| ending.time <= time);
-        self.count = self.count_at_power_up;
+        (self.alarms, self.count) = (alarms(plan), self.count_at_power_up);
         for (index, check) in plan.symbols.checks.iter().enumerate() {
             for (lane, instance) in lanes(plan, check) {
                 let (hits, own) = (count(machine, check, lane), definition(plan, instance, check));
@@ -138,21 +148,26 @@ impl Monitor {
         self.violations.extend((self.violations.len() < MOST_VIOLATIONS).then(violation));
     }
 
-    /// Looks only at the checks whose alarms are set, as a design may print in every cycle.
+    /// Looks only at the checks whose alarms are set. A design may print in every cycle, and an alarm
+    /// stays set until its next edge.
     #[cold]
-    fn report(&mut self, machine: &Machine, cycle: u64) {
-        let (Machine { plan, state, .. }, mut hits) = (machine, Vec::new());
-        for (&alarm, indices) in plan.ir.alarms.iter().zip(&plan.symbols.alarmed) {
-            let all = lanes(plan, &plan.symbols.checks[indices[0]]);
-            for (lane, instance) in all.filter(|&(lane, _)| plan.read(state, (alarm, lane)) != 0) {
-                for &index in indices {
-                    let check = &plan.symbols.checks[index];
-                    let own = &plan.ir.signals[check.values.clone()];
-                    let mut limbs = own.iter().map(|&value| plan.read(state, (value, lane)));
-                    let count = limbs.next().expect("the count comes first");
-                    if std::mem::replace(&mut self.reported[index][lane], count) != count {
-                        hits.push(hit(plan, instance, check, limbs));
-                    }
+    fn report(&mut self, machine: &mut Machine, cycle: u64) {
+        self.start(machine);
+        let (Machine { plan, state, .. }, mut hits) = (&*machine, Vec::new());
+        let words = plan.host.alarms.iter().zip(state.words()).zip(&self.alarms);
+        let set = words.filter(|&((bits, word), _)| bits & word != 0);
+        for &(alarm, lane) in set.flat_map(|(_, alarms)| alarms) {
+            if plan.read(state, (plan.ir.alarms[alarm], lane)) == 0 {
+                continue;
+            }
+            for &index in &plan.symbols.alarmed[alarm] {
+                let check = &plan.symbols.checks[index];
+                let own = &plan.ir.signals[check.values.clone()];
+                let mut limbs = own.iter().map(|&value| plan.read(state, (value, lane)));
+                let count = limbs.next().expect("the count comes first");
+                if std::mem::replace(&mut self.reported[index][lane], count) != count {
+                    let instance = plan.placement.groups[check.group].lanes[lane];
+                    hits.push(hit(plan, instance, check, limbs));
                 }
             }
         }
@@ -162,9 +177,9 @@ impl Monitor {
     /// Prints, fails and ends, for the `hits` of one moment.
     fn act(&mut self, machine: &Machine, mut hits: Vec<Hit>, cycle: u64) {
         let (plan, is_full) = (&machine.plan, self.violations.len() >= MOST_VIOLATIONS);
-        hits.retain(|&(instance, ..)| !self.has_ended(self.copy(plan, instance)));
-        hits.sort_by_key(|&(instance, index, _)| (instance, index));
-        for (instance, index, values) in hits {
+        hits.retain(|hit| !self.has_ended(self.copy(plan, hit.instance)));
+        hits.sort_by_key(|hit| (hit.is_late, hit.instance, hit.index));
+        for Hit { instance, index, values, .. } in hits {
             let check = &plan.module(instance).checks[index];
             let text = self.console.print(machine, instance, check, &values);
             if check.kind.is_failure() {
@@ -217,6 +232,19 @@ pub(crate) fn cover_points(machine: &Machine) -> Vec<CoverPoint> {
     points
 }
 
+fn alarms(plan: &Plan) -> Vec<Vec<(usize, usize)>> {
+    let mut words = vec![Vec::new(); plan.host.alarms.len()];
+    for (index, (&alarm, checks)) in plan.ir.alarms.iter().zip(&plan.symbols.alarmed).enumerate() {
+        // One that can never be set has become a constant.
+        let Some(register) = plan.ir.as_register(alarm) else { continue };
+        for (lane, _) in lanes(plan, &plan.symbols.checks[checks[0]]) {
+            let slot = plan.layout.register(register).lane(lane % plan.ir[register].lanes);
+            words[slot.offset / 8].push((index, lane));
+        }
+    }
+    words
+}
+
 fn lanes<'a>(
     plan: &'a Plan,
     check: &CheckState,
@@ -246,5 +274,6 @@ fn hit(
 ) -> Hit {
     let shown = definition(plan, instance, check).shown.iter();
     let widths = shown.map(|&(_, node)| plan.module(instance)[node].shape.width);
-    (instance, check.index, widths.map(|width| Bits::new(width, limbs.by_ref())).collect())
+    let values = widths.map(|width| Bits::new(width, limbs.by_ref())).collect();
+    Hit { is_late: check.is_late, instance, index: check.index, values }
 }

@@ -319,6 +319,8 @@ impl Simulator {
     fn follow_inputs(&mut self, may_have_changed: bool) {
         if may_have_changed {
             self.apply(Event::LaterRounds);
+            let cycle = self.cycles();
+            self.monitor.iter_mut().for_each(|monitor| monitor.poll(&mut self.machine, cycle));
         }
     }
 

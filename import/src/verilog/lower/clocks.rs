@@ -18,6 +18,8 @@ use crate::yosys::{Bit, Cell, Design, Module};
 pub enum Route {
     /// Wires, ports, buffers and inverters.
     Wire,
+    /// The same, to a system task or an assertion, which may just as well wait for a reset.
+    Task,
     /// Gates and multiplexers, but not as the select.
     Logic,
     /// The data or the enable of a latch.
@@ -66,7 +68,8 @@ impl<'a> ClockTracer<'a> {
     /// The inputs of `top` that are clock pins: those `declared`, and those wired to a clock.
     ///
     /// At a gate nothing tells the clock from the enable. So unless some are declared, an input there
-    /// counts if it is named like a clock, or if the design has no other.
+    /// counts if it is named like a clock, or if the design has no other. So does one that only
+    /// system tasks wait for.
     pub fn pins(&mut self, top: &'a str, declared: &'a [String]) -> IndexSet<&'a str> {
         let (module, drivers) = (&self.design.modules[top], self.drivers(top));
         let single = module.ports(Input).filter(|(_, port)| port.bits.len() == 1);
@@ -93,6 +96,9 @@ impl<'a> ClockTracer<'a> {
                 ));
             }
         }
+        let watched =
+            Vec::from_iter(reach(Route::Task).into_iter().filter(|it| single.contains(it)));
+        pins.extend(watched.iter().filter(|name| is_named_like_a_clock(name)));
         if declared.is_empty() {
             let gated = [Route::Logic, Route::Latch].into_iter().flat_map(reach);
             pins.extend(gated.filter(|name| single.contains(name) && is_named_like_a_clock(name)));
@@ -106,6 +112,9 @@ impl<'a> ClockTracer<'a> {
                 ));
             }
         }
+        if pins.is_empty() {
+            pins.extend(watched.first());
+        }
         pins
     }
 
@@ -116,7 +125,8 @@ impl<'a> ClockTracer<'a> {
         }
         let mut starts = Vec::new();
         for cell in self.design.modules[module].cells.values() {
-            starts.extend(clock_of(cell).map(|&bit| (bit, Route::Wire)));
+            let route = if tasks::is_task(cell) { Route::Task } else { Route::Wire };
+            starts.extend(clock_of(cell).map(|&bit| (bit, route)));
             if is_latch(cell) {
                 starts.extend(cell.port("EN").iter().map(|&bit| (bit, Route::Latch)));
             } else if self.design.modules.contains_key(&cell.kind) {
