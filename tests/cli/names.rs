@@ -370,3 +370,21 @@ fn what_nothing_reads_stays_unless_it_needs_state_of_its_own() {
     check_values(&mut sim, &[("pair", 0xa9), ("view.known", 6)]);
     assert!(["dropped", "view", "view.lost"].iter().all(|path| sim.peek(path).is_err()));
 }
+
+#[test]
+#[ignore = "needs Yosys"]
+fn errors_have_the_fields_and_the_lines_of_the_source() {
+    for (body, words) in [
+        (
+            "struct packed { logic p, q; } s;\n assign s.p = s.q ^ a;\n assign s.q = ~s.p, y = s.p;",
+            "`s.q` (top.sv:4)",
+        ),
+        ("\n leaf #(.WITDH(2)) unit (.*);", "'WITDH' does not exist in 'leaf' (top.sv:3)"),
+        ("import \"DPI-C\" function bit f(bit x);\n always_comb y = f(a);", "(top.sv:3)"),
+    ] {
+        let leaf = "module leaf #(WIDTH = 1) (input a, output y); assign y = a; endmodule";
+        let source = format!("module top (input a, output logic y);\n{body}\nendmodule\n{leaf}");
+        folder_with("top.sv", &source)
+            .refuses("run verilog --source top.sv --module top", &[words]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::value::Shape;
@@ -145,6 +146,17 @@ impl DataType {
         let [left, right] = [low + width - 1, low].map(|at| self.bit_range().index(at));
         let selector = if width == 1 { format!("[{right}]") } else { format!("[{left}:{right}]") };
         Member { selector, low, data_type: Self::vector(IndexRange { left, right }, false).into() }
+    }
+
+    /// What selects exactly these `bits` without a sign, by fields and elements as far as they go.
+    pub fn selectors(&self, bits: Range<usize>) -> String {
+        match self.member_at(bits.start).filter(|member| bits.end <= member.end()) {
+            _ if bits.len() == self.shape.width && !self.shape.signed => String::new(),
+            Some(Member { selector, low, data_type }) => {
+                selector + &data_type.selectors(bits.start - low..bits.end - low)
+            }
+            None => self.bits(bits.start, bits.len()).selector,
+        }
     }
 
     /// The part that `selectors` such as `[2].header.kind` lead to, or all of it if they are empty.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use cyclane_hdl::netlist::DataType;
+use cyclane_hdl::netlist::{DataType, IndexRange};
 use cyclane_hdl::{limits, refuse};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -274,13 +274,24 @@ impl Module {
         self.net_of(bit).map_or("a signal".to_owned(), |(name, _)| format!("`{name}`"))
     }
 
-    /// How the source selects `bit` from the net `name`.
-    pub fn bit_name(&self, name: &str, bit: Bit) -> String {
-        let index = self.netnames.get(name).filter(|net| net.bits.len() > 1).and_then(|net| {
-            let at = net.bits.iter().position(|&own| own == bit)?;
-            Some(net.offset + if net.upto == 1 { net.bits.len() - 1 - at } else { at } as i64)
+    /// How the source selects from the net `name` the bits between its `ends`.
+    pub fn part_name(&self, name: &str, ends: [Bit; 2]) -> String {
+        let net = self.netnames.get(name).filter(|net| net.bits.len() > 1);
+        let selectors = net.and_then(|net| {
+            let [one, other] = ends.map(|bit| net.bits.iter().position(|&own| own == bit));
+            Some(self.data_type(name, net).selectors(one?.min(other?)..one?.max(other?) + 1))
         });
-        index.map_or(name.to_owned(), |index| format!("{name}[{index}]"))
+        name.to_owned() + &selectors.unwrap_or_default()
+    }
+
+    /// The type of `net`, which has this `name`.
+    pub fn data_type(&self, name: &str, net: &Net) -> Arc<DataType> {
+        let declared = self.types.get(name).filter(|own| own.shape.width == net.bits.len());
+        declared.cloned().unwrap_or_else(|| {
+            let range = IndexRange::upwards(net.offset, net.bits.len());
+            let reversed = IndexRange { left: range.right, right: range.left };
+            DataType::vector(if net.upto == 1 { reversed } else { range }, net.signed == 1).into()
+        })
     }
 
     /// The name of that net, and where it is declared.

@@ -35,7 +35,7 @@ pub fn explain(error: &Error, design: &Design) -> Option<String> {
         };
         match name {
             Some(name) => {
-                steps.insert(format!("`{path}{}`{place}", module.bit_name(name, net)));
+                steps.insert(format!("`{path}{}`{place}", module.part_name(name, [net; 2])));
             }
             None => nameless = Some(format!("an expression{place}")),
         }

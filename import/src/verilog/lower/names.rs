@@ -1,7 +1,6 @@
 //! The author's names and types, for the signals, registers, memories and instances of a module.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::sync::Arc;
 
 use cyclane_hdl::netlist::{DataType, Declaration, IndexRange, Member};
@@ -22,7 +21,7 @@ pub fn name_all(design: &Design, nets: &Nets<'_>) {
     namer.name_state();
     for (key, net) in module.source_nets() {
         let whole =
-            Member { selector: String::new(), low: 0, data_type: namer.data_type(key, net) };
+            Member { selector: String::new(), low: 0, data_type: module.data_type(key, net) };
         let blocks = design.blocks_of(spelled(key));
         if module.ports.contains_key(key) {
             declare(spelled(key), blocks, Some(&whole.data_type));
@@ -68,16 +67,6 @@ struct Namer<'a> {
 }
 
 impl<'a> Namer<'a> {
-    fn data_type(&self, key: &str, net: &Net) -> Arc<DataType> {
-        let declared = self.nets.module.types.get(key);
-        let declared = declared.filter(|own| own.shape.width == net.bits.len()).cloned();
-        declared.unwrap_or_else(|| {
-            let range = IndexRange::upwards(net.offset, net.bits.len());
-            let reversed = IndexRange { left: range.right, right: range.left };
-            DataType::vector(if net.upto == 1 { reversed } else { range }, net.signed == 1).into()
-        })
-    }
-
     /// Calls each register and latch after the variable that it holds, or after its part of that.
     fn name_state(&mut self) {
         let cells = self.nets.module.cells.values();
@@ -91,7 +80,8 @@ impl<'a> Namer<'a> {
             for (low, first) in net.bits.iter().enumerate() {
                 let Some(&bits) = unnamed.get(first) else { continue };
                 if net.bits[low..].starts_with(bits) && self.nets.are_driven(bits) {
-                    let part = selectors(&self.data_type(key, net), low..low + bits.len());
+                    let part =
+                        self.nets.module.data_type(key, net).selectors(low..low + bits.len());
                     let name = spelled(key).to_owned() + &part;
                     if frontend::name_state(self.nets.read(bits), &name) {
                         self.state.insert(name, bits);
@@ -141,17 +131,5 @@ impl<'a> Namer<'a> {
             let name = name.to_owned() + &member.selector;
             self.name_net(&name, blocks, net, &Member { low: part.low + member.low, ..member });
         }
-    }
-}
-
-/// What selects exactly these `bits` of a value, without a sign, as a register holds them.
-fn selectors(data_type: &DataType, bits: Range<usize>) -> String {
-    let member = data_type.member_at(bits.start).filter(|member| bits.end <= member.end());
-    match member {
-        _ if bits.len() == data_type.shape.width && !data_type.shape.signed => String::new(),
-        Some(Member { selector, low, data_type }) => {
-            selector + &selectors(&data_type, bits.start - low..bits.end - low)
-        }
-        None => data_type.bits(bits.start, bits.len()).selector,
     }
 }

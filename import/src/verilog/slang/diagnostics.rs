@@ -33,14 +33,16 @@ impl Diagnostics {
         let all: Vec<Diagnostic> = serde_json::from_str(&report).unwrap_or_default();
         let shown = all.iter().filter(|it| it.severity != "note");
         let messages = Vec::from_iter(shown.map(|Diagnostic { severity, message, location }| {
-            // slang would go on with an `x`.
-            let is_error = severity != "warning" || message.starts_with("high-impedance state");
+            // slang would go on with an `x`, or with the default of a misspelt parameter.
+            let is_error = severity != "warning"
+                || message.starts_with("high-impedance state")
+                || message.starts_with("parameter '") && message.contains("' does not exist in ");
             Message::of_slang(is_error, message, location, sources)
         }));
         if output.status.success() || messages.iter().any(|message| message.is_error) {
             return Ok(Self(messages));
         }
-        Err(breakdown(output, &scratch.take("log.txt"), sources))
+        Err(breakdown(output, sources))
     }
 
     fn errors(&self) -> impl Iterator<Item = &Message> {
@@ -100,15 +102,16 @@ fn explained(error: &Message) -> String {
     format!("{text}{}", error.place)
 }
 
-/// Why a run has stopped inside slang. `log` is all that it had said.
-fn breakdown(output: &Output, log: &str, sources: &Sources) -> String {
+/// Why a run has stopped inside slang.
+fn breakdown(output: &Output, sources: &Sources) -> String {
     let printed = messages::parse(&String::from_utf8_lossy(&output.stderr), sources);
     let error = printed.iter().find(|message| message.is_error).map(|error| &*error.text);
     if error.is_some_and(|error| error.starts_with("No such command: read_slang")) {
         return "this Yosys has no `read_slang`, which the source needs; install 0.69 or later"
             .into();
     }
-    let line = log.lines().rev().find_map(|line| line.strip_prefix("Source line "));
+    let dump = String::from_utf8_lossy(&output.stdout);
+    let line = dump.lines().rev().find_map(|line| line.strip_prefix("Source line "));
     let place = line.and_then(|line| sources.find_line(line)).map(|(_, line, _)| &line.place);
     let place = place.map(ToString::to_string).unwrap_or_default();
     // The folders in which Yosys was built say nothing.

@@ -221,12 +221,11 @@ impl<'a> Sharing<'a> {
             };
             let drivers = Vec::from_iter(names(&run[0].2).into_iter().enumerate().map(driver));
             all.extend(names(&run[0].2).into_iter().map(|own| self.names[own].as_str()));
-            let [low, high] = [0, run.len() - 1].map(|end| self.module.bit_name(name, run[end].0));
+            let ends = [0, run.len() - 1].map(|end| run[end].0);
             let described = match run.len() {
                 _ if name.is_empty() => "a tied port".to_owned(),
                 count if count == bits.len() => format!("`{name}`"),
-                1 => format!("`{low}`"),
-                _ => format!("`{}:{}`", high.trim_end_matches(']'), &low[name.len() + 1..]),
+                _ => format!("`{}`", self.module.part_name(name, ends)),
             } + &self.module.place_of(name);
             let pulls =
                 run.iter().map(|(bit, ..)| self.pulls.get(bit).copied().filter(|_| is_pulled));
