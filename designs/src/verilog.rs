@@ -3,6 +3,7 @@
 mod flags;
 mod image;
 mod inouts;
+mod members;
 mod original;
 mod outcome;
 mod probe;
@@ -81,7 +82,8 @@ impl UserDesign {
             sim.set_clock(name, frequency.map_or(Clock::default(), Clock::mhz))
                 .context("--clock")?;
         }
-        for (name, value) in &self.flags.set {
+        let member = |path: &str| members::find(self.imported.netlist.top(), path);
+        for (name, value) in self.flags.set.iter().filter(|(name, _)| member(name).is_none()) {
             let set = |sim: &mut Simulator| {
                 let name = &inouts::take_over(sim, name)?;
                 if *value < 0 {
@@ -95,6 +97,11 @@ impl UserDesign {
             self.each(sim, set).context("--set")?;
         }
         sim.commit();
+        for ((port, member), value) in
+            self.flags.set.iter().filter_map(|(name, value)| Some((member(name)?, *value)))
+        {
+            self.each(sim, |sim| members::set(sim, port, &member, value)).context("--set")?;
+        }
         let mut resets = Vec::new();
         for (name, level) in &self.resets {
             resets.extend(self.each(sim, |sim| Ok((sim.input(name)?, *level))).context("--reset")?);
@@ -155,7 +162,12 @@ impl Accelerator for UserDesign {
         let resets = self.wire(host.sim)?;
         let settings =
             json!([self.flags.set, self.flags.clock, self.resets, reset_cycles]).to_string();
-        let end = |name: &String| self.each(host.sim, |sim| Ok(sim.output::<bool>(name)?));
+        let end = |name: &String| {
+            self.each(host.sim, |sim| match sim.output::<bool>(name) {
+                Err(_) if name.contains(['.', '[']) => Ok(sim.probe(name)?),
+                output => Ok(output?),
+            })
+        };
         let ends = until.as_ref().map(end).transpose().context("--until")?;
         drive(host.sim, &resets, true)?;
         loop {

@@ -388,3 +388,22 @@ fn errors_have_the_fields_and_the_lines_of_the_source() {
             .refuses("run verilog --source top.sv --module top", &[words]);
     }
 }
+
+#[test]
+#[ignore = "needs Yosys"]
+fn members_of_ports_are_set_and_awaited() {
+    let source = "
+        typedef struct packed { logic done; logic signed [2:0] step; } status_t;
+        module top (input clk, input [7:0] terms [2], input status_t given, output status_t status, output [19:0] y);
+          always_ff @(posedge clk) status <= status + 1;
+          assign y = {terms[0], terms[1], given};
+        endmodule";
+    let folder = folder_with("top.sv", source);
+    let run = "run verilog --engine interpreted --source top.sv --module top";
+    let flags = "--set terms[1]=5 --set terms=65535 --set given.step=-2 --reset-cycles 0 --until status.done";
+    let report = folder.json(&format!("{run} {flags}"));
+    assert_eq!((&report["outputs"]["y"], &report["cycles"]), (&"ff056".into(), &8.into()));
+    for wrong in ["terms[0]=256", "terms[0]=-1", "given.step=-5"] {
+        folder.refuses(&format!("{run} --set {wrong}"), &["does not fit"]);
+    }
+}
