@@ -7,6 +7,7 @@ mod idioms;
 mod memories;
 mod primitives;
 mod refusals;
+mod slow;
 mod system_verilog;
 mod tristates;
 
@@ -32,6 +33,8 @@ struct Source {
     is_for_slang: bool,
     /// Whether the clock is low from the start. Else it is unknown until it first rises.
     starts_low: bool,
+    /// Whether Verilator is the reference, as Icarus does not know enough SystemVerilog.
+    is_for_verilator: bool,
 }
 
 impl Source {
@@ -41,6 +44,7 @@ impl Source {
             name,
             is_for_slang: false,
             starts_low: false,
+            is_for_verilator: false,
         };
         source.add(name, text);
         source
@@ -67,7 +71,7 @@ impl Source {
         let netlist = self.import().map_err(|error| error.message().to_owned())?;
         let names = netlist.top().outputs.iter().map(|port| port.name.as_str());
         let names = Vec::from_iter(names.filter(|name| !name.contains('$')));
-        let printed = self.icarus(&rows, &names)?;
+        let printed = self.reference(&rows, &names)?;
         assert_eq!(printed.len(), CYCLES);
 
         let mut sim = Simulator::new(&netlist, Engine::Interpreted).unwrap();
@@ -100,7 +104,11 @@ impl Source {
     }
 
     /// For each of `rows`, the `outputs` in binary.
-    fn icarus(&self, rows: &[(bool, u32, u32)], outputs: &[&str]) -> Result<Vec<String>, String> {
+    fn reference(
+        &self,
+        rows: &[(bool, u32, u32)],
+        outputs: &[&str],
+    ) -> Result<Vec<String>, String> {
         let formats = vec!["%b"; outputs.len()].join(" ");
         let values = Vec::from_iter(outputs.iter().map(|name| format!("top.{name}"))).join(", ");
         let cycles =
@@ -114,7 +122,9 @@ impl Source {
              initial begin {} $finish; end endmodule",
             String::from_iter(cycles)
         ));
-        let run = |program: &str, arguments: &[&str]| {
+        let run = |command: &str| {
+            let mut arguments = command.split(' ');
+            let program = arguments.next().unwrap();
             let output = Command::new(program).args(arguments).current_dir(&self.folder).output();
             let output =
                 output.unwrap_or_else(|error| panic!("`{program}` does not start: {error}"));
@@ -123,27 +133,20 @@ impl Source {
             if output.status.success() {
                 Ok(printed)
             } else {
-                Err(format!("Icarus fails: {complaint}"))
+                Err(format!("{program} fails: {complaint}"))
             }
         };
         // By default Icarus widens an expression with an unsized number past what the standard says.
         let language =
             if self.name.ends_with(".sv") || self.starts_low { "-g2012" } else { "-g2005" };
-        run(
-            "iverilog",
-            &[
-                language,
-                "-gstrict-expr-width",
-                "-DSYNTHESIS",
-                "-s",
-                "bench",
-                "-o",
-                "run",
-                self.name,
-                "bench.v",
-            ],
-        )?;
-        let printed = run("vvp", &["-n", "run"])?;
+        let (build, start) = if self.is_for_verilator {
+            let build = "verilator --binary -Wno-fatal --x-assign 0 --x-initial 0 -fno-dfg -MAKEFLAGS OPT_FAST=-O0 -MAKEFLAGS OPT_GLOBAL=-O0";
+            (format!("{build} --top-module bench"), "sh -c obj_dir/Vbench")
+        } else {
+            (format!("iverilog {language} -gstrict-expr-width -s bench -o run"), "vvp -n run")
+        };
+        run(&format!("{build} -DSYNTHESIS {} bench.v", self.name))?;
+        let printed = run(start)?;
         Ok(printed.lines().filter_map(|line| line.strip_prefix("= ")).map(str::to_owned).collect())
     }
 }

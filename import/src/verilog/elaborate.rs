@@ -14,7 +14,7 @@ use super::messages::{self, Reading};
 use super::rewrite::Sources;
 use super::scratch::Scratch;
 use super::unread::MARK_NETS;
-use super::{read_verilog, rtlil, slang, syntax, types, unread};
+use super::{holds, read_verilog, rtlil, slang, syntax, types, unread};
 
 /// Turns processes into cells, and optimises nothing that has a name. It follows `proc`.
 ///
@@ -33,7 +33,11 @@ opt_clean
 write_json design.json
 ";
 
-pub fn run(inputs: &Inputs) -> Result<Elaborated, String> {
+/// Gives the design to `lower`, and returns what that makes of it.
+pub fn run<T>(
+    inputs: &Inputs,
+    lower: &dyn Fn(Elaborated) -> Result<T, String>,
+) -> Result<T, String> {
     identifier("module", &inputs.top)?;
     inputs.defines.iter().try_for_each(|(name, _)| identifier("macro", name))?;
     let mut are_literals = true;
@@ -48,10 +52,15 @@ pub fn run(inputs: &Inputs) -> Result<Elaborated, String> {
         |inputs, reader| with_its_tasks(inputs, Sources::new(inputs, Some(reader), None)?);
     let mut fault = match with_its_tasks(inputs, sources) {
         Err(fault) => fault,
-        elaborated => return elaborated,
+        // slang may have made registers of a memory that the other reader keeps.
+        Ok(elaborated) if first == Reader::Slang && are_literals => {
+            let by_other = |fault| attempt(inputs, first.other()).and_then(lower).or(Err(fault));
+            return lower(elaborated).or_else(by_other);
+        }
+        Ok(elaborated) => return lower(elaborated),
     };
-    match are_literals.then(|| attempt(inputs, first.other())) {
-        Some(Ok(elaborated)) => return Ok(elaborated),
+    match are_literals.then(|| attempt(inputs, first.other()).and_then(lower)) {
+        Some(Ok(lowered)) => return Ok(lowered),
         // What `read_verilog` says of SystemVerilog is mostly that it does not know it.
         Some(Err(second)) if first == Reader::Verilog && second != fault => {
             fault += &format!("\nYosys's other reader fails too: {second}");
@@ -70,7 +79,7 @@ pub fn run(inputs: &Inputs) -> Result<Elaborated, String> {
     })?;
     let cause = fault.lines().next().unwrap_or_default();
     elaborated.warnings.insert(0, format!("`VERILATOR` is defined, as without it {cause}"));
-    Ok(elaborated)
+    lower(elaborated)
 }
 
 /// Elaborates with all the system tasks and assertions that Yosys can read. They change no signal, so
@@ -109,7 +118,11 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
         }
         sources = Sources::new(inputs, Some(reader), Some(sources.memory_files))?;
     };
-    design.modules.iter_mut().for_each(rtlil::bound_cases);
+    for module in &mut design.modules {
+        rtlil::drop_repeated_connections(module);
+        rtlil::bound_cases(module);
+        rtlil::bound_paths(module);
+    }
     rtlil::separate_drivers(&mut design);
     scratch.write("design.il", &design.to_string())?;
     drop(design);
@@ -126,6 +139,7 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
     if reader == Reader::Slang {
         slang::complete(&mut design, &sources)?;
     }
+    design.modules.values_mut().for_each(holds::make_latches);
     messages::refuse_conflicts(&scratch.take("drivers.txt"), &printed, &design, &sources)?;
     let mut warnings = messages::shown(&printed, &design, &sources);
     let of_image = |path: &PathBuf| sources.memory_files.warning(path, &design);

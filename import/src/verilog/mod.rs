@@ -8,6 +8,7 @@
 
 mod elaborate;
 mod filelist;
+mod holds;
 mod inputs;
 mod lower;
 mod memory_files;
@@ -126,8 +127,7 @@ impl VerilogImport {
     pub fn read(&self) -> Result<ImportedVerilog, Error> {
         let site = Location::caller();
         let (inputs, lists) = self.inputs()?;
-        let elaborated = elaborate::run(&inputs);
-        let imported = elaborated.and_then(|design| design.lower(&self.name, &self.clocks));
+        let imported = elaborate::run(&inputs, &|design| design.lower(&self.name, &self.clocks));
         let mut imported = imported.map_err(|message| Error::new(site, message))?;
         imported.files.extend(lists);
         Ok(imported)

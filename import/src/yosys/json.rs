@@ -119,7 +119,7 @@ impl<'de> Deserialize<'de> for Bit {
 }
 
 /// Parameters or attributes: each a text, or binary digits with the most significant first.
-#[derive(Clone, PartialEq, Deserialize)]
+#[derive(Clone, Default, PartialEq, Deserialize)]
 pub struct Properties(IndexMap<String, String>);
 
 impl Properties {
@@ -157,6 +157,19 @@ impl Bit {
 }
 
 impl Cell {
+    /// A cell without parameters.
+    pub fn new<'a>(
+        kind: &str,
+        ports: impl IntoIterator<Item = (&'a str, Direction, Vec<Bit>)>,
+        origin: Option<Arc<Origin>>,
+    ) -> Self {
+        let entries =
+            ports.into_iter().map(|(name, way, bits)| ((name.into(), way), (name.into(), bits)));
+        let ((port_directions, connections), (parameters, attributes)) =
+            (entries.unzip(), Default::default());
+        Self { kind: kind.to_owned(), parameters, attributes, port_directions, connections, origin }
+    }
+
     pub fn port(&self, name: &str) -> &[Bit] {
         self.connections.get(name).map_or(&[], Vec::as_slice)
     }
@@ -252,6 +265,13 @@ impl Module {
     pub fn ports(&self, direction: Direction) -> impl Iterator<Item = (&str, &Port)> {
         let all = self.ports.iter().map(|(name, port)| (name.as_str(), port));
         all.filter(move |(_, port)| port.direction == direction)
+    }
+
+    /// A number from which on no net is in use.
+    pub fn first_free_net(&self) -> usize {
+        let named = self.netnames.values().map(|net| &net.bits);
+        let all = named.chain(self.cells.values().flat_map(|cell| cell.connections.values()));
+        all.flatten().filter_map(|bit| bit.net()).max().map_or(0, |last| last + 1)
     }
 
     /// The nets of the source, without those that were made on the way.

@@ -1,7 +1,9 @@
-//! Casts, types and interfaces, which Yosys alone misreads.
+//! SystemVerilog, and the Verilog that only slang reads right.
 
+use cyclane::hdl::VerilogImport;
 use cyclane::prelude::*;
 
+use super::Source;
 use super::cases::{agrees, top};
 
 const PACKAGE: &str = "package types; localparam WIDTH = 12; typedef logic signed [7:0] sample_t; \
@@ -47,6 +49,10 @@ fn plain_verilog_that_only_slang_reads_right_goes_to_slang() {
         "child #(1.5e-7) child(clk, a[3:0], y);",
         "function f(input [1:0] x); casez (x) 2'b1?: f = 1; default: f = 0; endcase endfunction
          localparam K = f(2); assign y = K;",
+        "function [7:0] f(input [1:0] x); case (x + 2'd1) 4: f = 1; 0: f = 2; default: f = 3; endcase endfunction
+         localparam K = f(3); assign y = K;",
+        "function [7:0] f(input signed [1:0] x); case (x) -1: f = 2; 4'd3: f = 1; default: f = 3; endcase endfunction
+         assign y = f(3);",
     ] {
         agrees(&top("top.v", child, items));
     }
@@ -68,4 +74,94 @@ fn an_interface_carries_its_members_and_an_unbounded_assertion_is_left_out() {
     let a = sim.input::<u32>("a").unwrap();
     sim.set(a, 0x41);
     assert_eq!(sim.peek("y").unwrap().to_u64(), Some(0x42));
+}
+
+#[test]
+#[ignore = "needs Yosys and Verilator"]
+fn system_verilog_means_what_it_means_to_verilator_even_in_a_v_file() {
+    let source = Source::new("top.v", include_str!("data/idioms.sv"));
+    assert_eq!(Source { is_for_slang: true, is_for_verilator: true, ..source }.compare(1), Ok(1.0));
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn parameters_are_of_any_type() {
+    let text = "package modes; typedef enum {SLOW, FAST = 7} mode_t; endpackage
+        module top import modes::*; #(parameter mode_t MODE = SLOW, parameter string NAME = \"\",
+            parameter real GAIN = 0, parameter [39:0] MASK = 0) (output signed [63:0] y);
+          localparam int SCALED = GAIN * 1e9, LETTERS = NAME.len();
+          assign y = {MASK, 8'(MODE), 8'(SCALED), 8'(LETTERS)};
+        endmodule";
+    let source = Source::new("top.sv", text);
+    let import = |settings: &[(&str, &str)]| {
+        let import = VerilogImport::new("top").source(source.folder.path().join("top.sv"));
+        let set = |import: VerilogImport, &(name, value)| import.parameter_expression(name, value);
+        settings.iter().fold(import, set).build().map_err(|error| error.message().to_owned())
+    };
+    let name = r#""$HOME; # \"a\"""#;
+    let all = [("MODE", "FAST"), ("NAME", name), ("GAIN", "1.5e-8"), ("MASK", "40'h40_0000_0001")];
+    let netlist = import(&all).unwrap();
+    assert!(netlist.top()[netlist.top().outputs[0].node].shape.signed);
+    let mut sim = Simulator::new(&netlist, Engine::Interpreted).unwrap();
+    assert_eq!(sim.peek("y").unwrap().to_u64(), Some(0x4000_0000_0107_0f0c));
+    for (setting, words) in [
+        (("MODE", "MEDIUM"), "MEDIUM"),
+        (("SPEED", "FAST"), "has no parameter `SPEED`"),
+        (("MASK", "1); x y("), "is no value"),
+    ] {
+        let error = import(&[setting]).unwrap_err();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs Yosys and Icarus Verilog"]
+fn equal_instances_are_one_module() {
+    let children = "module adds #(parameter N = 1) (input [7:0] x, output logic [7:0] z); always_comb z = x + N; endmodule
+        module pair #(parameter N = 1) (input [7:0] x, output [7:0] z); wire [7:0] t; adds #(N) first(x, t), second(t, z); endmodule\n";
+    let items = "for (genvar i = 0; i < 4; i++) begin : lane pair #(i / 3) pair(a[8 * i +: 8], y[8 * i +: 8]); end";
+    let source = top("top.sv", children, items);
+    agrees(&source);
+    assert_eq!(source.import().unwrap().modules().len(), 5);
+}
+
+#[test]
+#[ignore = "needs Yosys and Icarus Verilog"]
+fn code_that_is_hidden_from_verilator_is_left_out_if_it_cannot_be_read() {
+    let items = "`ifndef VERILATOR\n real seen; always @(posedge clk) seen <= $realtime;\n`endif\n assign y = a;";
+    let warnings = agrees(&top("top.sv", "", items));
+    assert!(
+        warnings.contains("`VERILATOR` is defined") && warnings.contains("top.sv:3)"),
+        "{warnings}"
+    );
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn what_slang_cannot_read_is_refused_with_its_line_and_with_whose_fault_it_is() {
+    for (items, words) in [
+        ("types::entry_t e; assign y = e.typo;", "no member named 'typo'"),
+        (
+            "types::entry_t e [2]; always_comb begin : b e[0] = 0; if (a[0]) disable b; end",
+            "`read_slang` does not support",
+        ),
+        (
+            "types::entry_t e [2]; wire [31:0] w; alias w = a; assign y = w;",
+            "its fault and not the source's",
+        ),
+        (
+            "types::entry_t e [2]; always @(posedge clk) begin e[0] <= 1; @(posedge clk) e[0] <= 0; end",
+            "waits in its middle",
+        ),
+        ("types::entry_t e [2][2]; initial $readmemh(\"top.sv\", e);", "several dimensions"),
+        ("logic [7:0] r; always_comb r = a; always_comb r = b; assign y = r;", "two drivers"),
+        (
+            "logic [7:0] r; always_comb begin r = 0; while (r < a) r++; end assign y = r;",
+            "a loop does not end",
+        ),
+    ] {
+        let error = top("top.sv", PACKAGE, items).import().expect_err(items);
+        let message = error.message();
+        assert!(message.contains(words) && message.contains("top.sv:2)"), "{items}: {message}");
+    }
 }

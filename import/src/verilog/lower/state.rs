@@ -47,7 +47,10 @@ pub fn register(nets: &Nets<'_>, cell: &Cell, multiplexers: &Multiplexers<'_>) -
     };
     let mut loads = match &*cell.kind {
         "$adff" => vec![one("ARST", reset_value(cell))],
-        "$aldff" => vec![one("ALOAD", cell.port("AD").to_vec())],
+        "$aldff" => {
+            let load = |&signal: &Bit| Load { signal, ..one("ALOAD", cell.port("AD").to_vec()) };
+            cell.port("ALOAD").iter().map(load).collect()
+        }
         "$dffsr" => {
             let found = branches(
                 multiplexers,

@@ -11,7 +11,7 @@ use crate::verilog::syntax::{
 };
 
 /// The operators whose results depend on the width at which they work.
-const WIDENING: &str = "+ - * / % ** ~ << <<< >> >>>";
+pub const WIDENING: &str = "+ - * / % ** ~ << <<< >> >>>";
 
 impl<'a> Rewriter<'a> {
     /// Writes a statement, which does nothing if it assigns to a word that is not there.

@@ -6,8 +6,8 @@ use std::vec::IntoIter;
 
 use crate::verilog::syntax::{
     ArgumentWidths, Declared, Kind, Names, Node, Routines, Scopes, Token, Tokens, add_widths,
-    assigned_names, declared_by, declared_within, joined, loaded_array, loop_variable, position,
-    reads, targets, text_at, words,
+    assigned_names, declared_by, declared_within, inside, joined, loaded_array, loop_variable,
+    position, reads, split, targets, text_at, words,
 };
 
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub struct Facts<'a> {
     /// What `initial` blocks set at once, and so before any of their nonblocking assignments.
     pub preset: Names<'a>,
     pub argument_widths: ArgumentWidths<'a>,
+    /// Whether all its routines are.
+    pub is_automatic: bool,
     /// For each function and task, what it reads that is not its own.
     hidden_reads: HashMap<&'a str, Vec<&'a Token<'a>>>,
 }
@@ -56,7 +58,17 @@ impl<'a> Facts<'a> {
         let loaded = Names::from_iter(module.walk().filter_map(loaded_array));
         preset.extend(&loaded);
         let constants = &fixed - &changing;
-        Self { routines, constants, read, loaded, preset, argument_widths, hidden_reads }
+        let is_automatic = text_at(module.head, 1) == "automatic";
+        Self {
+            is_automatic,
+            routines,
+            constants,
+            read,
+            loaded,
+            preset,
+            argument_widths,
+            hidden_reads,
+        }
     }
 
     /// Why `node` cannot be imported, if it calls a routine that reads a signal which is not among
@@ -178,8 +190,15 @@ impl<'a> Facts<'a> {
     }
 }
 
-pub fn is_clocked(body: &Node<'_>) -> bool {
+fn is_clocked(body: &Node<'_>) -> bool {
     body.keyword() == "@" && body.head.iter().any(|token| token.is_one_of("posedge negedge edge"))
+}
+
+/// The events of a clocked process, each as `posedge clk`.
+pub fn edges<'a>(process: &Node<'a>) -> Vec<Tokens<'a>> {
+    let control = process.children.first().filter(|body| is_clocked(body));
+    let lists = control.into_iter().flat_map(|body| split(inside(&body.head[1..]), ","));
+    lists.flat_map(|list| split(list, "or")).collect()
 }
 
 /// For a clocked process that assigns, the first delay that stands before a statement, or no text.

@@ -1,11 +1,11 @@
 //! The constructs that Yosys's `read_slang` lacks or misreads, in forms that it has.
 
-use super::arrays::{depth_below_zero, exact};
-use super::facts::is_clocked;
+use super::facts::edges;
+use super::memories::written_last;
 use super::rewriter::{Context, Rewriter};
 use crate::verilog::syntax::{
-    Declared, Kind, Node, Token, Tokens, assigned_names, declared_by, group_at, inside,
-    is_nonblocking, joined, position, split, target_names, text_at,
+    Kind, Node, Tokens, assigned_names, declared_by, group_at, inside, is_nonblocking, joined,
+    position, split, target_names, text_at,
 };
 use crate::yosys::Role;
 
@@ -48,6 +48,12 @@ impl<'a> Rewriter<'a> {
                 self.out.emit(first, "localparam");
                 self.expression(&node.head[1..]);
             }
+            (Kind::Simple, "alias" | "trireg" | "real" | "realtime" | "shortreal" | "string")
+                if self.context != Context::Function =>
+            {
+                self.findings.beyond_slang.get_or_insert_with(|| first.to_string());
+                return false;
+            }
             _ => return false,
         }
         true
@@ -67,22 +73,16 @@ impl<'a> Rewriter<'a> {
             (Kind::Timed, "@", Some(body)) => (child.head, body),
             _ => (&[][..], child),
         };
-        if is_clocked(child) {
-            self.out.tokens(process.head);
-            let list = inside(&control[1..]);
-            let Some(end) = position(list, ", or") else {
+        match &edges(process)[..] {
+            [] => {}
+            [_] => {
+                self.out.tokens(process.head);
                 self.out.tokens(control);
-                return self.node(body);
-            };
-            if self.facts.routines.changes(process).is_empty()
-                && body.walk().all(|node| node.kind != Kind::If || node.is_assertion())
-            {
-                // It only checks or prints, and does not test for the reset.
-                self.out.emit(first, &format!("@({})", joined(&list[..end])));
-                return self.node(body);
+                self.written_last = written_last(body, &self.memories);
+                self.node(body);
+                return self.written_last.clear();
             }
-            self.out.tokens(control);
-            return self.reset_block(body);
+            edges => return self.reset_block(process, edges, body),
         }
         // In any other kind of block, slang takes exponential time to look for latches, and makes
         // one for each bit. But only those latches get their initial values.
@@ -99,34 +99,20 @@ impl<'a> Rewriter<'a> {
         self.out.emit(first, "end");
     }
 
-    /// Writes the body of a block with an asynchronous reset, where slang needs an `else`.
-    fn reset_block(&mut self, body: &Node<'a>) {
-        let mut last = body;
-        while let (Kind::Block, Some((next, before))) = (last.kind, last.children.split_last()) {
-            if let Some(early) = before.iter().find(|it| is_nonblocking(it.head)) {
-                // slang would load it for as long as the reset lasts.
-                let place = early.head[0].place;
-                let reason = format!("an assignment{place} stands before the test of the reset");
-                return self.out.refusal(&early.head[0], &reason);
+    /// Writes the head of a function or a task. A function becomes `automatic`, as slang makes nets
+    /// of static variables. It would pass nothing to a `ref`, and refuses the call of an `inout`.
+    pub fn routine_head_for_slang(&mut self, head: Tokens<'a>) {
+        let is_function = head[0].text == "function";
+        for (index, token) in head.iter().enumerate() {
+            let is_constant = head[..index].last().is_some_and(|last| last.text == "const");
+            match token.text {
+                "function" => self.out.emit(token, "function automatic"),
+                "automatic" | "static" if is_function && index == 1 => {}
+                "const" if text_at(head, index + 1) == "ref" => {}
+                "ref" => self.out.emit(token, if is_constant { "input" } else { "inout" }),
+                _ => self.out.token(token),
             }
-            last = next;
         }
-        if last.kind == Kind::If && last.children.len() == 1 {
-            let beside = &last.tokens[0];
-            self.out.tokens(last.children[0].head);
-            self.out.emit(beside, "begin");
-            self.node(body);
-            return self.out.emit(beside, "end else ;");
-        }
-        self.node(body);
-    }
-
-    /// Writes the head of a function as `automatic`. slang makes nets of static variables.
-    pub fn function_head_for_slang(&mut self, head: Tokens<'a>) {
-        self.out.token(&head[0]);
-        self.out.emit(&head[0], "automatic");
-        let has_lifetime = matches!(text_at(head, 1), "automatic" | "static");
-        self.out.tokens(&head[1 + usize::from(has_lifetime)..]);
     }
 
     /// Writes an assignment or a call. In an `initial` block slang has no `<=`.
@@ -134,10 +120,12 @@ impl<'a> Rewriter<'a> {
         let is_alone =
             |name: &&str| !self.facts.preset.contains(name) && !self.fills.read.contains(name);
         let is_early = self.context == Context::Initial && target_names(node).iter().all(is_alone);
-        match position(node.head, "<=").filter(|_| is_early && is_nonblocking(node.head)) {
+        let is_late = self.written_last.contains(node.keyword());
+        let changes = if is_nonblocking(node.head) { is_early } else { is_late };
+        match position(node.head, "= <=").filter(|_| changes) {
             Some(at) => {
                 self.expression(&node.head[..at]);
-                self.out.emit(&node.head[at], "=");
+                self.out.emit(&node.head[at], if is_late { "<=" } else { "=" });
                 self.expression(&node.head[at + 1..]);
             }
             None if position(node.head, "@").is_some() && self.context != Context::Initial => {
@@ -164,50 +152,21 @@ impl<'a> Rewriter<'a> {
                     self.out.emit(token, if token.text == "$isunknown" { "1'b0" } else { "0" });
                     index += next.len();
                 }
+                "$onehot" | "$onehot0" => {
+                    self.out.emit(token, "($countones");
+                    self.expression(next);
+                    self.out.emit(token, if token.text == "$onehot" { "== 1)" } else { "<= 1)" });
+                    index += next.len();
+                }
                 "inside" if text_at(next, 0) == "{" => {
                     self.out.token(token);
                     self.set(next);
                     index += next.len();
                 }
-                // slang stops at it without a line.
-                "trireg" => {
-                    self.findings.beyond_slang.get_or_insert_with(|| token.to_string());
-                    self.out.token(token);
-                }
-                name if text_at(next, 0) == "[" && self.has_signed_address(name, next) => {
-                    // slang takes the bits of an address as they are.
-                    self.out.token(token);
-                    self.out.emit(token, &format!("[{} + 32'sd0]", exact(&joined(inside(next)))));
-                    index += next.len();
+                _ if text_at(next, 0) == "[" && self.signed_address(token, next) => {
+                    index += next.len()
                 }
                 _ => self.out.token(token),
-            }
-        }
-    }
-
-    /// Whether `name` is an array, and `group` an index that may be a narrow negative number.
-    fn has_signed_address(&self, name: &str, group: Tokens<'a>) -> bool {
-        let is_signed = |token: &Token<'_>| {
-            let is_narrow =
-                self.scopes.get(token.text).is_some_and(|it| !it.has("int integer genvar"));
-            token.is_one_of("$signed signed") || is_narrow && self.scopes.is_signed(token.text)
-        };
-        self.scopes.get(name).is_some_and(|array| array.is_signal() && !array.unpacked.is_empty())
-            && group.iter().any(is_signed)
-            && position(inside(group), ": +: -: ++ --").is_none()
-            && self.is_variable(group)
-    }
-
-    /// Writes a declaration. An array that starts below zero is kept from becoming a memory.
-    pub fn declaration_for_slang(&mut self, node: &Node<'a>, declared: &[Declared<'a>]) {
-        self.expression(node.head);
-        let arrays = declared.iter().filter(|it| it.is_signal() && !it.is_net());
-        for Declared { name, unpacked, .. } in arrays.filter(|_| self.context == Context::Items) {
-            if let Some(depth) = unpacked.first().and_then(|range| depth_below_zero(range)) {
-                let use_of_whole = format!("always_comb if (0) $write({0} == {0} );", name.text);
-                let block = self.findings.fresh_name();
-                let text = format!("if ({depth} != 0) begin : {block} {use_of_whole} end");
-                self.fills.moved.emit(name, &text);
             }
         }
     }

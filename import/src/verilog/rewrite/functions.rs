@@ -1,10 +1,11 @@
 //! The bodies of functions.
 
+use super::assignments::WIDENING;
 use super::hazards::lasting_variable;
 use super::rewriter::Rewriter;
 use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
-    Declared, Node, Token, bounds, declared_by, declared_within, result_of,
+    Declared, Kind, Node, Token, bounds, declared_by, declared_within, result_of,
 };
 use crate::yosys::Role;
 
@@ -14,7 +15,7 @@ impl<'a> Rewriter<'a> {
         let count = block.children.iter().take_while(|node| !declared_by(node).is_empty()).count();
         let (declarations, statements) = block.children.split_at(count);
         self.list(declarations);
-        if let Some(reason) = lasting_variable(block) {
+        if let Some(reason) = lasting_variable(block).filter(|_| !self.facts.is_automatic) {
             self.out.refusal(&block.head[0], &reason);
         }
         if self.reader == Reader::Slang {
@@ -45,7 +46,8 @@ impl<'a> Rewriter<'a> {
 }
 
 /// What Yosys gets wrong when it works out `function` for constant arguments: a `casez`, a `casex`,
-/// or a selection from a vector that counts from the left.
+/// a selection from a vector that counts from the left, or a `case` whose value and labels must all
+/// have one width or sign. Yosys compares them pair by pair.
 fn misread_in_constants<'a>(function: &Node<'a>) -> Option<&'a Token<'a>> {
     let mut own = Vec::from_iter(declared_within(function).chain(result_of(function)));
     own.retain(|declared| {
@@ -56,5 +58,17 @@ fn misread_in_constants<'a>(function: &Node<'a>) -> Option<&'a Token<'a>> {
         matches!(pair[0].text, "casez" | "casex")
             || pair[1].text == "[" && own.iter().any(|declared| declared.name.text == pair[0].text)
     };
-    function.tokens.windows(2).find(is_misread).map(|pair| &pair[0])
+    let signed =
+        Vec::from_iter(declared_within(function).filter(|it| it.has("signed byte shortint")));
+    let depends_on_all = |token: &Token<'_>| {
+        token.is_one_of(WIDENING)
+            || token.text == "$signed"
+            || signed.iter().any(|it| it.name.text == token.text)
+    };
+    let mut cases = function.walk().filter(|node| node.kind == Kind::Case);
+    let case = cases.find(|case| {
+        case.children.iter().flat_map(|arm| arm.head).chain(case.head).any(depends_on_all)
+    });
+    let first = function.tokens.windows(2).find(is_misread);
+    first.or(case.map(|case| case.head)).map(|tokens| &tokens[0])
 }

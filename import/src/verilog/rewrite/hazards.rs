@@ -105,10 +105,16 @@ pub fn lasting_variable(function: &Node<'_>) -> Option<String> {
     if function.kind != Kind::Routine || position(function.head, "automatic").is_some() {
         return None;
     }
-    let mut unset = Names::new();
+    let (mut unset, [changed, _]) = (Names::new(), assigned_names(function));
     for node in function.walk() {
-        // A four-state variable would start unknown, and stay so.
-        let locals = declared_by(node).into_iter().filter(Declared::is_two_state_local);
+        // A four-state variable without a value would start unknown, and stay so.
+        let lasts = |local: &Declared<'_>| {
+            let has_value = local.is_signal() && !local.is_port() && !local.value.is_empty();
+            let is_constant =
+                operands(local.value).is_empty() && !changed.contains(local.name.text);
+            (has_value || local.is_two_state_local()) && !is_constant && !local.has("automatic")
+        };
+        let locals = declared_by(node).into_iter().filter(lasts);
         unset.extend(locals.map(|local| local.name.text));
         let own_reads = if node.kind == Kind::Simple { reads(node) } else { Vec::new() };
         if let Some(read) = own_reads.into_iter().find(|read| unset.contains(read.text)) {

@@ -15,9 +15,11 @@ mod functions;
 mod hazards;
 mod large_fills;
 mod listing;
+mod memories;
 mod outline;
 mod parameters;
 mod pulls;
+mod resets;
 mod rewriter;
 mod statements;
 mod tasks;
@@ -33,6 +35,7 @@ use indexmap::IndexSet;
 use self::facts::sampling_delay;
 pub use self::floating::FLOATING;
 use self::listing::Listing;
+pub use self::resets::ANY_RESET;
 pub use self::rewriter::own_name;
 use self::rewriter::{Findings, GENERATED, Rewriter};
 pub use self::tasks::FLATTENED;
@@ -170,9 +173,6 @@ impl Sources {
                 listing,
                 is_system_verilog,
             });
-        }
-        if let Some(token) = &rewriter.findings.beyond_slang {
-            return Err(format!("Yosys's `read_slang` does not support {token}"));
         }
         Ok(Self {
             reader,

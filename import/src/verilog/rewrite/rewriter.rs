@@ -29,6 +29,9 @@ pub struct Rewriter<'a> {
     pub fills: Fills<'a>,
     /// The arrays of this module whose ranges must stay as they are written.
     pub immovable: Names<'a>,
+    /// Those that slang can take for memories, and those of them whose `=` is now written as `<=`.
+    pub memories: Names<'a>,
+    pub written_last: Names<'a>,
     /// Those of the routines in packages, and outside all modules.
     pub shared_widths: ArgumentWidths<'a>,
     /// Those of the module and of each generate block around the present node.
@@ -99,7 +102,7 @@ pub struct Findings {
     pub declared: HashMap<String, HashMap<String, Declaration>>,
     /// The loops in `initial` blocks.
     pub initial_loops: Vec<SourceLine>,
-    /// The first keyword that slang must not meet, with its place.
+    /// The first keyword at which slang would break down without naming a line, with its place.
     pub beyond_slang: Option<String>,
 }
 

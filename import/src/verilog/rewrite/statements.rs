@@ -7,12 +7,13 @@ use super::arrays::immovable;
 use super::facts::{Facts, first_wait, items};
 use super::hazards::{mixed_assignments, unlisted_part};
 use super::listing::Listing;
+use super::memories::memories;
 use super::rewriter::{Context, Declaration, Fills, Helpers, Rewriter};
 use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
-    Declared, Kind, Node, Token, Tokens, add_widths, declared_by, declared_in_head, ends_the_run,
-    is_nonblocking, joined, loop_variable, only_prints, only_sets_context, operands, position,
-    reads, reads_a_file, split, target_names, targets, words,
+    Declared, Kind, Names, Node, Token, Tokens, add_widths, declared_by, declared_in_head,
+    ends_the_run, is_nonblocking, joined, loop_variable, only_prints, only_sets_context, operands,
+    position, reads, reads_a_file, split, target_names, targets, words,
 };
 use crate::yosys::Role;
 
@@ -111,6 +112,9 @@ impl<'a> Rewriter<'a> {
     fn module(&mut self, node: &Node<'a>) {
         (self.module, self.facts) = (node.name(), Facts::of(node));
         (self.immovable, self.fills) = (immovable(node), Fills::default());
+        if self.reader == Reader::Slang {
+            self.memories = memories(node);
+        }
         self.note_connections(node);
         self.block(node);
     }
@@ -119,9 +123,11 @@ impl<'a> Rewriter<'a> {
     fn note_connections(&mut self, module: &Node<'a>) {
         let plain = |name: &str| name.trim_start_matches('\\').to_owned();
         let mut connected = HashSet::new();
+        // A process may count with a variable that has the name of a `genvar`.
+        let counters = Names::from_iter(module.walk().filter_map(loop_variable));
         for item in items(module).into_iter().filter(|item| item.kind == Kind::Simple) {
             if item.is_instance() {
-                connected.extend(words(item.head));
+                connected.extend(words(item.head).filter(|word| !counters.contains(word)));
                 let known = self.findings.instances.entry(plain(item.keyword()));
                 known.or_insert_with(|| item.head[0].place.clone());
             }
@@ -144,8 +150,8 @@ impl<'a> Rewriter<'a> {
         if node.kind == Kind::Module {
             self.note_declarations(&declared_in_head(node));
         }
-        if self.reader == Reader::Slang && node.keyword() == "function" {
-            self.function_head_for_slang(node.head);
+        if self.reader == Reader::Slang && node.kind == Kind::Routine {
+            self.routine_head_for_slang(node.head);
         } else {
             self.out.tokens(node.head);
         }
@@ -283,12 +289,15 @@ impl<'a> Rewriter<'a> {
         };
         // Yosys would make a continuous assignment of it.
         let is_used = |it: &Declared<'a>| it.is_port() || self.facts.read.contains(it.name.text);
-        if declared.iter().any(is_used) {
+        let has_effect = Vec::from_iter(declared.iter().map(is_used));
+        if declared.iter().any(|it| is_used(it) && self.is_variable(it.value)) {
             self.refuse_item(operand, &reason);
         }
-        for (index, part) in split(&node.head[..node.head.len() - 1], ",").enumerate() {
+        let parts = split(&node.head[..node.head.len() - 1], ",");
+        for (index, (part, has_effect)) in parts.zip(has_effect).enumerate() {
             self.out.emit(&node.head[0], if index == 0 { "" } else { "," });
-            self.out.tokens(&part[..position(part, "=").unwrap_or(part.len())]);
+            let end = position(part, "=").filter(|_| !has_effect);
+            self.out.tokens(&part[..end.unwrap_or(part.len())]);
         }
         self.out.emit(&node.head[0], ";");
     }

@@ -1,9 +1,9 @@
-//! How the processes that slang has read drive their variables.
+//! How nets and variables are driven. All but the last function are for what slang has read.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::signals::{Chunk, chunks, paired};
+use super::signals::{Chunk, chunks, paired, two_signals};
 use super::text::{Item, Module, Widths};
 
 /// The attribute of a variable that several processes set, and that now has no driver.
@@ -74,7 +74,8 @@ pub fn expose_latches(module: &mut Module) {
                     kept.insert((index, word));
                 }
             }
-            owners.extend(target_wires(line).map(|wire| (wire, index)));
+            let targets = two_signals(line).0.split(' ').filter(|word| word.starts_with('$'));
+            owners.extend(targets.map(|wire| (wire, index)));
         }
     }
     let (mut connections, mut updates) = (Vec::new(), HashMap::<usize, Vec<String>>::new());
@@ -106,14 +107,14 @@ pub fn let_float(module: &mut Module, name: &str) {
     module.items.extend(ties);
 }
 
-/// The wires in the first of the two signals of an `assign`.
-fn target_wires(signals: &str) -> impl Iterator<Item = &str> {
-    let end = if signals.starts_with('{') { signals.find(" }") } else { signals.find(' ') };
-    signals[..end.unwrap_or(0)].split(' ').filter(|word| word.starts_with('$'))
-}
-
 fn assignments(buffer: &Item, widths: &Widths) -> Vec<(Chunk, String)> {
     let [targets, values] =
         ["Y", "A"].map(|port| chunks(buffer.port(port).unwrap_or_default(), widths));
     paired(targets, values)
+}
+
+/// An assignment that each round of a generate loop repeats is no second driver.
+pub fn drop_repeated_connections(module: &mut Module) {
+    let mut seen = HashSet::new();
+    module.items.retain(|item| item.word(0) != "connect" || seen.insert(item.head.clone()));
 }

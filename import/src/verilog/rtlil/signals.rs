@@ -48,6 +48,16 @@ impl fmt::Display for Chunk {
     }
 }
 
+/// The target and the value of an `assign`, an `update` or a `connect`.
+pub fn two_signals(text: &str) -> (&str, &str) {
+    let last = if text.starts_with('{') { text.find(" }").map(|at| at + 1) } else { Some(0) };
+    let end = |from: usize| text[from..].find(' ').map_or(text.len(), |at| from + at);
+    let middle = end(last.unwrap_or(0));
+    let (target, value) =
+        text.split_at(if text[middle..].starts_with(" [") { end(middle + 1) } else { middle });
+    (target, value.trim_start())
+}
+
 /// The chunks of a signal, the most significant first.
 pub fn chunks(text: &str, widths: &Widths) -> Vec<Chunk> {
     let mut all = Vec::new();

@@ -113,7 +113,8 @@ fn breakdown(output: &Output, sources: &Sources) -> String {
     let dump = String::from_utf8_lossy(&output.stdout);
     let line = dump.lines().rev().find_map(|line| line.strip_prefix("Source line "));
     let place = line.and_then(|line| sources.find_line(line)).map(|(_, line, _)| &line.place);
-    let place = place.map(ToString::to_string).unwrap_or_default();
+    let suspect = sources.findings.beyond_slang.iter().map(|token| format!(", perhaps at {token}"));
+    let place = place.map_or_else(|| suspect.collect(), ToString::to_string);
     // The folders in which Yosys was built say nothing.
     let words = error.unwrap_or_default().split(' ').map(|word| match word.starts_with('/') {
         true => word.rsplit('/').next().unwrap_or(word),

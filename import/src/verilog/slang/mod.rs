@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod netlist;
+mod selections;
 
 use self::diagnostics::Diagnostics;
 pub use self::netlist::complete;
@@ -15,14 +16,20 @@ use super::scratch::Scratch;
 pub const OPTIONS: &str = "-j1 --no-proc --single-unit --compat vcs --relax-string-conversions \
     --ignore-timing --ignore-assertions --allow-dual-edge-ff --allow-toplevel-iface-ports \
     --no-default-translate-off-format --max-parse-depth 8192 --max-constexpr-steps 100000000 \
-    --diag-json diagnostics.json";
+    --allow-genblk-reference -Werror=range-select-reversed --diag-json diagnostics.json";
 
 /// The rounds of loops in one process. One that never ends is slow to find, so the higher limit is
 /// only for the loops of `initial` blocks.
 const ROUNDS: [usize; 2] = [1 << 14, 1 << 22];
 
-/// Turns processes into cells, and slang's own kinds of cells into those that `read_verilog` makes.
-pub const PROCESSES: &str = "proc -noopt -latches info\ndffunmap\nbmuxmap\ndemuxmap\nbwmuxmap\n";
+/// Turns processes into cells. Then it simplifies the tests of indices against their ranges, and
+/// makes one net of the bits of a write's mask that are equal.
+pub const PROCESSES: &str = "\
+proc -noopt -latches info
+dffunmap
+opt_expr -keepdc -fine t:$not t:$ge t:$lt
+opt_reduce -fine t:$demux %ci2:+[A,Y] t:$demux t:$mux %u %i
+";
 
 /// `None` if it must run again, as it has shown the name of a memory file that was not known.
 pub fn read(

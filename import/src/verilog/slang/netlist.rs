@@ -1,10 +1,11 @@
 //! What a netlist from slang lacks, beside one from `read_verilog`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::selections;
 use crate::verilog::lower::{in_module, two_drivers};
-use crate::verilog::rewrite::{Sources, own_name};
+use crate::verilog::rewrite::{ANY_RESET, Sources, own_name};
 use crate::verilog::rtlil::SHARED;
 use crate::yosys::{Bit, Cell, Design, Module, Origin, Role};
 
@@ -23,15 +24,32 @@ pub fn complete(design: &mut Design, sources: &Sources) -> Result<(), String> {
                 port.signed = net.signed;
             }
         }
+        separate_resets(module);
         module.cells.values_mut().for_each(reset_to_constant);
+        selections::expand(module);
         refuse_shared(module).map_err(|message| in_module(&definition, &message))?;
     }
     Ok(())
 }
 
+/// Gives a register with several resets a load for each, as the edge of each runs its block.
+fn separate_resets(module: &mut Module) {
+    let nets = module.netnames.iter().filter(|(name, _)| name.ends_with(ANY_RESET));
+    let any: HashSet<&[Bit]> = nets.map(|(_, net)| &net.bits[..]).collect();
+    let gates =
+        module.cells.values().filter(|it| it.kind == "$reduce_or" && any.contains(it.port("Y")));
+    let resets: HashMap<_, _> =
+        gates.map(|it| (it.port("Y").to_vec(), it.port("A").to_vec())).collect();
+    for cell in module.cells.values_mut().filter(|cell| cell.kind == "$aldff") {
+        if let Some(all) = resets.get(cell.port("ALOAD")) {
+            cell.connections["ALOAD"] = all.clone();
+        }
+    }
+}
+
 /// Makes a reset of the asynchronous load of a constant.
 fn reset_to_constant(cell: &mut Cell) {
-    if cell.kind != "$aldff" {
+    if cell.kind != "$aldff" || cell.port("ALOAD").len() != 1 {
         return;
     }
     let digit = |bit: &Bit| if let Bit::Constant(digit) = bit { Some(*digit) } else { None };
