@@ -3,6 +3,7 @@
 use cyclane::hdl::Part;
 use cyclane::prelude::*;
 use cyclane::sim::Options;
+use cyclane::testbench::{Lockstep, Partner};
 
 const BOTH: [Engine; 2] = [Engine::Interpreted, Engine::Compiled];
 
@@ -240,4 +241,28 @@ fn a_gate_is_a_guard_on_all_behind_it() {
     };
     assert!(unguarded.filter_map(steps).sum::<usize>() < 8, "{graph}");
     assert!(!graph.contains(": later"), "{graph}");
+}
+
+#[test]
+#[ignore = "needs Icarus Verilog and Verilator"]
+fn gates_and_loads_mean_the_same_to_icarus_and_verilator() {
+    let netlist = build(|| {
+        let (main, count) = (Domain::current(), counter(Domain::current()));
+        let always = main.gated(Signal::from(true));
+        let chosen = Domain::select(count.bit(4), always.divided(3), main.gated(count.bit(1)));
+        let seen = chosen.run(|| Reg::new(unsigned(8)));
+        seen.set(count);
+        seen.load_async(count.bit(6), 7);
+        output("counts", [counter(always), counter(chosen), *seen]);
+        output("held", latch(count.bit(2), count, unsigned(8)));
+        output("clock", chosen.clock());
+    });
+    for partner in [Partner::Icarus, Partner::Verilator] {
+        let mut sim = Simulator::new(&netlist, Engine::Interpreted).unwrap();
+        let mut other = Lockstep::start(&netlist, partner).unwrap();
+        (0..200)
+            .try_for_each(|_| other.step(&mut sim))
+            .unwrap_or_else(|e| panic!("{partner:?}: {e}"));
+        assert_eq!(get(&mut sim, "counts_0"), 200);
+    }
 }

@@ -192,7 +192,7 @@ impl Scope {
         let is_anonymous = kept.iter().map(|&index| self.origin.is_anonymous[index]).collect();
         let mark = |id: &NodeId| Some((new_ids[id.index()], *self.origin.marks.get(id)?));
         let (marks, is_imported) = (order.iter().filter_map(mark).collect(), self.is_imported);
-        let ports = take(&mut self.origin.ports);
-        (module, Origin { nodes, is_anonymous, ports, is_imported, marks, ..self.origin })
+        let (ports, places) = (take(&mut self.origin.ports), take(&mut self.origin.places));
+        (module, Origin { nodes, is_anonymous, ports, is_imported, places, marks, ..self.origin })
     }
 }

@@ -33,6 +33,11 @@ pub fn mark(signal: Signal, mark: [usize; 2]) {
     });
 }
 
+/// Lets a message put `place` after the name of a register or a memory of the present module.
+pub fn locate(name: &str, place: String) {
+    with(|context, _| context.scope().origin.places.insert(name.to_owned(), place));
+}
+
 /// Adds a line to the netlist's [`warnings`](Netlist::warnings), unless it has that line.
 pub fn warn(warning: String) {
     with(|context, _| context.warnings.insert(warning));

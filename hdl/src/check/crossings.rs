@@ -31,11 +31,13 @@ pub(crate) fn summarize(
     clocking: &InstanceClocks<'_>,
 ) -> (PortSummary, Vec<(Site, String)>) {
     let operands = |node| PathKind::WithinDomain.operands(module, children, node);
+    let placed =
+        |name: &str| format!("`{name}`{}", origin.places.get(name).map_or("", String::as_str));
     let named = |node: NodeId| {
         let name = module[node].name.as_deref().unwrap_or_default();
         match origin.is_anonymous.get(node.index()) {
             Some(true) => format!("`{name}` from line {}", origin.site(node).line()),
-            _ => format!("`{name}`"),
+            _ => placed(name),
         }
     };
     let on = |edge: Edge, name, site| match clocking.clocks[edge.clock] {
@@ -43,7 +45,7 @@ pub(crate) fn summarize(
         None => Endpoints::default(),
     };
     let port_of = |memory: usize, edge, site| {
-        on(edge, format!("a port of `{}`", module.memories[memory].name), site)
+        on(edge, format!("a port of {}", placed(&module.memories[memory].name)), site)
     };
 
     let mut launchers: Vec<Endpoints> = Vec::with_capacity(module.nodes.len());

@@ -22,6 +22,8 @@ pub(crate) struct Origin {
     pub is_shipped: bool,
     /// Whether a front end described it, so that its lines are not the author's.
     pub is_imported: bool,
+    /// Where the author declared each register and memory, by its name, as a message gives that.
+    pub places: HashMap<String, String>,
     /// What that front end knows some nodes by.
     pub marks: HashMap<NodeId, [usize; 2]>,
 }
@@ -30,7 +32,16 @@ impl Default for Origin {
     fn default() -> Self {
         let (nodes, ports, is_anonymous, is_shipped, is_imported, marks) = Default::default();
         let call = std::panic::Location::caller();
-        Self { call, nodes, ports, is_anonymous, is_shipped, is_imported, marks }
+        Self {
+            call,
+            nodes,
+            ports,
+            is_anonymous,
+            is_shipped,
+            is_imported,
+            places: HashMap::new(),
+            marks,
+        }
     }
 }
 

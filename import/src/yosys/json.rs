@@ -151,6 +151,10 @@ impl Bit {
     pub const ONE: Self = Self::Constant('1');
     pub const FLOATING: Self = Self::Constant('z');
 
+    pub fn of(level: bool) -> Self {
+        if level { Self::ONE } else { Self::ZERO }
+    }
+
     pub fn net(self) -> Option<usize> {
         if let Self::Net(net) = self { Some(net) } else { None }
     }

@@ -80,6 +80,7 @@ impl HostSlots {
             words.resize(words.len().max(byte / 8 + 1), [0; 8]);
             words[byte / 8][byte % 8] = 1;
         }
+        (0..ir.registers.len()).for_each(|id| _ = slot(RegisterId(id)));
         (0..ir.memories.len()).for_each(|id| _ = layout.place(ir, StateId::Memory(MemoryId(id))));
         let lanes =
             |(&own, &bit): (&Variable, &Value)| (0..ir[bit].lanes).map(move |i| own.lane(i));

@@ -90,3 +90,17 @@ fn the_clock_pins_are_found_behind_gates() {
             .ends_with("`e`, `phi`; say which are clocks")
     );
 }
+
+#[test]
+#[ignore = "needs Yosys"]
+fn a_crossing_behind_a_gate_is_warned_of_with_its_lines() {
+    let text = format!(
+        "{CHILDREN} module top(input clk, far_clk, e, output reg y = 0); wire g; gate u(far_clk, e, g);
+        reg x = 0; always @(posedge clk) x <= !x; always @(posedge g) y <= x; endmodule"
+    );
+    let source = Source::new("top.v", &text);
+    let import = VerilogImport::new("top").source(source.folder.path().join("top.v"));
+    let warnings = import.build().unwrap().warnings().join("\n");
+    assert!(warnings.contains("top.v:1) on clock `far_clk` samples `x` ("), "{warnings}");
+    assert!(warnings.contains("top.v:2) of clock `clk`"), "{warnings}");
+}

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Not;
 
 use super::nets::Nets;
-use crate::yosys::{Bit, Cell, Design, Direction, Role};
+use crate::yosys::{Bit, Cell, Design, Direction};
 
 /// The bits of logic that are looked at for one latch and one value.
 const EFFORT: usize = 10_000;
@@ -16,9 +16,7 @@ const EFFORT: usize = 10_000;
 const DEPTH: usize = 64;
 
 pub fn open_those_that_never_hold(design: &mut Design) {
-    let is_latch = |cell: &Cell| {
-        matches!(&*cell.kind, "$dlatch" | "$adlatch") && *cell.role() == Role::MayHold
-    };
+    let is_latch = |cell: &Cell| matches!(&*cell.kind, "$dlatch" | "$adlatch");
     for module in design.modules.values_mut().filter(|module| module.cells.values().any(is_latch)) {
         let outputs = module.cells.values().flat_map(|cell| {
             cell.ports(Direction::Output).flat_map(move |(_, bits)| {
@@ -29,7 +27,7 @@ pub fn open_those_that_never_hold(design: &mut Design) {
         let is_open = |cell: &Cell| is_latch(cell) && logic.is_always_open(cell);
         let verdicts = Vec::from_iter(module.cells.values().map(is_open));
         for (cell, _) in module.cells.values_mut().zip(verdicts).filter(|&(_, is_open)| is_open) {
-            let level = if cell.is_active_high("EN") { Bit::ONE } else { Bit::ZERO };
+            let level = Bit::of(cell.is_active_high("EN"));
             cell.connections.insert("EN".to_owned(), vec![level]);
         }
     }
@@ -74,6 +72,9 @@ impl<'a> Logic<'a> {
             self.nets.initial(bit).or(cleared.get(index).copied()) == Some(b'1')
         });
         let mut values = BTreeSet::from([initial.collect()]);
+        if !cleared.is_empty() {
+            values.insert(cleared.iter().map(|&digit| digit == b'1').collect());
+        }
         let (mut pending, mut seen) = (vec![register.port("D")], HashSet::from([own]));
         while let Some(bits) = pending.pop() {
             if bits.iter().all(|bit| bit.net().is_none()) {

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use cyclane_hdl::{Bits, Memory, Signal, constant, mux, refuse, unsigned, width_for};
+use cyclane_hdl::{Bits, Memory, Signal, constant, frontend, mux, refuse, unsigned, width_for};
 use indexmap::IndexMap;
 
 use super::nets::Nets;
@@ -80,6 +80,7 @@ impl<'a> Array<'a> {
             let size = if agree(write, self.width) { self.width } else { part };
             let mask = nets.read(&Vec::from_iter(enables.iter().step_by(size).copied()));
             let (index, is_inside) = locate(address);
+            frontend::locate(&self.name, cell.place());
             nets.clock_of(cell).run(|| {
                 memory.write(index, nets.read(data), mux(is_inside, mask, 0));
             });

@@ -84,6 +84,7 @@ impl<'a> Namer<'a> {
                         self.nets.module.data_type(key, net).selectors(low..low + bits.len());
                     let name = spelled(key).to_owned() + &part;
                     if frontend::name_state(self.nets.read(bits), &name) {
+                        frontend::locate(&name, self.nets.module.place_of(key));
                         self.state.insert(name, bits);
                         self.stored.insert(bits);
                     }

@@ -52,11 +52,10 @@ pub fn register(nets: &Nets<'_>, cell: &Cell, multiplexers: &Multiplexers<'_>) -
             cell.port("ALOAD").iter().map(load).collect()
         }
         "$dffsr" => {
-            let found = branches(
-                multiplexers,
-                [cell.port("SET"), cell.port("CLR")].map(<[Bit]>::to_vec),
-                0,
-            );
+            let ports = ["SET", "CLR"];
+            let levels = ports.map(|port| cell.is_active_high(port));
+            let found =
+                branches(multiplexers, ports.map(|port| cell.port(port).to_vec()), levels, 0);
             found.unwrap_or_else(|| {
                 let (name, place) = (nets.module.name_of(cell.port("Q").first()), cell.place());
                 refuse(format!("Yosys has merged the asynchronous branches of {name}{place}; write one with a constant"))
@@ -78,7 +77,7 @@ pub fn register(nets: &Nets<'_>, cell: &Cell, multiplexers: &Multiplexers<'_>) -
     }));
     let restores = |(index, &is_one): (usize, &bool)| match first(index) {
         Bit::Constant('x') => true,
-        bit => bit == if is_one { Bit::ONE } else { Bit::ZERO },
+        bit => bit == Bit::of(is_one),
     };
     let is_reset = !loads.is_empty() && initial.iter().enumerate().all(restores);
     let (domain, initial) =
@@ -98,16 +97,21 @@ pub fn register(nets: &Nets<'_>, cell: &Cell, multiplexers: &Multiplexers<'_>) -
     *register
 }
 
-/// The branches behind the bits that `set` and `clear` a register, the first of them first.
+/// The branches behind the bits that `set` and `clear` a register, the first of them first. `are_high`
+/// has the active level of each of the two.
 ///
 /// Yosys makes a chain of multiplexers of each, which would follow the branches' levels. A simulator
 /// acts only at their edges, so the branches are needed as they were written.
 fn branches(
     multiplexers: &Multiplexers<'_>,
     [set, clear]: [Vec<Bit>; 2],
+    are_high: [bool; 2],
     depth: usize,
 ) -> Option<Vec<Load>> {
-    if set.iter().chain(&clear).all(|bit| matches!(bit, Bit::Constant('0' | 'x'))) {
+    let is_idle = |bits: &[Bit], is_high: bool| {
+        bits.iter().all(|&bit| bit == Bit::Constant('x') || bit == Bit::of(!is_high))
+    };
+    if is_idle(&set, are_high[0]) && is_idle(&clear, are_high[1]) {
         return Some(Vec::new());
     }
     // Yosys turns a multiplexer of two one-bit constants into its select, or into an inverter.
@@ -127,17 +131,24 @@ fn branches(
                 Some((cell, at)) if cell.kind == "$mux" => {
                     cell.port(if level { "B" } else { "A" })[*at]
                 }
-                inverter => [Bit::ZERO, Bit::ONE][usize::from(level != inverter.is_some())],
+                inverter => Bit::of(level != inverter.is_some()),
             };
             Vec::from_iter(bits.iter().map(chosen))
         };
         // In a branch, one of the two is the inverse of the other, and so no multiplexer.
-        let [value, inverse] = [&set, &clear].map(|bits| at(bits, level));
+        let [mut value, inverse] = [&set, &clear].map(|bits| at(bits, level));
         if inverse.iter().any(|bit| select(bit).is_some_and(|(rank, _)| rank == 0)) {
             return None;
         }
-        let mut others =
-            branches(multiplexers, [&set, &clear].map(|bits| at(bits, !level)), depth + 1)?;
+        for bit in value.iter_mut().filter(|_| !are_high[0]) {
+            *bit = bit.net().is_none().then(|| Bit::of(*bit == Bit::ZERO))?;
+        }
+        let mut others = branches(
+            multiplexers,
+            [&set, &clear].map(|bits| at(bits, !level)),
+            are_high,
+            depth + 1,
+        )?;
         others.insert(0, Load { signal, level, value });
         Some(others)
     })
