@@ -192,6 +192,8 @@ pub fn shown(warnings: &[Message], design: &Design, sources: &Sources) -> Vec<St
     let theirs = warnings
         .iter()
         .filter(|warning| !warning.text.contains("limited support for tri-state logic"))
+        // A real that would lose decimals in that way has been refused.
+        .filter(|warning| !warning.text.starts_with("Replacing floating point"))
         .filter(|warning| !is_ours(warning) && !warning.is_on_interface(sources))
         .map(|warning| format!("{}: {}", warning.author, warning.quoted()));
     own.chain(theirs).collect::<IndexSet<_>>().into_iter().collect()
