@@ -23,16 +23,6 @@ pub fn stirred() {
     output("locked", pll.locked());
 }
 
-fn doubler() -> Netlist {
-    let netlist = Netlist::build("doubler", || {
-        let pll = Pll::new(100.0).shifted_output("fast", 2, 1, 90.0).instantiate("u_pll");
-        let toggle = pll.domain("fast").run(|| Reg::new(bit()));
-        toggle.set(!toggle);
-        output("toggle", toggle);
-    });
-    netlist.unwrap()
-}
-
 const CYCLES: usize = 200;
 
 fn restarts(cycle: usize) -> bool {
@@ -102,7 +92,7 @@ fn the_model_keeps_time_in_icarus() {
 fn lockstep_the_lint_and_the_exported_testbench_pass() {
     let (netlist, folder) =
         (Netlist::build("stirred", stirred).unwrap(), tempfile::tempdir().unwrap());
-    lint(&doubler()).unwrap_or_else(|error| panic!("{error}"));
+    lint(&netlist).unwrap_or_else(|error| panic!("{error}"));
     let bench = Testbench::new(&netlist).lockstep(Some(Partner::Icarus));
     let vectors = bench.record(async |tb| drop(drive(tb).await));
     Export::new(&netlist).vectors(vectors).files().unwrap().write(folder.path()).unwrap();
@@ -120,7 +110,13 @@ fn synthesis_takes_each_familys_primitive() {
     use cyclane::hdl::export::Device;
     use cyclane::synth::{self, Hierarchy};
 
-    let (netlist, amd) = (doubler(), (Device::ZU9EG, "MMCME4_BASE"));
+    let netlist = Netlist::build("doubler", || {
+        let pll = Pll::new(100.0).shifted_output("fast", 2, 1, 90.0).instantiate("u_pll");
+        let toggle = pll.domain("fast").run(|| Reg::new(bit()));
+        toggle.set(!toggle);
+        output("toggle", toggle);
+    });
+    let (netlist, amd) = (netlist.unwrap(), (Device::ZU9EG, "MMCME4_BASE"));
     for (device, primitive) in [amd, (Device::CYCLONE_V, "altera_pll"), (Device::ECP5, "EHXPLLL")] {
         let mapped = synth::map(&netlist, device, Hierarchy::Flat).unwrap();
         assert_eq!((mapped.modules[0].cells.get(primitive), mapped.total().ff), (Some(&1), 1));

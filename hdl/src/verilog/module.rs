@@ -21,10 +21,17 @@ impl Printer<'_> {
             Op::PortData { .. } | Op::Pll(_) => Bits::zero(node.shape.width),
             _ => return format!("{attributes}{direction}wire {range}{name}"),
         };
-        format!(
-            "{attributes}{direction}reg {range}{name} = {}",
-            literal(&initial, node.shape.signed)
-        )
+        let initial = literal(&initial, node.shape.signed);
+        let text = format!("{attributes}{direction}reg {range}{name} = {initial}");
+        match node.op {
+            // To Verilator's lint, a latch that holds its value is a loop.
+            Op::Latch(_) => {
+                format!(
+                    "/* verilator lint_off UNOPTFLAT */ {text} /* verilator lint_on UNOPTFLAT */"
+                )
+            }
+            _ => text,
+        }
     }
 
     fn header(&self) -> String {
