@@ -99,3 +99,40 @@ fn a_crossing_into_an_import_is_refused() {
     let error = error.unwrap_err().to_string();
     assert!(error.contains("of clock `other`"), "{error}");
 }
+
+#[derive(LogicBlock, Default)]
+struct TwoBuffers {
+    bus: Signal<InOut, Bits<4>>,
+    enables: Signal<In, Bits<2>>,
+    first: TristateBuffer<Bits<4>>,
+    second: TristateBuffer<Bits<4>>,
+}
+
+impl Logic for TwoBuffers {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signal::<InOut, Bits<4>>::link(&mut self.bus, &mut self.first.bus);
+        Signal::<InOut, Bits<4>>::link(&mut self.bus, &mut self.second.bus);
+        self.first.write_data.next = 3.into();
+        self.second.write_data.next = 5.into();
+        self.first.write_enable.next = self.enables.val().get_bit(0);
+        self.second.write_enable.next = self.enables.val().get_bit(1);
+    }
+}
+
+#[test]
+fn buffers_take_turns_on_a_pin_and_a_fight_is_reported() {
+    let netlist = import("pair", &TwoBuffers::default()).unwrap();
+    let mut sim =
+        cyclane::sim::Simulator::new(&netlist, cyclane::sim::Engine::Interpreted).unwrap();
+    let (enables, driven) = (sim.input("enables").unwrap(), sim.output::<u8>("bus_out").unwrap());
+    for (enable, value) in [(1u8, 3), (2, 5)] {
+        sim.set(enables, enable);
+        sim.step();
+        assert_eq!((sim.get(driven), sim.violation_count()), (value, 0));
+    }
+    sim.set(enables, 3);
+    sim.step();
+    let fight = sim.take_violations()[0].to_string();
+    assert!(fight.contains("`top.first.bus` drives 3, `top.second.bus` drives 5"), "{fight}");
+}

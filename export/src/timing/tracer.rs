@@ -120,6 +120,9 @@ impl<'a> Tracer<'a> {
         match module[node].op {
             Op::Input(_) if place == Occurrence::TOP => ends.push(Endpoint::Pin),
             Op::Latch(_) => ends.push(Endpoint::Latch(place, node)),
+            Op::Alias(_) if module.pad_nodes().any(|(_, level)| level == node) => {
+                ends.push(Endpoint::Pin)
+            }
             ref op if through.passes(op) => {
                 next.extend(op.operands().into_iter().map(|operand| (place, operand)));
             }
@@ -131,6 +134,9 @@ impl<'a> Tracer<'a> {
     fn step_ahead(&mut self, (place, node): At, through: Through) -> Neighbours {
         let (module, Neighbours { mut ends, mut next }) =
             (self.tree.module(place), Neighbours::default());
+        if let Some((_, level)) = module.pad_nodes().find(|&(input, _)| input == node) {
+            return Neighbours { ends, next: vec![(place, level)] };
+        }
         let all = self.readers.entry(self.tree.definition(place));
         for &reader in &all.or_insert_with(|| module.readers())[node.index()] {
             match reader {

@@ -133,7 +133,11 @@ impl<'a> HazardFinder<'a> {
                 let driver = self.instances.port_driver(place, point.node);
                 Vec::from_iter(driver.map(|(place, node)| NetBit { place, node, ..point }))
             }
-            Op::Alias(a) | Op::Unary(Unary::Extend, a) => extended(a, bit),
+            Op::Alias(a) => {
+                let pad = module.pad_nodes().find(|&(_, level)| level == point.node);
+                extended(pad.map_or(a, |(input, _)| input), bit)
+            }
+            Op::Unary(Unary::Extend, a) => extended(a, bit),
             Op::Slice(a, low) => vec![at(a, low + bit)],
             Op::Concat(ref parts) => {
                 let key = (self.instances.definition(place), point.node);

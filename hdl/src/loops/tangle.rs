@@ -112,16 +112,15 @@ impl<'a> Tangle<'a> {
     fn judge_bits(&self, words: &Graph) -> Option<Verdict> {
         // The bits are numbered in the words' order, so an edge backwards leads to a higher number.
         let components = words.components();
+        let on_loops = || (0..self.words.len()).filter(|&word| components[word].is_some());
+        if on_loops().map(|word| self.width(word)).sum::<usize>() > limits::LOOP_BITS {
+            return None;
+        }
         let (mut firsts, mut owners) = (vec![0; self.words.len()], Vec::new());
         for word in words.post_order().into_iter().filter(|&word| components[word].is_some()) {
-            let (at, id) = self.words[word];
             firsts[word] = owners.len();
-            owners.resize(owners.len() + self.module(at)[id].shape.width, word as u32);
-            if owners.len() > limits::LOOP_BITS {
-                return None;
-            }
+            owners.resize(owners.len() + self.width(word), word as u32);
         }
-        let on_loops = || (0..self.words.len()).filter(|&word| components[word].is_some());
         let mut edges = Vec::new();
         for word in on_loops() {
             let carry = self.dependencies(self.words[word], |bit, other, its_bit| {

@@ -100,6 +100,13 @@ impl Module {
         !self.tristates.is_empty() || !self.clock_outputs.is_empty()
     }
 
+    /// For each pin with an [`Outside`], the node of its input and that of its level. In hardware
+    /// the two are one.
+    pub fn pad_nodes(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let pads = self.tristates.iter().filter(|pin| pin.outside.is_some());
+        pads.map(|pin| (self.inputs[pin.input].node, pin.level))
+    }
+
     /// The value behind `clock`, if that is generated and no clock input.
     pub fn generated_clock(&self, clock: usize) -> Option<NodeId> {
         self.generated_clocks.get(clock.checked_sub(self.clocks.len())?).copied()

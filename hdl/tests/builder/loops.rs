@@ -131,3 +131,12 @@ fn a_crossing_is_still_seen_through_a_split_child() {
     });
     assert!(message.contains("samples the pin `a` of clock `far`"), "{message}");
 }
+
+#[test]
+fn a_loop_past_the_limit_is_refused() {
+    let message = refusal(|| {
+        let word = Wire::new(unsigned(1 << 16));
+        word.set((0..1 << 10).fold(*word << 1, |value, _| !value));
+    });
+    assert!(message.contains("apparent loop of more than 67108864 bits"), "{message}");
+}

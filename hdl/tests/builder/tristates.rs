@@ -92,3 +92,13 @@ fn mistakes_are_refused() {
         assert!(error.message().contains(words), "{error}");
     }
 }
+
+#[test]
+fn a_pin_in_front_of_a_synchronizer_is_no_logic() {
+    let netlist = Netlist::build("top", || {
+        let sda = Tristate::pin("sda", bit());
+        open_drain(sda, input("a", bit()));
+        output("heard", sda.level().synchronize());
+    });
+    assert_eq!(netlist.unwrap().warnings(), [""; 0]);
+}

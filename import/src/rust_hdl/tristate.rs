@@ -1,6 +1,7 @@
 //! Bidirectional signals. Below the top, each is three ports: the level, a value and its enable.
 
-use cyclane_hdl::{bit, mux, refuse};
+use cyclane_hdl::frontend::{self, Driver};
+use cyclane_hdl::{bit, refuse};
 use indexmap::IndexSet;
 use rust_hdl_core::atom::AtomKind;
 
@@ -50,11 +51,26 @@ impl ModuleWriter<'_, '_> {
     /// Drives each of the block's bidirectional ports with what its children drive.
     pub fn gather_drivers(&mut self, nets: Vec<TristateNet>) {
         for (own, members) in nets {
-            let drivers = members.iter().map(|member| self.drivers[member]);
-            let driver = drivers.reduce(|(value, enable), (other, also)| {
-                (mux(enable, value, other), enable | also)
-            });
-            self.drivers.insert(own, driver.unwrap_or((self.design.fields[own].zero(), bit())));
+            let fields = &self.design.fields;
+            let driver = |member: &FieldId| {
+                let (value, enable) = self.drivers[member];
+                Driver::new(&fields[*member].to_string(), value.as_unsigned(), enable)
+            };
+            let drive = match members[..] {
+                [] => (fields[own].zero(), bit()),
+                [only] => self.drivers[&only],
+                _ => {
+                    let (drivers, shape) =
+                        (Vec::from_iter(members.iter().map(driver)), fields[own].shape);
+                    let [value, driven] = frontend::resolve(
+                        &fields[own].to_string(),
+                        &drivers,
+                        &vec![None; shape.width],
+                    );
+                    (value.cast(shape.signed), driven.bit(0))
+                }
+            };
+            self.drivers.insert(own, drive);
         }
     }
 }
