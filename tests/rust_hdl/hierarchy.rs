@@ -134,5 +134,5 @@ fn buffers_take_turns_on_a_pin_and_a_fight_is_reported() {
     sim.set(enables, 3);
     sim.step();
     let fight = sim.take_violations()[0].to_string();
-    assert!(fight.contains("`top.first.bus` drives 3, `top.second.bus` drives 5"), "{fight}");
+    assert!(fight.contains("`pair.first.bus` drives 3, `pair.second.bus` drives 5"), "{fight}");
 }

@@ -40,6 +40,7 @@ impl<'a> Wiring<'a> {
                 let distance = distance.min(module[operand].shape.width as u64) as isize;
                 Some(shift(operand, if kind == Binary::Shl { -distance } else { distance }))
             }
+            Op::Mux(_, yes, no) if yes == no => Some(shift(yes, 0)),
             Op::Mux(select, yes, no) => {
                 Some(shift(if value(select)?.bit(0) { yes } else { no }, 0))
             }

@@ -140,3 +140,13 @@ fn a_loop_past_the_limit_is_refused() {
     });
     assert!(message.contains("apparent loop of more than 67108864 bits"), "{message}");
 }
+
+#[test]
+fn a_field_that_both_choices_share_does_not_follow_the_select() {
+    let netlist = Netlist::build("top", || {
+        let (pair, valid) = (Wire::new([bit(); 2]), input("valid", bit()));
+        pair.set(mux(pair[0], [valid, input("a", bit())], [valid, input("b", bit())]));
+        output("y", pair);
+    });
+    assert!(netlist.unwrap().to_string().contains("? a : b"));
+}

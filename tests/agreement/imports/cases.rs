@@ -333,3 +333,14 @@ fn a_part_of_a_word_takes_its_value_at_the_parts_own_width() {
         assign y = words[0];";
     agrees(&top("top.v", "", items));
 }
+
+#[test]
+#[ignore = "needs Yosys and Icarus Verilog"]
+fn a_field_that_every_branch_shares_may_decide_among_them() {
+    let items = "reg [31:0] word; wire valid = word[31]; assign y = word;
+        always @* if (valid) case (b[1:0]) 0: word = {a[0], b[30:0]}; 1: word = {a[0], 31'd5};
+            default: word = {a[0], a[31:1]}; endcase else word = {a[0], 31'd7};";
+    for file in ["top.v", "top.sv"] {
+        assert_eq!(agrees(&top(file, "", items)), "");
+    }
+}

@@ -1,5 +1,6 @@
 //! A Yosys design as a netlist. Nothing here depends on how the Verilog was read.
 
+mod bypass;
 mod cells;
 mod clocks;
 mod latches;
@@ -49,10 +50,20 @@ impl Elaborated {
 
         let top = order.iter().find(|&key| design.modules[key].attributes.flag("top"));
         let (top, mut first_addresses) = (top.ok_or("Yosys found no such module")?, HashMap::new());
-        let netlist = Netlist::build(name, || {
-            warnings.into_iter().for_each(frontend::warn);
-            first_addresses = module::describe_top(&design, top, clocks);
-        });
+        let mut build = |design: &Design| {
+            Netlist::build(name, || {
+                warnings.iter().cloned().for_each(frontend::warn);
+                first_addresses = module::describe_top(design, top, clocks);
+            })
+        };
+        let mut netlist = build(&design);
+        // This cuts words apart, so it is done only where it may open a loop.
+        if netlist.as_ref().is_err_and(|error| !error.loop_steps().is_empty()) {
+            let bypassed = design.modules.values_mut().map(bypass::bypass_multiplexers);
+            if bypassed.filter(|&has_changed| has_changed).count() > 0 {
+                netlist = build(&design);
+            }
+        }
         let netlist = netlist.map_err(|error| {
             let message = loops::explain(&error, &design).unwrap_or(error.message().to_owned());
             in_module(error.module().unwrap_or(design.source_name(top)), &message)

@@ -12,7 +12,7 @@ mod sharing;
 
 use indexmap::IndexSet;
 
-pub use self::cells::{describe, is_resolver};
+pub use self::cells::{FreshBits, describe, is_resolver};
 use crate::yosys::{Bit, Cell, Design, Module};
 
 /// The attribute by which a front end marks each net that is pulled, is or leads to an `inout`, or
