@@ -16,15 +16,17 @@ use super::scratch::Scratch;
 use super::unread::MARK_NETS;
 use super::{holds, read_verilog, rtlil, slang, syntax, types, unread};
 
-/// Turns processes into cells, and optimises nothing that has a name. It follows `proc`.
-///
-/// To Yosys an assignment makes two nets one, so two assignments to a net are seen only in a copy
-/// that has a buffer for each.
-const PASSES: &str = "\
+/// Looks for nets that a process and something else drive. To Yosys an assignment makes two nets one, so
+/// that is seen only in a copy that has a buffer for each. slang's processes drive through assignments.
+const CHECK: &str = "\
 design -push-copy
 tee -q insbuf
 tee -q -o drivers.txt check
 design -pop
+";
+
+/// Optimises nothing that has a name. It follows `proc`.
+const PASSES: &str = "\
 opt_expr -keepdc
 tribuf
 opt_expr -keepdc
@@ -50,16 +52,24 @@ pub fn run<T>(
     let (first, have_verilator_form) = (sources.reader, sources.have_verilator_form);
     let attempt =
         |inputs, reader| with_its_tasks(inputs, Sources::new(inputs, Some(reader), None)?);
+    let by_other = |fault: &str| {
+        let mut elaborated = attempt(inputs, first.other())?;
+        // slang is the stricter one, and may have found a true fault.
+        let cause = fault.lines().next().filter(|_| first == Reader::Slang);
+        let warning =
+            cause.map(|cause| format!("Yosys's `read_verilog` reads the design, as {cause}"));
+        elaborated.warnings.splice(..0, warning);
+        lower(elaborated)
+    };
     let mut fault = match with_its_tasks(inputs, sources) {
         Err(fault) => fault,
         // slang may have made registers of a memory that the other reader keeps.
         Ok(elaborated) if first == Reader::Slang && are_literals => {
-            let by_other = |fault| attempt(inputs, first.other()).and_then(lower).or(Err(fault));
-            return lower(elaborated).or_else(by_other);
+            return lower(elaborated).or_else(|fault| by_other(&fault).or(Err(fault)));
         }
         Ok(elaborated) => return lower(elaborated),
     };
-    match are_literals.then(|| attempt(inputs, first.other()).and_then(lower)) {
+    match are_literals.then(|| by_other(&fault)) {
         Some(Ok(lowered)) => return Ok(lowered),
         // What `read_verilog` says of SystemVerilog is mostly that it does not know it.
         Some(Err(second)) if first == Reader::Verilog && second != fault => {
@@ -127,7 +137,9 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
     scratch.write("design.il", &design.to_string())?;
     drop(design);
 
-    let output = scratch.run(&format!("read_rtlil design.il\n{processes}{MARK_NETS}{PASSES}"))?;
+    let check = if reader == Reader::Verilog { CHECK } else { "" };
+    let script = format!("read_rtlil design.il\n{processes}{MARK_NETS}{check}{PASSES}");
+    let output = scratch.run(&script)?;
     printed.extend(messages::parse(&String::from_utf8_lossy(&output.stderr), &sources));
     if !output.status.success() {
         let log = scratch.take("log.txt");

@@ -20,7 +20,7 @@ setattr -set keep 1 w:* w:$* %d
 /// The cells that hold no state, and that are never refused.
 const LOGIC: &str = "$pos $neg $not $and $or $xor $xnor $reduce_and $reduce_or $reduce_xor \
     $reduce_xnor $reduce_bool $logic_not $logic_and $logic_or $add $sub $mul $eq $ne $eqx $nex $lt $le \
-    $gt $ge $shl $shr $sshl $sshr $shift $shiftx $mux $pmux";
+    $gt $ge $shl $shr $sshl $sshr $shift $shiftx $mux $pmux $bmux $demux $bwmux";
 
 pub fn prune(design: &mut Design) {
     // A design that nests too deep is refused later.

@@ -165,3 +165,18 @@ fn what_slang_cannot_read_is_refused_with_its_line_and_with_whose_fault_it_is() 
         assert!(message.contains(words) && message.contains("top.sv:2)"), "{items}: {message}");
     }
 }
+
+#[test]
+#[ignore = "needs Yosys"]
+fn a_field_that_nothing_drives_and_a_change_of_reader_are_warned_of() {
+    for (items, words) in [
+        ("types::entry_t e; assign e.tag = a; assign y = e;", "nothing drives `e`"),
+        (
+            "logic [7:0] r; always @(posedge clk) if (rst) r = 0; else r <= a; assign y = r;",
+            "`read_verilog` reads the design, as slang refuses",
+        ),
+    ] {
+        let warnings = top("top.sv", PACKAGE, items).import().unwrap().warnings().join("\n");
+        assert!(warnings.contains(words) && warnings.contains("top.sv:2)"), "{warnings}");
+    }
+}

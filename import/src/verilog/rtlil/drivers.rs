@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::signals::{Chunk, chunks, paired, two_signals};
+use super::signals::{Chunk, chunks, digits, paired, two_signals};
 use super::text::{Item, Module, Widths};
 
 /// The attribute of a variable that several processes set, and that now has no driver.
@@ -80,8 +80,17 @@ pub fn expose_latches(module: &mut Module) {
     }
     let (mut connections, mut updates) = (Vec::new(), HashMap::<usize, Vec<String>>::new());
     let is_buffer = |item: &Item| item.word(0) == "cell" && item.word(1) == "$buf";
-    for buffer in module.items.iter().filter(|item| is_buffer(item)) {
+    // Last of all, slang ties the variables that nothing drives to their initial values, or to `x`.
+    let is_tie =
+        |cell: &Item| is_buffer(cell) && !cell.port("A").is_some_and(|it| it.contains(['$', '\\']));
+    let last_driver = module.items.iter().rposition(|it| it.word(0) == "cell" && !is_tie(it));
+    for (index, buffer) in module.items.iter().enumerate().filter(|(_, item)| is_buffer(item)) {
         for (target, value) in assignments(buffer, &widths) {
+            if Some(index) > last_driver
+                && digits(&chunks(&value, &widths)).iter().all(|&it| it == b'x')
+            {
+                continue;
+            }
             let mut processes = value.split(' ').filter_map(|word| owners.get(word).copied());
             let name = target.wire().unwrap_or_default();
             match processes.find(|&process| kept.contains(&(process, name))) {

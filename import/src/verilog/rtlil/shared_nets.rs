@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::signals::{Chunk, chunks, paired};
+use super::signals::{Chunk, chunks, paired, two_signals};
 use super::text::{Item, Module, Rtlil, Widths};
 use crate::verilog::lower::{DRIVER, PULLED, PULLS, SHARED_NET};
 
@@ -37,13 +37,7 @@ pub fn separate_drivers(design: &mut Rtlil) {
 
 /// The two signals of a connection, the target first.
 fn connection(item: &Item) -> Option<(&str, &str)> {
-    let signals = item.head.strip_prefix("connect ")?;
-    let end = match signals.split(' ').nth(1) {
-        _ if signals.starts_with('{') => signals.find(" }")? + 2,
-        Some(range) if range.starts_with('[') => signals.find(' ')? + 1 + range.len(),
-        _ => signals.find(' ')?,
-    };
-    Some(signals.split_at(end))
+    item.head.strip_prefix("connect ").map(two_signals)
 }
 
 fn pulled_wires(module: &Module) -> HashSet<String> {
