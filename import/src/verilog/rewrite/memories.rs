@@ -109,21 +109,24 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// If `name` is an array and `group` an index that may be a narrow negative number, writes both.
-    /// slang would take the bits of that index as they are.
+    /// If `name` is an array and `group` an index that may be negative, writes both.
+    /// slang would take the bits of that index as they are. And simulators count in 32 bits, so `i - 1`
+    /// may be -1 even if `i` is unsigned.
     pub fn signed_address(&mut self, name: &Token<'a>, group: Tokens<'a>) -> bool {
         let is_signed = |token: &Token<'_>| {
             let declared = self.scopes.get(token.text);
             let is_narrow = declared.is_some_and(|it| !it.has("int integer genvar"));
             token.is_one_of("$signed signed") || is_narrow && self.scopes.is_signed(token.text)
         };
-        let needs_sign = self.memories.contains(name.text)
-            && group.iter().any(is_signed)
+        let range = self.scopes.get(name.text).and_then(|array| array.unpacked.first());
+        let may_wrap = range.is_some_and(|range| depth_below_zero(range).is_some());
+        let needs_sign = (may_wrap
+            || self.memories.contains(name.text) && group.iter().any(is_signed))
             && position(inside(group), ": +: -: ++ --").is_none()
             && self.is_variable(group);
         if needs_sign {
             self.out.token(name);
-            self.out.emit(name, &format!("[{} + 32'sd0]", exact(&joined(inside(group)))));
+            self.out.emit(name, &format!("[int'({})]", exact(&joined(inside(group)))));
         }
         needs_sign
     }
