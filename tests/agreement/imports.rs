@@ -75,13 +75,14 @@ impl Source {
         assert_eq!(printed.len(), CYCLES);
 
         let mut sim = Simulator::new(&netlist, Engine::Interpreted).unwrap();
-        let (rst, [a, b]) =
-            (sim.input("rst").unwrap(), ["a", "b"].map(|name| sim.input(name).unwrap()));
+        let place = |name| netlist.top().inputs.iter().position(|port| port.name == name).unwrap();
+        let [rst, a, b] = ["rst", "a", "b"].map(place);
         let (mut known, mut all, mut faults) = (0, 0, BTreeMap::new());
         for (cycle, (row, line)) in rows.iter().zip(&printed).enumerate() {
-            sim.set(rst, row.0);
-            sim.set(a, row.1);
-            sim.set(b, row.2);
+            // All at once, as in the bench: a latch would see each step.
+            let mut limbs = sim.input_limbs().to_vec();
+            (limbs[rst], limbs[a], limbs[b]) = (row.0.into(), row.1.into(), row.2.into());
+            sim.set_input_limbs(&limbs);
             sim.step();
             for (name, digits) in names.iter().zip(line.split(' ')) {
                 let ours = sim.peek(name).unwrap();

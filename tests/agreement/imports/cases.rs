@@ -316,7 +316,11 @@ fn a_full_case_holds_a_value_only_if_its_state_can_miss_every_item() {
         let source = top("top.v", "", &items);
         agrees(&source);
         let netlist = source.import().unwrap();
-        let state = netlist.top().nodes.iter().filter(|node| matches!(node.op, Op::Register(_)));
+        let state = netlist
+            .top()
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.op, Op::Register(_) | Op::Latch { .. }));
         assert_eq!(state.count().min(2), registers);
     }
 }
