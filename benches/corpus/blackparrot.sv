@@ -31,3 +31,8 @@ module system (
       .fetch_address('0), .fetched(), .address({word_address[28:0], 3'd0}), .strobes({8{is_answered && writes}}), .*
   );
 endmodule
+
+// The package defines this only without SYNTHESIS. Nothing instantiates it, but Verilator must know its name.
+module bsg_clkgate_optional (input clk_i, en_i, bypass_i, output gated_clock_o);
+  initial $fatal(1, "the memories' clock gates are not meant to be in use");
+endmodule
