@@ -115,6 +115,15 @@ pub fn add_load(register: Signal, signal: Signal, value: Signal) {
     with(|context, _| context.register_mut(register.node).loads.push(load));
 }
 
+/// Makes a new `latch` one that Verilog assigns with `=`.
+pub fn make_blocking(latch: Signal) {
+    with(|context, _| {
+        if let crate::netlist::Op::Latch(latch) = &mut context.module()[latch.node].op {
+            latch.is_blocking = true;
+        }
+    });
+}
+
 /// The level of a net with these `drivers` and a place in `pulls` for each bit, and the bits of it
 /// that are driven. The report of a fight has the net as `described`.
 #[track_caller]

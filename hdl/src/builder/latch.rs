@@ -40,7 +40,7 @@ pub fn latch<T: Bundle>(
                 refuse_at(site, format!("a latch starts from a constant, which {name} is not"));
             };
             let data = context.plain_node("a latch's data", data, site);
-            let op = Op::Latch(Box::new(Latch { enable, data, initial }));
+            let op = Op::Latch(Box::new(Latch { enable, data, initial, is_blocking: false }));
             context.add(op, first.shape, Timing::Plain, site)
         };
         leaves.into_iter().map(latch).collect()

@@ -76,6 +76,9 @@ pub struct Latch {
     pub data: NodeId,
     /// Its value until it first opens.
     pub initial: Bits,
+    /// Whether imported Verilog assigns it with `=`. Then a change passes through it within a round,
+    /// as through logic, unless its inputs follow a clock pin.
+    pub is_blocking: bool,
 }
 
 /// An assignment to a register, or a branch around some, as in an `always` block.

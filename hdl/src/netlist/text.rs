@@ -128,7 +128,8 @@ impl ModuleText<'_> {
             ),
             Op::Latch(ref latch) => {
                 let (data, enable) = (node(latch.data), node(latch.enable));
-                format!("latch {data}, initial {:?}, enable {enable}", latch.initial)
+                let kind = if latch.is_blocking { "blocking latch" } else { "latch" };
+                format!("{kind} {data}, initial {:?}, enable {enable}", latch.initial)
             }
             Op::PortData { memory, port } => format!("port {port} of {}", memory_name(memory)),
             Op::Read { memory, address } => {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use cyclane_hdl::verilog::is_identifier;
 
 use super::inputs::{Inputs, Reader};
-use super::lower::Elaborated;
+use super::lower::{Elaborated, mark_blocking};
 use super::messages::{self, Reading};
 use super::rewrite::Sources;
 use super::scratch::Scratch;
@@ -162,6 +162,8 @@ fn elaborate(inputs: &Inputs, mut sources: Sources) -> Result<Elaborated, String
             warnings.push(format!("paths and traces lack fields, enums and rows, as {cause}"))
         }
     }
+    let findings = &sources.findings;
+    mark_blocking(&mut design, &findings.blocking_registers, &findings.nonblocking_latches);
     let (memory_files, packages) =
         (sources.memory_files.names_of(&images), sources.findings.packages);
     let files = sources.read.into_iter().chain(images).collect();

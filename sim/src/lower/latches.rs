@@ -10,12 +10,16 @@ use indexmap::IndexMap;
 use crate::ir::{Binary, Load, RegisterId, Rounds, Substitution, Update, Value, When, WritePort};
 use crate::lower::{GroupNode, Lowering};
 
+/// The blocking latches in a row that a change passes within one round. Each further one takes a round.
+const MOST_IN_A_ROW: usize = 4;
+
 /// One limb of a latch.
 #[derive(Clone, Copy)]
 struct Limb {
     owner: GroupNode,
     enable: Value,
     data: Value,
+    is_blocking: bool,
 }
 
 impl Lowering<'_> {
@@ -26,7 +30,8 @@ impl Lowering<'_> {
                 let Op::Latch(latch) = &node.op else { continue };
                 let (owner, enable) = ((group, id), self.bit(group, Some(latch.enable)));
                 let limbs = self.value(group, latch.data).limbs.into_iter();
-                let limbs = limbs.map(|data| Limb { owner, enable, data });
+                let limbs =
+                    limbs.map(|data| Limb { owner, enable, data, is_blocking: latch.is_blocking });
                 latches.extend(self.registers[&owner].iter().copied().zip(limbs));
             }
         }
@@ -59,7 +64,7 @@ impl Lowering<'_> {
     pub(super) fn connect_latches(&mut self) {
         let latches = self.latches();
         let (is_read, mut observed) = (self.read_by_state(&latches), Vec::new());
-        for (&id, &Limb { owner, enable, data }) in &latches {
+        for (&id, &Limb { owner, enable, data, .. }) in &latches {
             let held = self.ir.load(id);
             let Some(&pin) = self.clocking.gates.get(&id).filter(|_| !is_read[held.index()]) else {
                 let follows_pin = !self.symbols.levels.is_empty()
@@ -83,6 +88,7 @@ impl Lowering<'_> {
             self.symbols.stored.insert(owner, place);
             observed.push((held, shown));
         }
+        self.see_through(&latches);
         // The enable of one gate's latch may read that of another.
         let mut is_changing = !observed.is_empty();
         while std::mem::take(&mut is_changing) {
@@ -92,6 +98,53 @@ impl Lowering<'_> {
                 self.ir.signals[index] = substitution.apply(&mut self.ir, old);
                 is_changing |= self.ir.signals[index] != old;
             }
+        }
+    }
+
+    /// Lets what acts in later rounds read the data of an open blocking latch, which the latch itself
+    /// takes only as that round ends. In the first round the two are equal.
+    fn see_through(&mut self, latches: &IndexMap<RegisterId, Limb>) {
+        let mut clear = Vec::new();
+        for (&id, &Limb { enable, data, is_blocking, .. }) in latches {
+            if is_blocking && [enable, data].iter().all(|&own| self.pins(own).is_empty()) {
+                clear.push([self.ir.load(id), enable, data]);
+            }
+        }
+        if clear.is_empty() {
+            return;
+        }
+        let (ir, mut through) = (&mut self.ir, Substitution::default());
+        for _ in 0..MOST_IN_A_ROW {
+            let shown = |&[held, enable, data]: &[Value; 3]| {
+                let [enable, data] = [enable, data].map(|own| through.apply(ir, own));
+                (held, ir.select(enable, data, held))
+            };
+            through = clear.iter().map(shown).collect();
+        }
+        for id in (0..ir.registers.len()).map(RegisterId) {
+            let Some(mut update) = ir[id].update else { continue };
+            let Update { when, next, load } = &mut update;
+            let mut read = vec![&mut load.enable, &mut load.value];
+            if when.rounds != Rounds::First {
+                read.extend([&mut when.edge, &mut when.enable, next]);
+            }
+            read.into_iter().for_each(|own| *own = through.apply(ir, *own));
+            ir[id].update = Some(update);
+        }
+        for index in 0..ir.memories.len() {
+            let mut writes = std::mem::take(&mut ir.memories[index].writes);
+            for port in writes.iter_mut().filter(|port| port.when.rounds != Rounds::First) {
+                let WritePort { when, address, data, mask } = port;
+                for own in [&mut when.edge, &mut when.enable, address, data, mask] {
+                    *own = through.apply(ir, *own);
+                }
+            }
+            ir.memories[index].writes = writes;
+        }
+        // The old tests stay too, as a loop that oscillates may come full circle within a round.
+        for old in ir.changes.clone() {
+            let new = through.apply(ir, old);
+            ir.changes.extend((new != old).then_some(new));
         }
     }
 

@@ -16,6 +16,12 @@ const CHILDREN: &str = "\
 const NOISE: &str =
     "reg [7:0] p = 0, f = 0; always @(posedge clk) p <= a; always @(negedge clk) f <= p ^ 8'h5a;";
 
+/// A state that never has its fourth value, and its decoder, of which Yosys makes a latch. The
+/// divided clock is assigned last, as Icarus would else race with the decoder.
+const STATES: &str = "reg [1:0] n = 2; reg [7:0] d = 0; reg half = 0; \
+    always @(posedge clk) begin n <= n == 2 ? 0 : n + 1; d <= a; half <= ~half; end \
+    reg e; always @* case (n) 0: e = 0; 1: e = 1; 2: e = 0; endcase";
+
 #[test]
 #[ignore = "needs Yosys and Icarus Verilog"]
 fn clocks_latches_and_loads_mean_what_they_mean_to_icarus() {
@@ -33,6 +39,10 @@ fn clocks_latches_and_loads_mean_what_they_mean_to_icarus() {
         "wire g; gate u(clk, b[0], g); reg [7:0] m [0:1]; initial begin m[0] = 0; m[1] = 0; end always @(posedge g) m[a[0]] <= p; assign y = m[a[1]];".into(),
         "reg [7:0] l = 3, k = 0, s = 0; always @* if (f[0]) l = p; always @* if (rst) k = 9; else if (f[1]) k = p; always @(posedge clk) s <= l; assign y = {s, k, l};".into(),
         "reg [7:0] l = 0, s = 0; always @* if (clk) l <= a; always @(posedge clk) s <= l; assign y = {s, l};".into(),
+        format!("{STATES} reg [7:0] w, s = 0; always @* case (n) 0: w = d; 1: w = ~d; 2: w = 7; endcase always @(posedge half) s <= w; assign y = s;"),
+        format!("{STATES} reg [7:0] l = 0; always @* if (e) l = d; assign y = l;"),
+        format!("{STATES} wire clear = e & n[1]; {}", register("posedge clear", "if (clear) q <= 0;")),
+        "reg h = 0; always @(posedge clk) h = ~h; count c(h, y[7:0]); assign y[31:8] = p;".into(),
         register("posedge p[0]", "if (p[0]) q <= 4'h9;"),
         register("posedge f[0]", "if (f[0]) q <= p;"),
         register("posedge p[0] or posedge p[1]", "if (p[0]) q <= 4'h6; else if (p[1]) q <= 4'hc;"),
@@ -103,4 +113,24 @@ fn a_crossing_behind_a_gate_is_warned_of_with_its_lines() {
     let warnings = import.build().unwrap().warnings().join("\n");
     assert!(warnings.contains("top.v:1) on clock `far_clk` samples `x` ("), "{warnings}");
     assert!(warnings.contains("top.v:2) of clock `clk`"), "{warnings}");
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn a_clock_that_comes_before_the_commits_of_its_edge_is_refused() {
+    let divider = "module half(input c, output reg h = 0); always @(posedge c) h = ~h; endmodule ";
+    for name in ["top.v", "top.sv"] {
+        let sampling = |data: &str| {
+            let items = format!(
+                "{NOISE} wire slow; half u(clk, slow); reg [7:0] s = 0; \
+                 always @(posedge slow) s <= s + {data}; assign y = s;"
+            );
+            top(name, divider, &items).import()
+        };
+        let error = sampling("p").unwrap_err();
+        let message = error.message();
+        assert!(message.contains("`h`") && message.contains("samples `p`"), "{message}");
+        assert!(message.contains(&format!("{name}:2")), "{message}");
+        sampling("f").unwrap();
+    }
 }

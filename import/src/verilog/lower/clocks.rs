@@ -32,10 +32,10 @@ pub enum Route {
 type Sources = Rc<[(Bit, Route)]>;
 
 /// Where the bits of a module come from.
-struct Drivers<'a> {
+pub struct Drivers<'a> {
     /// The cell, its port, and the place within that.
-    cells: HashMap<Bit, (&'a Cell, &'a str, usize)>,
-    inputs: HashMap<Bit, (&'a str, usize)>,
+    pub cells: HashMap<Bit, (&'a Cell, &'a str, usize)>,
+    pub inputs: HashMap<Bit, (&'a str, usize)>,
 }
 
 /// Follows clocks back through the hierarchy. Modules go by their keys in the design.
@@ -202,7 +202,7 @@ impl<'a> ClockTracer<'a> {
         found.into()
     }
 
-    fn drivers(&mut self, key: &'a str) -> Rc<Drivers<'a>> {
+    pub fn drivers(&mut self, key: &'a str) -> Rc<Drivers<'a>> {
         let module = &self.design.modules[key];
         let find = || {
             let (mut cells, mut inputs) = (HashMap::new(), HashMap::new());
@@ -220,12 +220,12 @@ impl<'a> ClockTracer<'a> {
     }
 }
 
-fn output_bit(module: &Module, port: &str, index: usize) -> Option<Bit> {
+pub fn output_bit(module: &Module, port: &str, index: usize) -> Option<Bit> {
     module.ports.get(port)?.bits.get(index).copied()
 }
 
 /// The input of a buffer or an inverter that gives this bit of its result, and whether it inverts.
-fn buffered(cell: &Cell, index: usize) -> Option<(Bit, bool)> {
+pub fn buffered(cell: &Cell, index: usize) -> Option<(Bit, bool)> {
     let inverts = match (&*cell.kind, cell.port("A").len()) {
         ("$pos" | "$buf", _) => false,
         ("$not", _) | ("$logic_not", 1) => true,
@@ -260,9 +260,10 @@ fn through(cell: &Cell, index: usize) -> Vec<(Bit, Route)> {
 
 /// Whether `name` is one that clocks are given, as `aclk` and `clk_sys_i` are, and `clk_en` is not.
 fn is_named_like_a_clock(name: &str) -> bool {
-    const CONTROLS: [&str; 14] = [
+    const CONTROLS: [&str; 22] = [
         "en", "ena", "enable", "ce", "sel", "select", "gate", "on", "off", "stop", "disable",
-        "inv", "req", "mode",
+        "inv", "req", "mode", "active", "bypass", "test", "halt", "run", "ready", "valid",
+        "locked",
     ];
     let name = name.to_ascii_lowercase().replace("clock", "clk");
     let words = || name.split(|letter: char| !letter.is_ascii_alphabetic());
@@ -284,6 +285,8 @@ mod tests {
             "clk_en",
             "ClkEn",
             "clksel",
+            "cpu_clk_active",
+            "clk_div_bypass",
             "ack",
             "en",
         ];

@@ -1,5 +1,6 @@
 //! A Yosys design as a netlist. Nothing here depends on how the Verilog was read.
 
+mod blocking;
 mod bypass;
 mod cells;
 mod clocks;
@@ -17,6 +18,7 @@ mod writes;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+pub use blocking::mark_blocking;
 use cyclane_hdl::limits::HIERARCHY_DEPTH;
 use cyclane_hdl::names::flat;
 use cyclane_hdl::{Netlist, frontend};

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::clocks::{ClockTracer, Route, clock_of, is_latch};
 use super::names::{name_all, spelled};
 use super::nets::{Nets, report_undriven};
-use super::{cells, memory, state, tasks, tristates};
+use super::{blocking, cells, memory, state, tasks, tristates};
 use crate::verilog::vendor;
 use crate::yosys::Direction::{Input, Output};
 use crate::yosys::{Bit, Cell, Design, Port};
@@ -32,6 +32,7 @@ pub fn describe_top<'a>(
     let (clocks, (path, first_addresses)) = (ClockTracer::new(design), Default::default());
     let mut importer = Lowering { design, clocks, path, first_addresses };
     let (mut nets, clocks) = (Nets::new(module), importer.clocks.pins(key, declared));
+    blocking::refuse_early_clocks(design, &mut importer.clocks, key);
     let domains: Vec<Domain> = clocks.iter().map(|name| frontend::clock_pin(name)).collect();
     for (&name, &domain) in clocks.iter().zip(&domains) {
         nets.clocks.insert(module.ports[name].bits[0], domain);
@@ -118,7 +119,8 @@ impl<'a> Lowering<'a> {
                     let mut is_clock =
                         |&bit: &Bit| self.related_pin(key, nets, bit, Route::Logic).is_some();
                     let passes_clock = matches!(cell.port("D"), [bit] if is_clock(bit));
-                    connect(name, &[state::latch(nets, cell, passes_clock)])
+                    let is_blocking = blocking::is_blocking(cell);
+                    connect(name, &[state::latch(nets, cell, passes_clock, is_blocking)])
                 }
                 _ if tasks::is_task(cell) => {}
                 _ if tristates::is_resolver(cell) => {

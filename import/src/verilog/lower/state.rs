@@ -155,7 +155,7 @@ fn branches(
 }
 
 /// `passes_clock` says that its data is a clock, which must not come a round late.
-pub fn latch(nets: &Nets<'_>, cell: &Cell, passes_clock: bool) -> Signal {
+pub fn latch(nets: &Nets<'_>, cell: &Cell, passes_clock: bool, is_blocking: bool) -> Signal {
     let active = |port: &str| nets.active(cell, port, cell.port(port));
     let (mut is_open, mut data) = (active("EN"), nets.read(cell.port("D")));
     let never_holds = is_open.value().is_some_and(|level| level.bit(0));
@@ -175,7 +175,11 @@ pub fn latch(nets: &Nets<'_>, cell: &Cell, passes_clock: bool) -> Signal {
     let value = if never_holds {
         data
     } else {
-        cyclane_hdl::latch(is_open, data, nets.initial_value(cell.port("Q")))
+        let latch = cyclane_hdl::latch(is_open, data, nets.initial_value(cell.port("Q")));
+        if is_blocking {
+            frontend::make_blocking(latch);
+        }
+        latch
     };
     held.set(value);
     if passes_clock { mux(is_open, data, value) } else { value }

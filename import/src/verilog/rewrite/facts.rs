@@ -190,7 +190,7 @@ impl<'a> Facts<'a> {
     }
 }
 
-fn is_clocked(body: &Node<'_>) -> bool {
+pub fn is_clocked(body: &Node<'_>) -> bool {
     body.keyword() == "@" && body.head.iter().any(|token| token.is_one_of("posedge negedge edge"))
 }
 

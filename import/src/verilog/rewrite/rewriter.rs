@@ -95,6 +95,10 @@ pub struct Findings {
     pub dotted_names: HashSet<String>,
     /// The arrays whose ranges are written rising, each with its module.
     pub sorted_arrays: HashSet<(String, String)>,
+    /// What clocked processes assign with `=`, each with its module.
+    pub blocking_registers: HashSet<(String, String)>,
+    /// What other processes assign with `<=`, each with its module.
+    pub nonblocking_latches: HashSet<(String, String)>,
     pub own_names: usize,
     /// The lines of the tasks and assertions that Yosys is given, as messages name them.
     pub task_lines: HashSet<String>,

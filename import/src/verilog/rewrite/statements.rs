@@ -4,16 +4,17 @@ use std::collections::HashSet;
 use std::mem;
 
 use super::arrays::immovable;
-use super::facts::{Facts, first_wait, items};
+use super::facts::{Facts, first_wait, is_clocked, items};
 use super::hazards::{mixed_assignments, unlisted_part};
 use super::listing::Listing;
 use super::memories::memories;
 use super::rewriter::{Context, Declaration, Fills, Helpers, Rewriter};
 use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
-    Declared, Kind, Names, Node, Token, Tokens, add_widths, declared_by, declared_in_head,
-    ends_the_run, is_nonblocking, joined, loop_variable, only_prints, only_sets_context, operands,
-    position, reads, reads_a_file, split, target_names, targets, words,
+    Declared, Kind, Names, Node, Token, Tokens, add_widths, assigned_names, declared_by,
+    declared_in_head, ends_the_run, is_nonblocking, joined, loop_variable, only_prints,
+    only_sets_context, operands, position, reads, reads_a_file, split, target_names, targets,
+    words,
 };
 use crate::yosys::Role;
 
@@ -199,6 +200,14 @@ impl<'a> Rewriter<'a> {
         let hazard = || mixed_assignments(node).or_else(|| unlisted_part(node, scopes));
         if let Some(reason) = facts.fault(node, scopes).or_else(late).or_else(hazard) {
             return self.refuse_item(first, &reason);
+        }
+        if !is_initial {
+            let [blocking, nonblocking] = assigned_names(node);
+            let (names, found) = match node.children.first().is_some_and(is_clocked) {
+                true => (blocking, &mut self.findings.blocking_registers),
+                false => (nonblocking, &mut self.findings.nonblocking_latches),
+            };
+            found.extend(names.into_iter().map(|name| (self.module.to_owned(), name.to_owned())));
         }
         if self.reader == Reader::Slang && !is_initial {
             self.enter(Context::Always);
