@@ -99,6 +99,16 @@ impl Lowering<'_> {
         When { enable, ..self.clocking.rising[&clock] }
     }
 
+    /// At `when`, and in any first round in which an asynchronous reset that follows a pin is `active`.
+    /// The commits of that round may end its pulse, so that no later one would see it.
+    pub(super) fn or_in_reset(&mut self, when: When, active: Value) -> When {
+        if self.symbols.levels.is_empty() || self.pins(active).is_empty() {
+            return when;
+        }
+        let rounds = if when.rounds == Rounds::Later { Rounds::All } else { when.rounds };
+        When { edge: self.ir.or(when.edge, active), rounds, ..when }
+    }
+
     /// When `clock` rises, if only the edges of one pin can change it.
     fn through_gates(&mut self, clock: Value) -> Option<When> {
         let &[pin] = self.pins(clock) else { return None };

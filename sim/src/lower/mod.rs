@@ -268,7 +268,7 @@ impl<'a> Lowering<'a> {
 
         // What overrides that, the weakest first: whether it is active, its value, and the bit that
         // lets it act without a clock edge.
-        let mut overrides = Vec::new();
+        let (mut overrides, mut async_reset) = (Vec::new(), None);
         for load in register.loads.iter().rev() {
             let active = self.bit(group, Some(load.signal));
             overrides.push((
@@ -281,8 +281,8 @@ impl<'a> Lowering<'a> {
             let level = self.bit(group, Some(signal));
             let active = if kind.is_active_low() { self.ir.not(level, 1) } else { level };
             let place = if kind.is_async() { overrides.len() } else { 0 };
-            let reset = (active, self.constants(group, node), kind.is_async().then_some(active));
-            overrides.insert(place, reset);
+            async_reset = kind.is_async().then_some(active);
+            overrides.insert(place, (active, self.constants(group, node), async_reset));
         }
         let mut load = None;
         for (active, value, acts) in overrides {
@@ -296,6 +296,7 @@ impl<'a> Lowering<'a> {
             });
         }
         let when = self.when(group, register.edge, enable);
+        let when = async_reset.map_or(when, |active| self.or_in_reset(when, active));
         self.update(group, node, when, &next, load);
     }
 

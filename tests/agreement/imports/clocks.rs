@@ -43,6 +43,7 @@ fn clocks_latches_and_loads_mean_what_they_mean_to_icarus() {
         format!("{STATES} reg [7:0] l = 0; always @* if (e) l = d; assign y = l;"),
         format!("{STATES} wire clear = e & n[1]; {}", register("posedge clear", "if (clear) q <= 0;")),
         "reg h = 0; always @(posedge clk) h = ~h; count c(h, y[7:0]); assign y[31:8] = p;".into(),
+        "wire pulse = clk & p[3]; reg [7:0] s = 0; always @(posedge f[0] or posedge pulse) if (pulse) s <= 0; else s <= s + 1; assign y = s;".into(),
         register("posedge p[0]", "if (p[0]) q <= 4'h9;"),
         register("posedge f[0]", "if (f[0]) q <= p;"),
         register("posedge p[0] or posedge p[1]", "if (p[0]) q <= 4'h6; else if (p[1]) q <= 4'hc;"),
