@@ -14,7 +14,7 @@ use blake3::Hash;
 use super::scratch::Scratch;
 
 /// Past this many entries of a kind, or bytes in them, those that were used longest ago are removed.
-const MOST_ENTRIES: usize = 200;
+const MOST_ENTRIES: usize = 2000;
 const MOST_BYTES: u64 = 1 << 30;
 
 /// `CYCLANE_CACHE_DIR`, or a place in the user's cache folder.
