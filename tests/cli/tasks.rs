@@ -261,6 +261,25 @@ fn tasks_set_the_exit_status_and_leave_the_json_alone() {
             20,
             "in cycle 10",
         ),
+        (
+            "if (1) begin property p; @(posedge clk) n != 2; endproperty assert property (p); end \
+             if (0) begin property p; @(posedge clk) 1; endproperty default disable iff 1; end",
+            1,
+            20,
+            "in cycle 2",
+        ),
+        (
+            "reg [7:0] m [4]; always @(posedge clk) begin m[n[1:0]] = n; if (n == 6) $display(\"<%0d>\", m[n[1:0]]); end",
+            0,
+            20,
+            "<6>",
+        ),
+        (
+            "reg [7:0] m [4]; initial begin for (int i = 0; i < 4; i++) m[i] = i; if (m[2] != 2) $fatal; end",
+            0,
+            20,
+            "`initial` block is left out (top.sv:2)",
+        ),
         ("localparam P = 3; initial if (P > 2) $fatal(1, \"P=%0d\", P);", 1, 0, "P=3"),
         ("localparam P = 3; initial assert (P > 2) else $fatal(1);", 0, 20, ""),
         ("always @(posedge clk) if (n == 1) $display(\"%f\", 1.5);", 0, 20, "(top.sv:2)\n?\n"),

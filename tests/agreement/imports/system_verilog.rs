@@ -180,3 +180,52 @@ fn a_field_that_nothing_drives_and_a_change_of_reader_are_warned_of() {
         assert!(warnings.contains(words) && warnings.contains("top.sv:2)"), "{warnings}");
     }
 }
+
+#[test]
+#[ignore = "needs Yosys and Icarus Verilog"]
+fn a_routine_sees_the_counter_and_the_memory_as_its_caller_has_left_them() {
+    for items in [
+        "integer i; reg [31:0] s; function [31:0] f(input [31:0] x); f = x + i; endfunction
+         always @(posedge clk) begin s = 0; for (i = 0; i < 4; i = i + 1) s = s + f(a); end assign y = s;",
+        "integer i; reg [31:0] s; task add; s = s + i; endtask task outer; add; endtask
+         always @(posedge clk) begin s = a; for (i = 0; i < 4; i = i + 1) outer; end assign y = s;",
+        "integer i; reg [7:0] m [0:3]; function [7:0] f(input x); f = 3 * i; endfunction
+         initial for (i = 0; i < 4; i = i + 1) m[i] = f(0); assign y = m[a[1:0]];",
+        "reg [31:0] m [0:3], q; function [31:0] at(input [1:0] x); at = m[x]; endfunction
+         always @(posedge clk) begin m[a[1:0]] = b; q <= at(a[1:0]); end assign y = q;",
+    ] {
+        agrees(&top("top.v", "", items));
+        agrees(&top("top.sv", "", items));
+    }
+}
+
+#[test]
+#[ignore = "needs Yosys and Icarus Verilog"]
+fn an_initial_block_that_reads_a_memory_is_right_or_refused() {
+    let source = |name, statements: &str| {
+        let items = format!(
+            "reg [7:0] m [0:3], r; assign y = {{r, m[a[1:0]]}};
+             task check; if (m[0] != 8'h11) r = 2; endtask
+             initial begin $readmemh(\"words.hex\", m); {statements} end"
+        );
+        let source = top(name, "", &items);
+        source.add("words.hex", "11 22 33 44");
+        source
+    };
+    for name in ["top.v", "top.sv"] {
+        agrees(&source(name, "r = 1; if (m[0] != 8'h11) r = 2;"));
+        agrees(&source(name, "r = 1; check;"));
+        agrees(&source(name, "r = 1; m[2] = 5; $display(m[2]);"));
+        let error = source(name, "r = 1; m[2] = m[2] + 1;").import().unwrap_err();
+        assert!(error.message().contains(&format!("{name}:4)")), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs Yosys"]
+fn an_assertion_that_sets_a_signal_is_not_left_out() {
+    let items = "logic [7:0] misses = 0; assign y = misses;
+        assert property (@(posedge clk) a[0] |-> ##[1:2] b[0]) else misses <= misses + 1;";
+    let error = top("top.sv", "", items).import().unwrap_err();
+    assert!(error.message().contains("cannot be run sets a signal"), "{error}");
+}

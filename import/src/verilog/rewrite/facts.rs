@@ -7,7 +7,7 @@ use std::vec::IntoIter;
 use crate::verilog::syntax::{
     ArgumentWidths, Declared, Kind, Names, Node, Routines, Scopes, Token, Tokens, add_widths,
     assigned_names, declared_by, declared_within, inside, joined, loaded_array, loop_variable,
-    position, reads, split, targets, text_at, words,
+    operands, position, reads, split, targets, text_at, words,
 };
 
 #[derive(Default)]
@@ -26,6 +26,10 @@ pub struct Facts<'a> {
     pub is_automatic: bool,
     /// For each function and task, what it reads that is not its own.
     hidden_reads: HashMap<&'a str, Vec<&'a Token<'a>>>,
+    /// For each, all that it names and that is not its own, also what it prints or changes.
+    outer_names: HashMap<&'a str, Names<'a>>,
+    /// Those of them that its `if`s, `case`s and loops test.
+    pub tested_names: HashMap<&'a str, Names<'a>>,
 }
 
 impl<'a> Facts<'a> {
@@ -48,7 +52,16 @@ impl<'a> Facts<'a> {
         }
         let read = reads(module).iter().map(|token| token.text).collect();
         let (mut argument_widths, mut hidden_reads) = (HashMap::new(), HashMap::new());
+        let [mut outer_names, mut tested_names]: [HashMap<_, Names<'a>>; 2] = Default::default();
         for routine in module.walk().filter(|node| node.kind == Kind::Routine) {
+            let locals = declared_within(routine).map(|local| local.name.text);
+            let locals = Names::from_iter(locals.chain(routine.walk().filter_map(loop_variable)));
+            let named = operands(routine.tokens).into_iter().map(|token| token.text);
+            let outer = named.filter(|name| !locals.contains(name));
+            outer_names.entry(routine.name()).or_default().extend(outer);
+            let tested = routine.walk().flat_map(tests).flat_map(operands).map(|token| token.text);
+            let tested = tested.filter(|name| !locals.contains(name));
+            tested_names.entry(routine.name()).or_default().extend(tested);
             add_widths(&mut argument_widths, routine, None);
             let mut own = routines.changes(routine);
             own.extend(declared_within(routine).map(|local| local.name.text));
@@ -68,7 +81,19 @@ impl<'a> Facts<'a> {
             preset,
             argument_widths,
             hidden_reads,
+            outer_names,
+            tested_names,
         }
+    }
+
+    /// What the routines that `tokens` call name outside themselves, at any depth of calls.
+    pub fn named_by_calls(&self, tokens: Tokens<'a>) -> Names<'a> {
+        let (mut found, mut pending) = (Names::new(), Vec::from_iter(words(tokens)));
+        while let Some(name) = pending.pop() {
+            let outer = self.outer_names.get(name).into_iter().flatten();
+            pending.extend(outer.copied().filter(|name| found.insert(*name)));
+        }
+        found
     }
 
     /// Why `node` cannot be imported, if it calls a routine that reads a signal which is not among
@@ -188,6 +213,15 @@ impl<'a> Facts<'a> {
         });
         is_late.then_some(wait)
     }
+}
+
+/// The parts of an `if`, a `case` or a loop that decide which of its statements run.
+pub fn tests<'a>(node: &Node<'a>) -> Vec<Tokens<'a>> {
+    if !matches!(node.kind, Kind::If | Kind::Case | Kind::Loop) || node.keyword() == "foreach" {
+        return Vec::new();
+    }
+    let arms = node.children.iter().filter(|child| child.kind == Kind::Arm);
+    arms.map(|arm| arm.head).chain([node.head, node.tail]).collect()
 }
 
 pub fn is_clocked(body: &Node<'_>) -> bool {

@@ -95,6 +95,9 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn fill_or_loop(&mut self, node: &Node<'a>) {
+        if let Some(reason) = self.counter_in_call(node) {
+            return self.out.refusal(&node.head[0], &reason);
+        }
         if self.context == Context::Initial {
             self.findings.initial_loops.push(node.head[0].place.clone());
         }
@@ -135,6 +138,22 @@ impl<'a> Rewriter<'a> {
             self.fills.filled.remove(fill.array);
         }
         self.out.step += 1;
+    }
+
+    /// Why `read_verilog` cannot have the loop `node`, if a routine that it calls reads its counter.
+    /// There the counter would have the value that it had before the loop.
+    fn counter_in_call(&self, node: &Node<'a>) -> Option<String> {
+        let is_shared = self.reader == Reader::Verilog
+            && self.context != Context::Items
+            && declared_in_head(node).is_empty();
+        let counter = loop_variable(node).filter(|_| is_shared)?;
+        self.facts.named_by_calls(node.tokens).contains(counter).then(|| {
+            format!(
+                "a function or a task reads `{counter}`, the counter of the loop that calls it{}, \
+                 which Yosys's `read_verilog` would not see; pass it as an argument",
+                node.head[0].place
+            )
+        })
     }
 
     fn fill(&self, node: &Node<'a>) -> Option<Fill<'a>> {

@@ -13,6 +13,9 @@ impl<'a> Rewriter<'a> {
     /// Writes `node` if slang needs another form of it, and says whether it has.
     pub fn node_for_slang(&mut self, node: &Node<'a>) -> bool {
         let first = &node.tokens[0];
+        if self.choice_by_memory(node) {
+            return true;
+        }
         match (node.kind, first.text) {
             (Kind::Opaque, "specify" | "covergroup" | "clocking" | "property" | "sequence") => {
                 self.out.emit(first, ";");
@@ -78,7 +81,7 @@ impl<'a> Rewriter<'a> {
             [_] => {
                 self.out.tokens(process.head);
                 self.out.tokens(control);
-                self.written_last = written_last(body, &self.memories);
+                self.written_last = written_last(body, &self.memories, &self.facts);
                 self.node(body);
                 return self.written_last.clear();
             }

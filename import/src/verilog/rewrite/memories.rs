@@ -5,11 +5,12 @@
 use std::collections::HashMap;
 
 use super::arrays::{depth_below_zero, exact};
-use super::facts::{edges, items};
+use super::facts::{Facts, edges, items, tests};
 use super::rewriter::{Context, Rewriter};
+use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
-    Declared, Kind, Names, Node, Token, Tokens, assigned_names, declared_by, inside,
-    is_nonblocking, joined, loaded_array, position, reads, targets, text_at,
+    Declared, Kind, Names, Node, Token, Tokens, assigned_names, declared_by, ends_the_run, inside,
+    is_nonblocking, joined, loaded_array, only_prints, operands, position, reads, targets, text_at,
 };
 
 /// The arrays of `module` that are only used word by word, and have no asynchronous reset.
@@ -36,7 +37,7 @@ pub fn memories<'a>(module: &Node<'a>) -> Names<'a> {
 }
 
 /// Those of `memories` that `process` assigns to with `=`, where `<=` would do the same.
-pub fn written_last<'a>(process: &Node<'a>, memories: &Names<'a>) -> Names<'a> {
+pub fn written_last<'a>(process: &Node<'a>, memories: &Names<'a>, facts: &Facts<'a>) -> Names<'a> {
     let (mut written, mut is_read_later) = (Names::new(), Names::new());
     if assigned_names(process)[0].is_disjoint(memories) {
         return written;
@@ -44,11 +45,13 @@ pub fn written_last<'a>(process: &Node<'a>, memories: &Names<'a>) -> Names<'a> {
     for node in process.walk() {
         let own =
             if matches!(node.kind, Kind::Simple | Kind::Loop) { reads(node) } else { Vec::new() };
-        let tested = if node.kind == Kind::Simple { &[] } else { node.head };
+        let tested = if node.kind == Kind::Simple && !is_task(node) { &[] } else { node.head };
         if node.kind == Kind::Loop {
             written.extend(assigned_names(node)[0].intersection(memories));
         }
         let names = own.into_iter().chain(tested).map(|token| token.text);
+        let calling = if node.kind == Kind::Loop { node.tokens } else { node.head };
+        let names = names.chain(facts.named_by_calls(calling));
         is_read_later.extend(names.filter(|name| written.contains(name)));
         if !is_nonblocking(node.head) {
             let names = targets(node).into_iter().map(|target| target[0].text);
@@ -60,6 +63,11 @@ pub fn written_last<'a>(process: &Node<'a>, memories: &Names<'a>) -> Names<'a> {
         }
     }
     &written - &is_read_later
+}
+
+/// Whether `node` is a system task, whose arguments [`reads`] passes over.
+fn is_task(node: &Node<'_>) -> bool {
+    only_prints(node) || ends_the_run(node)
 }
 
 /// Whether `value` is a pattern of zeros, such as `'{default: '0}`.
@@ -74,6 +82,64 @@ fn is_all_zeros(value: Tokens<'_>) -> bool {
 }
 
 impl<'a> Rewriter<'a> {
+    /// Leaves out or refuses `node`, if it or a routine that it calls tests a memory in an `initial`
+    /// block, and says whether it has. slang would take all the branches.
+    pub fn choice_by_memory(&mut self, node: &Node<'a>) -> bool {
+        if self.context != Context::Initial || self.memories.is_empty() {
+            return false;
+        }
+        let named = |tokens: Tokens<'a>| {
+            let own = operands(tokens).into_iter().map(|token| token.text);
+            own.chain(self.facts.named_by_calls(tokens))
+        };
+        let mut tested = Names::from_iter(tests(node).into_iter().flat_map(named));
+        if node.kind == Kind::Simple {
+            let calls = named(node.head).filter_map(|name| self.facts.tested_names.get(name));
+            tested.extend(calls.flatten());
+        }
+        if tested.is_disjoint(&self.memories) {
+            return false;
+        }
+        let (first, what) = (&node.tokens[0], "a test of a memory in an `initial` block");
+        if self.facts.routines.changes(node).is_empty() {
+            self.leave_out(node, what);
+        } else {
+            self.out
+                .refusal(first, &format!("Yosys's `read_slang` misreads {what}{}", first.place));
+        }
+        true
+    }
+
+    /// Why `read_verilog` cannot have `process`, if that assigns to an array which a file fills, and
+    /// then reads it. Yosys would make registers of the array, and let the file overrule the assignment.
+    pub fn read_after_patch(&self, process: &Node<'a>) -> Option<String> {
+        if self.reader != Reader::Verilog || process.keyword() != "initial" {
+            return None;
+        }
+        let (mut loaded, mut assigned) = (Names::new(), Names::new());
+        for node in process.walk() {
+            loaded.extend(loaded_array(node));
+            if !is_nonblocking(node.head) {
+                assigned.extend(targets(node).iter().map(|target| target[0].text));
+            }
+            let read = match node.kind {
+                _ if loaded.is_empty() => continue,
+                _ if is_task(node) && !self.sites.get(&node.head[0]).shows_values => continue,
+                Kind::Simple if !is_task(node) => reads(node),
+                _ => operands(node.head),
+            };
+            let is_mixed =
+                |name: &&Token<'_>| loaded.contains(name.text) && assigned.contains(name.text);
+            if let Some(array) = read.into_iter().find(is_mixed) {
+                return Some(format!(
+                    "{array} is filled from a file, assigned to and then read in one `initial` \
+                     block, which Yosys's `read_verilog` misreads"
+                ));
+            }
+        }
+        None
+    }
+
     /// Writes a declaration. A memory starts at zero anyway, and slang would clear it bit by bit.
     pub fn declaration_for_slang(&mut self, node: &Node<'a>, declared: &[Declared<'a>]) {
         let (is_item, mut rest) = (self.context == Context::Items, node.head);

@@ -9,6 +9,7 @@ use super::hazards::{mixed_assignments, unlisted_part};
 use super::listing::Listing;
 use super::memories::memories;
 use super::rewriter::{Context, Declaration, Fills, Helpers, Rewriter};
+use super::tasks::lines;
 use crate::verilog::inputs::Reader;
 use crate::verilog::syntax::{
     Declared, Kind, Names, Node, Token, Tokens, add_widths, assigned_names, declared_by,
@@ -194,6 +195,13 @@ impl<'a> Rewriter<'a> {
         let is_idle = node.children.iter().any(waits) || node.keyword() == "final";
         if is_idle && self.facts.routines.changes(node).is_empty() {
             return self.leave_out(node, "a block that changes no signal");
+        }
+        if let Some(reason) = self.read_after_patch(node) {
+            // So that a print which is to blame can be tried without its values.
+            let prints = node.walk().filter(|inner| only_prints(inner) || ends_the_run(inner));
+            let shown = prints.filter(|task| self.sites.get(&task.head[0]).shows_values);
+            self.findings.task_lines.extend(shown.flat_map(|task| lines(task.head)));
+            return self.refuse_item(first, &reason);
         }
         let Self { facts, findings, scopes, .. } = self;
         let late = || findings.has_mixed_delays.then(|| facts.late_sample(node, scopes))?;

@@ -7,7 +7,9 @@ use super::message::{Message, is_integral};
 use super::properties::{LONGEST, Property};
 use super::sites::lines;
 use crate::verilog::rewrite::rewriter::{Context, Rewriter};
-use crate::verilog::syntax::{Kind, Node, Token, Tokens, group_at, inside, pieces, split, text_at};
+use crate::verilog::syntax::{
+    Kind, Node, Token, Tokens, assigned_names, group_at, inside, pieces, split, text_at,
+};
 
 /// The functions of assertions, which Yosys lacks.
 pub const SAMPLING: &str =
@@ -68,11 +70,17 @@ impl<'a> Rewriter<'a> {
             self.findings.task_lines.extend(lines(node.children[0].head));
             return;
         }
-        if self.facts.routines.changes(node).is_empty() {
-            self.leave_out(node, "an assertion that cannot be run");
-        } else {
-            // Yosys says what it has against it.
-            self.conditional(node);
+        // The arguments of a call count as changed, but here they are mostly those of a report.
+        let (first, changes) = (&node.tokens[0], self.facts.routines.changes(node));
+        let assigns = assigned_names(node).iter().any(|names| !names.is_empty())
+            || !changes.is_disjoint(&self.facts.named_by_calls(node.tokens));
+        if !assigns {
+            return self.leave_out(node, "an assertion that cannot be run");
+        }
+        let reason = format!("an assertion that cannot be run sets a signal{}", first.place);
+        match self.context {
+            Context::Items => self.refuse_item(first, &reason),
+            _ => self.out.refusal(first, &reason),
         }
     }
 

@@ -28,9 +28,9 @@ pub struct Site<'a> {
     pub is_in_reset: bool,
     /// What the process waits for, if that is listed and has no edges.
     pub sensitivity: Vec<Tokens<'a>>,
-    /// The default clock and the default `disable iff` of the module's properties.
+    /// The default clock and the default `disable iff` that are in scope.
     pub defaults: [Option<Tokens<'a>>; 2],
-    /// The bodies of the module's named properties and sequences. One with arguments has none.
+    /// The bodies of the named properties and sequences in scope. One with arguments has none.
     pub properties: Rc<HashMap<&'a str, Tokens<'a>>>,
     /// Both are true unless Yosys has failed at it.
     pub can_act: bool,
@@ -130,9 +130,9 @@ impl<'a> Sites<'a> {
                 self.precision = self.precision.min(site.unit);
                 site.is_in_module = node.keyword() != "package";
                 self.interfaces.extend((node.keyword() == "interface").then(|| node.name()));
-                site.defaults = defaults(node);
-                site.properties = Rc::new(node.walk().filter_map(named_property).collect());
+                declare_properties(node, &mut site);
             }
+            Kind::Block if site.process.is_none() => declare_properties(node, &mut site),
             Kind::Process => {
                 self.processes += 1;
                 site.process = Some(self.processes);
@@ -178,12 +178,24 @@ fn power(time: &str) -> Option<u8> {
     (zeros <= 2).then_some((3 * thousands + zeros) as u8)
 }
 
+/// Adds the properties and the defaults of a module or a generate block to those around it.
+fn declare_properties<'a>(scope: &Node<'a>, site: &mut Site<'a>) {
+    let regions = scope.children.iter().filter(|child| child.keyword() == "generate");
+    let items = Vec::from_iter(regions.flat_map(|region| &region.children).chain(&scope.children));
+    for (outer, own) in site.defaults.iter_mut().zip(defaults(&items)) {
+        *outer = own.or(*outer);
+    }
+    for (name, body) in items.into_iter().filter_map(named_property) {
+        Rc::make_mut(&mut site.properties).insert(name, body);
+    }
+}
+
 /// The event of `default clocking @(event);`, and the condition of `default disable iff condition;`.
-fn defaults<'a>(module: &Node<'a>) -> [Option<Tokens<'a>>; 2] {
+fn defaults<'a>(items: &[&Node<'a>]) -> [Option<Tokens<'a>>; 2] {
     let statement = |second: &str| {
         let is_it =
             |node: &&Node<'a>| node.keyword() == "default" && text_at(node.head, 1) == second;
-        module.walk().find(is_it).map(|node| &node.head[2..node.head.len().max(3) - 1])
+        items.iter().copied().find(is_it).map(|node| &node.head[2..node.head.len().max(3) - 1])
     };
     let event = |clocking: Tokens<'a>| pieces(clocking).find(|piece| piece[0].text == "(");
     [statement("clocking").and_then(event), statement("disable").and_then(|rest| rest.get(1..))]
