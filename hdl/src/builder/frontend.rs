@@ -60,6 +60,13 @@ pub fn clock_pin(name: &str) -> Domain {
     domain
 }
 
+/// The rising edge of `signal`, as a clock that is related to no other and that messages call `name`.
+pub fn named_clock(signal: Signal, name: &str) -> Domain {
+    let domain = Domain::from_signal(signal);
+    with(|context, _| name.clone_into(&mut context.clocks.names[domain.edge.clock]));
+    domain
+}
+
 /// The node of `signal` in the present module.
 pub fn node(signal: Signal) -> NodeId {
     with(|context, site| context.node(signal, site))

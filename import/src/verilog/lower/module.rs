@@ -77,7 +77,13 @@ impl<'a> Lowering<'a> {
             let domain = self.pin_behind(key, nets, bit).unwrap_or_else(|| {
                 match self.related_pin(key, nets, bit, Route::Register) {
                     Some(pin) => pin.derive(nets.read(&[bit])),
-                    None => Domain::from_signal(nets.read(&[bit])),
+                    None => {
+                        let name = nets
+                            .module
+                            .net_of(Some(&bit))
+                            .map_or("a clock", |(name, _)| spelled(name));
+                        frontend::named_clock(nets.read(&[bit]), name)
+                    }
                 }
             });
             nets.domains.insert(bit, domain);
