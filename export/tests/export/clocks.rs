@@ -83,7 +83,7 @@ fn a_pll_is_the_primitive_of_the_part() {
 
 #[test]
 fn what_no_pll_can_do_is_refused() {
-    let refusal = |export: Export<'_>| export.files().err().expect("it is refused").to_string();
+    let refusal = |export: Export<'_>| export.files().expect_err("it is refused").to_string();
     let video = with_pll(|| Pll::new(100.0).output("fast", 297, 200));
     assert!(refusal(Export::new(&video)).starts_with("no PLL of 5CEBA9F31C7 makes 148.500 MHz"));
     assert!(refusal(Export::new(&video).part("10AX115N2F45E1SG")).contains("no primitive"));

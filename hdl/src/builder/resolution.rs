@@ -62,12 +62,14 @@ impl Driver {
     }
 }
 
-/// What `drivers` give a net of `width` bits. With a `name` for the net, which is a function of the
-/// bits at fault unless those are all, the simulator checks that they do not fight.
+/// What a report calls a net, given the selection of the bits at fault unless those are all.
+type NetName<'a> = &'a dyn Fn(&str) -> String;
+
+/// What `drivers` give a net of `width` bits. With a `name` for the net, the simulator checks that they do not fight.
 pub(super) fn resolve(
     width: usize,
     drivers: &[Driver],
-    name: Option<(&dyn Fn(&str) -> String, Site)>,
+    name: Option<(NetName<'_>, Site)>,
 ) -> Drive {
     // The net falls into segments, within each of which all bits have the same drivers.
     let ends = drivers.iter().flat_map(|driver| [driver.bits().start, driver.bits().end]);

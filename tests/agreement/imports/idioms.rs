@@ -36,7 +36,8 @@ const IDIOMS: [Idiom; 11] = [
 pub fn design(seed: u64) -> Design {
     let operands = ["a", "b"].map(|name| (name.to_owned(), 32)).into();
     let mut writer = Writer { random: ChaCha8Rng::seed_from_u64(seed), operands };
-    let (is_system_verilog, is_for_slang) = (seed % 3 != 0 && seed % 6 != 1, seed % 3 == 2);
+    let (is_system_verilog, is_for_slang) =
+        (!seed.is_multiple_of(3) && seed % 6 != 1, seed % 3 == 2);
     let mut design =
         Design { text: String::new(), is_system_verilog, is_for_slang, files: Vec::new() };
     let (mut outputs, mut body) = (String::new(), "parameter real SLANG = 0;\n".to_owned());

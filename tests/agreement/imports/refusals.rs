@@ -118,7 +118,11 @@ fn macros_and_nesting_past_their_limits_are_refused_before_yosys_runs() {
 #[test]
 #[ignore = "needs Yosys"]
 fn a_variable_that_lasts_from_call_to_call_is_refused() {
-    let items = "function int total(input int x); int sum; sum += x; total = sum; endfunction assign y = total(a);";
-    let error = top("top.sv", "", items).import().unwrap_err();
-    assert!(error.message().contains("keeps its value from call to call"), "{error}");
+    for items in [
+        "function int total(input int x); int sum; sum += x; total = sum; endfunction assign y = total(a);",
+        "function int total(int x); static int sum = 0; sum = sum + x; return sum; endfunction assign y = total(1);",
+    ] {
+        let error = top("top.sv", "", items).import().unwrap_err();
+        assert!(error.message().contains("keeps its value from call to call"), "{error}");
+    }
 }

@@ -50,7 +50,7 @@ pub fn describe(nets: &Nets<'_>) {
         for &(_, cell, task) in process {
             let is_reached = describe_one(nets, cell, task, goes_on);
             if task.kind.is_ending() {
-                goes_on = goes_on & !is_reached;
+                goes_on &= !is_reached;
             }
         }
     }
@@ -75,7 +75,7 @@ fn describe_one(nets: &Nets<'_>, cell: &Cell, task: &SystemTask, goes_on: Signal
             domain = Some(nets.domain(cell, Some(bit), rises == b'1'));
         } else {
             // Yosys has taken the test of this asynchronous reset out of the process.
-            is_reached = is_reached & nets.read(&[*bit]).ne(rises == b'1');
+            is_reached &= nets.read(&[*bit]).ne(rises == b'1');
         }
     }
     if is_reached.value().is_some_and(|bit| bit.is_zero()) && task.kind != CheckKind::Cover {

@@ -13,6 +13,7 @@ use crate::yosys::{Role, SourceLine};
 /// Warnings about synthesis alone, or about what was written for slang.
 const IRRELEVANT: [&str; 3] =
     ["non-edge sensitivity", "asynchronous load value missing", "latch not inferred"];
+const FORGETFUL_STATIC: &str = "static variable initialization is skipped";
 /// The errors that one refusal shows.
 const ERRORS_SHOWN: usize = 5;
 
@@ -33,8 +34,10 @@ impl Diagnostics {
         let all: Vec<Diagnostic> = serde_json::from_str(&report).unwrap_or_default();
         let shown = all.iter().filter(|it| it.severity != "note");
         let messages = Vec::from_iter(shown.map(|Diagnostic { severity, message, location }| {
-            // slang would go on with an `x`, or with the default of a misspelt parameter.
+            // slang would go on with an `x`, with the default of a misspelt parameter, or with a
+            // variable that forgets its value between calls.
             let is_error = severity != "warning"
+                || message.starts_with(FORGETFUL_STATIC)
                 || message.starts_with("high-impedance state")
                 || message.starts_with("parameter '") && message.contains("' does not exist in ");
             Message::of_slang(is_error, message, location, sources)
@@ -92,6 +95,8 @@ impl Diagnostics {
 fn explained(error: &Message) -> String {
     let text = if error.text.starts_with("high-impedance state") {
         "Yosys's `read_slang` has no `z` here, but only in an assignment or beside `===`"
+    } else if error.text.starts_with(FORGETFUL_STATIC) {
+        "a static variable keeps its value from call to call; make it `automatic`"
     } else if error.text.starts_with("unroll limit") {
         "a loop does not end after a constant number of rounds, or has too many"
     } else if error.text == "unsupported language feature" {
