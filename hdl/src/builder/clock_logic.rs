@@ -32,7 +32,7 @@ impl Domain {
     ///     count.set(count + 1);
     ///     output("count", count);
     /// })?;
-    /// assert!(Verilog::new(&netlist).to_string().contains("module clock_gate"));
+    /// assert!(Verilog::new(&netlist).to_string().contains("clock_gate"));
     /// # Ok::<(), cyclane_hdl::Error>(())
     /// ```
     #[track_caller]

@@ -161,6 +161,12 @@ impl<'a> Rewriter<'a> {
                     self.out.emit(token, if token.text == "$onehot" { "== 1)" } else { "<= 1)" });
                     index += next.len();
                 }
+                // Its brackets declare variables, and hold no index.
+                "foreach" => {
+                    self.out.token(token);
+                    self.out.tokens(next);
+                    index += next.len();
+                }
                 "inside" if text_at(next, 0) == "{" => {
                     self.out.token(token);
                     self.set(next);
