@@ -6,7 +6,7 @@ pub mod cache;
 pub mod scratch;
 
 use std::io;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
 
 /// Why an outside program gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +43,20 @@ pub fn attempt(command: &mut Command) -> Result<Output, ToolError> {
 
 /// Runs `command` to its end, and returns its standard output.
 pub fn run(command: &mut Command) -> Result<String, ToolError> {
-    let Output { status, stdout, stderr } = attempt(command)?;
+    let output = attempt(command)?;
+    printed(command, output)
+}
+
+/// Starts `command`.
+#[doc(hidden)]
+pub fn start(command: &mut Command) -> Result<Child, ToolError> {
+    command.spawn().map_err(|cause| ToolError::Missing { program: program(command), cause })
+}
+
+/// The standard output of a `command` that has ended, if it has succeeded.
+#[doc(hidden)]
+pub fn printed(command: &Command, output: Output) -> Result<String, ToolError> {
+    let Output { status, stdout, stderr } = output;
     let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
     if status.success() {
         return Ok(stdout.into_owned());

@@ -11,12 +11,13 @@ pub const MOST_STATE_BYTES: u64 = 16 << 30;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
-    /// Compiled if `rustc` works. If not, it says so on standard error and interprets.
+    /// Starts on the interpreter, and changes over to native code once that is built. A short run builds
+    /// nothing. If a build fails, it says so on standard error and goes on.
     #[default]
     Auto,
-    /// Native code for this CPU. The first run of a design takes a few seconds to build it.
+    /// Waits for native code before the first cycle, and fails if that cannot be built.
     Compiled,
-    /// Starts at once, and needs no compiler. The choice for short tests.
+    /// Never builds anything.
     Interpreted,
 }
 

@@ -23,6 +23,7 @@ macro_rules! passes {
 // Every pass in the order in which it first runs, with the name that users give it.
 passes! {
     GroupLanes = "group-lanes",
+    Flatten = "flatten",
     ConstantFolding = "constant-folding",
     ClockGates = "clock-gates",
     Lower = "lower",
@@ -32,15 +33,22 @@ passes! {
     ConstantRegisters = "constant-registers",
     MergeRegisters = "merge-registers",
     Decoders = "decoders",
+    MuxTrees = "mux-trees",
+    BitFields = "bit-fields",
     RingBuffers = "ring-buffers",
+    Tables = "tables",
     EnableGuards = "enable-guards",
-    Regions = "regions",
+    CommonLogic = "common-logic",
     Vectorize = "vectorize",
     ReuseTemporaries = "reuse-temporaries",
     Schedule = "schedule",
+    Profile = "profile",
+    Partition = "partition",
     Sleep = "sleep",
     Branches = "branches",
+    Assembler = "assembler",
     Codegen = "codegen",
+    Loops = "loops",
 }
 
 impl Pass {
@@ -52,13 +60,13 @@ impl Pass {
 impl Options {
     /// The names that [`disable_passes`](Self::disable_passes) takes.
     pub fn optional_passes() -> impl Iterator<Item = &'static str> {
-        let required = [Pass::Lower, Pass::Schedule, Pass::Codegen].map(Pass::name);
+        let required = [Pass::Lower, Pass::Schedule, Pass::Codegen, Pass::Loops].map(Pass::name);
         NAMES.iter().copied().filter(move |name| !required.contains(name))
     }
 }
 
 /// What the [`Options`] ask of the passes. By default all run, and none is dumped.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Passes {
     disabled: Vec<&'static str>,
     dumped: Vec<&'static str>,

@@ -1,5 +1,7 @@
 //! The compiler's driver: from a netlist to the graph of kernels that the back ends run.
 
+use std::sync::Arc;
+
 use cyclane_hdl::Netlist;
 use cyclane_hdl::netlist::{Module, NodeId};
 use indexmap::IndexMap;
@@ -15,8 +17,7 @@ use crate::schedule::commits::{Commits, Goal};
 use crate::schedule::graph::Graph;
 use crate::schedule::host::{self, HostSlots};
 use crate::schedule::layout::{Layout, Variable};
-use crate::schedule::regions::Regions;
-use crate::schedule::{schedule, sleep};
+use crate::schedule::schedule;
 
 /// A design, compiled as far as the back ends share. While it runs, only observers are added.
 pub(crate) struct Plan {
@@ -26,7 +27,7 @@ pub(crate) struct Plan {
     pub ir: Ir,
     pub symbols: Symbols,
     pub layout: Layout,
-    pub graph: Graph,
+    pub graph: Arc<Graph>,
     pub host: HostSlots,
     /// By the values that they compute, graphs that were scheduled later, and where they leave those.
     pub observers: IndexMap<Vec<Value>, (Graph, Vec<Variable>)>,
@@ -36,8 +37,13 @@ pub(crate) struct Plan {
 pub(crate) type GroupMemory = (usize, usize);
 
 /// The passes whose work first shows in the scheduled graph.
-const SCHEDULING: [Pass; 5] =
-    [Pass::EnableGuards, Pass::Regions, Pass::Vectorize, Pass::ReuseTemporaries, Pass::Schedule];
+const SCHEDULING: [Pass; 5] = [
+    Pass::EnableGuards,
+    Pass::CommonLogic,
+    Pass::Vectorize,
+    Pass::ReuseTemporaries,
+    Pass::Schedule,
+];
 
 impl Plan {
     /// A plan in which each lane of the memories `loaded` has words of its own.
@@ -47,31 +53,23 @@ impl Plan {
         options: &Options,
     ) -> Result<Self, Error> {
         let passes = Passes::new(options)?;
-        // Only compiled code sleeps. It needs its temporaries kept, and gains by smaller kernels.
-        let is_compiled = options.engine != Engine::Interpreted;
-        let sleeps = is_compiled && passes.is_enabled(Pass::Sleep);
-        let has_regions = sleeps && passes.is_enabled(Pass::Regions);
-
         let (mut ir, placement, symbols) = lower::lower(netlist, loaded, &passes);
-        opt::optimize(&mut ir, &passes);
         let outputs = netlist.top().outputs.iter();
-        let outputs = outputs.flat_map(|port| symbols.signals[&(0, port.node)].clone());
-        let commits = Commits::new(&mut ir, outputs, passes.is_enabled(Pass::EnableGuards));
-        let regions = has_regions.then(|| Regions::new(&ir, &placement));
+        let outputs =
+            Vec::from_iter(outputs.flat_map(|port| symbols.signals[&(0, port.node)].clone()));
+        opt::optimize(&mut ir, &outputs, &passes);
+        let commits = Commits::new(&mut ir, &outputs, &passes);
         let mut layout = host::pack(&ir, &commits);
-        let goals = commits.goals(regions.as_ref());
-        let (mut graph, progress) = schedule(&ir, &mut layout, &goals, !is_compiled, &passes);
+        // Native code sleeps, and so needs its temporaries kept.
+        let may_reuse = options.engine == Engine::Interpreted;
+        let (graph, progress) = schedule(&ir, &mut layout, &commits.goals(), may_reuse, &passes);
         SCHEDULING.into_iter().for_each(|pass| passes.dump(pass, &graph));
-        let mut host = HostSlots::new(&ir, &symbols, &commits, &progress, &mut layout);
-        if sleeps {
-            sleep::run(&mut graph, &mut host, &mut layout);
-            passes.dump(Pass::Sleep, &graph);
-        }
+        let host = HostSlots::new(&ir, &symbols, &commits, &progress, &mut layout);
 
         if layout.size as u64 > MOST_STATE_BYTES {
             return Err(Error::TooLarge(layout.size));
         }
-        let (netlist, observers) = (netlist.clone(), IndexMap::new());
+        let (netlist, graph, observers) = (netlist.clone(), Arc::new(graph), IndexMap::new());
         Ok(Self { netlist, passes, placement, ir, symbols, layout, graph, host, observers })
     }
 

@@ -1,5 +1,6 @@
 //! Random designs under random inputs and clocks. `CYCLANE_SEEDS=A..B` chooses other seeds.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use cyclane::hdl::VerilogImport;
@@ -29,9 +30,13 @@ fn outputs(sim: &mut Simulator) -> Vec<Bits> {
 }
 
 /// The options for `engine` without the passes `disabled`, and with the verifier after all others.
+///
+/// `flatten` would leave the larger designs without vectors, so it alone runs only if it is named.
 fn options(engine: Engine, disabled: &[&str]) -> Options {
     let mut options = Options::from(engine);
-    options.disable_passes.extend(disabled.iter().copied().map(String::from));
+    let (others, flatten) =
+        (BTreeSet::from_iter(disabled.iter().copied()), BTreeSet::from(["flatten"]));
+    options.disable_passes.extend((&others ^ &flatten).into_iter().map(String::from));
     options.verify_passes = true;
     options
 }
@@ -82,6 +87,9 @@ fn compare(seed: u64, setups: &[Options], partner: Option<Partner>) {
                 assert_eq!(other.snapshot(), first.snapshot(), "seed {seed}, {setup:?}");
                 *other = start(setup);
                 other.restore(&first.snapshot()).unwrap();
+            }
+            if edge == EDGES / 3 {
+                other.optimize().unwrap();
             }
             other.advance();
         }
@@ -159,28 +167,34 @@ fn long_run_without_each_pass() {
     seeds(3300..3320).for_each(|seed| run_without_each_pass(seed, Engine::Compiled));
 }
 
-/// What the last pass leaves of a design for `engine`, if the passes `disabled` do not run.
-fn last_dump(netlist: &Netlist, engine: Engine, disabled: &[&str]) -> String {
+/// The schedule of a design for `engine` and its scalar code after some cycles, if the passes `disabled` do not run.
+fn last_dumps(netlist: &Netlist, engine: Engine, disabled: &[&str]) -> String {
     let (mut options, folder) = (options(engine, disabled), tempfile::tempdir().unwrap());
     options.dump_passes = ["schedule", "codegen"].map(String::from).into();
     options.dump_dir = Some(folder.path().into());
     // The source is dumped before it is built, so that can be spared.
     options.rustc = folder.path().join("no-rustc");
-    assert_eq!(Simulator::new(netlist, options).is_ok(), engine == Engine::Interpreted);
-    let files = folder.path().read_dir().unwrap().map(|file| file.unwrap().path());
-    std::fs::read_to_string(files.max().unwrap()).unwrap()
+    let mut sim = Simulator::new(netlist, options).unwrap();
+    sim.run(40);
+    let _ = sim.optimize();
+    let files =
+        BTreeSet::from_iter(folder.path().read_dir().unwrap().map(|file| file.unwrap().path()));
+    let [schedule, code] =
+        [files.first(), files.last()].map(|file| std::fs::read_to_string(file.unwrap()).unwrap());
+    schedule + &code
 }
 
 #[test]
 fn every_pass_has_an_effect_on_the_random_designs() {
     let mut idle = Vec::from_iter(Options::optional_passes());
     for netlist in SEEDS_FOR_PASSES.map(generator::design) {
-        for &engine in BOTH {
-            let usual = last_dump(&netlist, engine, &[]);
-            idle.retain(|pass| last_dump(&netlist, engine, &[pass]) == usual);
+        for engine in [Engine::Interpreted, Engine::Auto] {
+            let usual = last_dumps(&netlist, engine, &[]);
+            idle.retain(|pass| last_dumps(&netlist, engine, &[pass]) == usual);
         }
     }
-    assert_eq!(idle, [""; 0]);
+    // That one chooses who builds the same code.
+    assert_eq!(idle, ["assembler"]);
 }
 
 #[test]

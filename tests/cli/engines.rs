@@ -7,15 +7,21 @@ use crate::{Folder, TINY, json_of};
 
 fn run(folder: &Folder, engine: &str) -> Command {
     let mut command = folder.command(&format!("run {TINY} --json --engine {engine}"));
-    command.env("CYCLANE_CACHE_DIR", folder.path("cache"));
+    // So `rustc` builds all code, as it does on other CPUs.
+    command
+        .env("CYCLANE_CACHE_DIR", folder.path("cache"))
+        .env("CYCLANE_DISABLE_PASSES", "assembler,group-lanes,profile");
     command
 }
 
 #[test]
 fn without_rustc_auto_says_so_and_interprets() {
     let folder = Folder::new();
-    let without =
-        |engine| run(&folder, engine).env("RUSTC", folder.path("absent")).output().unwrap();
+    let without = |engine| {
+        // Long enough to want native code.
+        let mut command = folder.command(&format!("run mlp --rows 40 --json --engine {engine}"));
+        command.env("RUSTC", folder.path("absent")).output().unwrap()
+    };
     let (auto, compiled) = (without("auto"), without("compiled"));
     assert_eq!(json_of(&auto)["engine"], "interpreted");
     assert!(String::from_utf8_lossy(&auto.stderr).contains("interpreting instead"));

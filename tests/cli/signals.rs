@@ -111,7 +111,7 @@ fn a_signal_ends_the_compiler_and_removes_its_folder() {
     let (folder, outside) = (Folder::new(), Folder::new());
     // It holds the pipe open for as long as it lives.
     let script = format!(
-        "#!/bin/sh\ncase \"$*\" in *design.rs*) exec 3>'{}'; sleep 600;; esac\n",
+        "#!/bin/sh\ncase \"$*\" in *design0.rs*) exec 3>'{}'; sleep 600;; esac\n",
         outside.path("alive").display()
     );
     fs::write(outside.path("script"), script).unwrap();
@@ -119,7 +119,9 @@ fn a_signal_ends_the_compiler_and_removes_its_folder() {
     outside.tool("sh", &["-c", "cp script rustc && mkfifo alive"]);
     fs::set_permissions(outside.path("rustc"), Permissions::from_mode(0o755)).unwrap();
 
-    let mut command = folder.command("run aurora --bytes 9 --output y.bin --trace t.vcd");
+    let mut command =
+        folder.command("run aurora --bytes 9 --output y.bin --trace t.vcd --engine compiled");
+    command.env("CYCLANE_DISABLE_PASSES", "assembler");
     command.env("RUSTC", outside.path("rustc")).env("CYCLANE_CACHE_DIR", folder.path(""));
     let running = Running::start(&folder, &mut command);
     let mut alive = fs::File::open(outside.path("alive")).unwrap();

@@ -45,8 +45,8 @@ pub struct Flags {
 }
 
 const ENGINES: Choices<Engine> = &[
-    ("auto", Engine::Auto, "Compiled, or interpreted if rustc does not work"),
-    ("compiled", Engine::Compiled, "Native code, built by rustc and cached"),
+    ("auto", Engine::Auto, "Interpreted until native code is ready"),
+    ("compiled", Engine::Compiled, "Waits for native code"),
     ("interpreted", Engine::Interpreted, "Slower, but needs no compiler"),
 ];
 

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use blake3::Hash;
@@ -16,6 +16,11 @@ use super::scratch::Scratch;
 /// Past this many entries of a kind, or bytes in them, those that were used longest ago are removed.
 const MOST_ENTRIES: usize = 2000;
 const MOST_BYTES: u64 = 1 << 30;
+/// Temporary files that are older than this were left by a run that was killed, and are removed too.
+const LONGEST_BUILD: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How the names of temporary files and folders in the cache begin.
+pub const SCRATCH_PREFIX: &str = ".cyclane-build-";
 
 /// `CYCLANE_CACHE_DIR`, or a place in the user's cache folder.
 pub fn folder() -> Option<PathBuf> {
@@ -56,7 +61,8 @@ impl CacheEntry<'_> {
     /// Stores `contents`, and makes room for them.
     pub fn write(&self, contents: &[u8]) -> io::Result<()> {
         fs::create_dir_all(self.folder)?;
-        let file = Scratch::new(|| tempfile::NamedTempFile::new_in(self.folder))?;
+        let file =
+            Scratch::new(|| tempfile::NamedTempFile::with_prefix_in(SCRATCH_PREFIX, self.folder))?;
         file.as_file().write_all(contents)?;
         file.as_file().write_all(self.checksum(contents).as_bytes())?;
         file.finish(|file| file.persist(self.path()))?;
@@ -65,7 +71,23 @@ impl CacheEntry<'_> {
 
     fn evict(&self, most_entries: usize, most_bytes: u64) -> io::Result<()> {
         let paths = fs::read_dir(self.folder)?.filter_map(|entry| Some(entry.ok()?.path()));
+        let is_temporary = |path: &PathBuf| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(SCRATCH_PREFIX.as_bytes()))
+        };
+        let (temporary, paths): (Vec<_>, Vec<_>) = paths.partition(is_temporary);
+        for path in temporary {
+            let age = path
+                .metadata()
+                .and_then(|file| file.modified())
+                .ok()
+                .and_then(|time| time.elapsed().ok());
+            if age > Some(LONGEST_BUILD) {
+                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+            }
+        }
         let mut entries: Vec<_> = paths
+            .into_iter()
             .filter(|path| path.extension().is_some_and(|extension| extension == self.kind))
             .filter_map(|path| Some((path.metadata().ok()?, path)))
             .collect();
@@ -89,7 +111,7 @@ fn the_entries_that_were_used_longest_ago_make_room() {
     let entries = [entry("b", 0), entry("a", 1), entry("a", 2), entry("a", 3), entry("a", 4)];
     for (day, entry) in (0..).zip(&entries) {
         entry.write(&[0; 68]).unwrap();
-        let time = SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(86_400 * day);
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(86_400 * day);
         fs::File::options().write(true).open(entry.path()).unwrap().set_modified(time).unwrap();
     }
     let left_by = |most_entries, most_bytes| {
@@ -99,4 +121,21 @@ fn the_entries_that_were_used_longest_ago_make_room() {
     entries[1].read().unwrap();
     assert_eq!(left_by(3, 1000), [true, true, false, true, true]);
     assert_eq!(left_by(3, 299), [true, true, false, false, true]);
+}
+
+#[test]
+fn what_a_killed_run_has_left_goes_after_a_day() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths =
+        [".cyclane-build-old", ".cyclane-build-new", "other"].map(|name| folder.path().join(name));
+    for (path, age) in paths.iter().zip([2, 0, 2]) {
+        fs::create_dir(path).unwrap();
+        fs::write(path.join("design0.rs"), "").unwrap();
+        fs::File::open(path)
+            .unwrap()
+            .set_modified(SystemTime::now() - age * LONGEST_BUILD)
+            .unwrap();
+    }
+    CacheEntry { folder: folder.path(), kind: "a", key: [0; 32].into() }.write(&[]).unwrap();
+    assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
 }

@@ -3,10 +3,9 @@
 use crate::backend::Backend;
 use crate::backend::state::State;
 use crate::ir::{Binary, mask};
-use crate::plan::Plan;
 use crate::schedule::graph::{Graph, Phase};
 use crate::schedule::kernel::{Action, Body, Kernel, Move, Step, Write};
-use crate::{Error, Options};
+use crate::schedule::profile::Profile;
 
 /// The most lanes in a batch, so that a loop's values stay in the cache.
 const BATCH: usize = 64;
@@ -18,37 +17,53 @@ pub(crate) struct Interpreter {
 }
 
 impl Backend for Interpreter {
-    fn build(_: &Plan, _: &Options) -> Result<Self, Error> {
-        Ok(Self::default())
-    }
-
     fn run(&mut self, graph: &Graph, phase: Phase, state: &mut State) {
-        self.run_kernels(graph.phase(phase), state);
+        self.run_kernels(&graph.kernels[graph.phase(phase)], state);
     }
 }
 
 impl Interpreter {
     pub fn run_kernels(&mut self, kernels: &[Kernel], state: &mut State) {
-        for kernel in kernels {
-            if kernel.guards.iter().any(|guard| state.get(guard.slot) == 0) {
-                continue;
+        kernels.iter().for_each(|kernel| _ = self.run_kernel(kernel, state));
+    }
+
+    /// As [`run`](Self::run), and adds what its scalar kernels do to `profile`.
+    pub fn sample(
+        &mut self,
+        graph: &Graph,
+        phase: Phase,
+        state: &mut State,
+        profile: &mut Profile,
+    ) {
+        for index in graph.phase(phase) {
+            let kernel = &graph.kernels[index];
+            if let (true, Some(steps)) = (self.run_kernel(kernel, state), kernel.scalar_steps()) {
+                profile.record(index, &self.values[..steps.len()]);
             }
-            match kernel.body {
-                Body::Moves(ref moves) => {
-                    moves
-                        .iter()
-                        .flat_map(Move::lanes)
-                        .for_each(|(from, to)| state.set(to, state.get(from)));
-                }
-                // With a constant count, the loops over lanes vanish.
-                Body::Loop { lanes: 1, ref steps, .. } => self.run_batch(steps, state, 0, 1),
-                Body::Loop { lanes, ref steps, .. } => {
-                    for first in (0..lanes).step_by(BATCH) {
-                        self.run_batch(steps, state, first, BATCH.min(lanes - first));
-                    }
+        }
+    }
+
+    /// Returns whether its guards let it run.
+    fn run_kernel(&mut self, kernel: &Kernel, state: &mut State) -> bool {
+        if kernel.guards.iter().any(|guard| state.get(guard.slot) == 0) {
+            return false;
+        }
+        match kernel.body {
+            Body::Moves(ref moves) => {
+                moves
+                    .iter()
+                    .flat_map(Move::lanes)
+                    .for_each(|(from, to)| state.set(to, state.get(from)));
+            }
+            // With a constant count, the loops over lanes vanish.
+            Body::Loop { lanes: 1, ref steps, .. } => self.run_batch(steps, state, 0, 1),
+            Body::Loop { lanes, ref steps, .. } => {
+                for first in (0..lanes).step_by(BATCH) {
+                    self.run_batch(steps, state, first, BATCH.min(lanes - first));
                 }
             }
         }
+        true
     }
 
     #[inline(always)]

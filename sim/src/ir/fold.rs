@@ -41,6 +41,17 @@ impl Ir {
             (Eq, _, Some(0)) if left == 1 => self.not(a, 1),
             (Shr, _, Some(amount)) => self.extract(a, amount as u32, width),
             (And | Or, ..) if a == b => self.truncate(a, width),
+            // A mask of all bits or none is a choice, which can skip the other operand.
+            (And, None, None)
+                if width > 1 && [a, b].iter().any(|&own| self.fills(own, ones).is_some()) =>
+            {
+                let (condition, other) = self
+                    .fills(a, ones)
+                    .map(|own| (own, b))
+                    .or(self.fills(b, ones).map(|own| (own, a)))?;
+                let other = self.truncate(other, width);
+                self.select(condition, other, Value::ZERO)
+            }
             // What all lanes share is combined first, and so computed once.
             (And, None, None)
                 if self[a].lanes != self[b].lanes && (left, self[b].width) == (1, 1) =>
@@ -81,6 +92,12 @@ impl Ir {
             _ => Op::Binary(Shr, a, self.constant(low.into())),
         };
         self.insert(op, width, self[a].lanes)
+    }
+
+    /// The bit that decides whether `a` has all of `ones` or is zero, if it is such a mask.
+    fn fills(&self, a: Value, ones: u64) -> Option<Value> {
+        let Op::Select(condition, yes, Value::ZERO) = self[a].op else { return None };
+        (self.as_constant(yes)? & ones == ones).then_some(condition)
     }
 
     /// How many low bits of `a` are known to be zero.

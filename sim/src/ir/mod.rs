@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+pub(crate) use rewrite::Before;
 use rustc_hash::FxBuildHasher;
 pub(crate) use substitute::Substitution;
 
@@ -135,16 +136,19 @@ impl Op {
         }
     }
 
-    pub fn operands(&self) -> Vec<Value> {
-        match *self {
-            Self::Constant(_) | Self::Register(_) => Vec::new(),
-            Self::Read(_, a) | Self::Unary(_, a) => vec![a],
-            Self::Binary(_, a, b) => vec![a, b],
-            Self::Select(select, a, b) => vec![select, a, b],
+    pub fn operands(&self) -> impl DoubleEndedIterator<Item = Value> + Clone + use<> {
+        let mut gathered = Vec::new();
+        let (few, count) = match *self {
+            Self::Constant(_) | Self::Register(_) => ([Value::ZERO; 3], 0),
+            Self::Read(_, a) | Self::Unary(_, a) => ([a; 3], 1),
+            Self::Binary(_, a, b) => ([a, b, b], 2),
+            Self::Select(select, a, b) => ([select, a, b], 3),
             Self::Gather(ref sources) => {
-                BTreeSet::from_iter(sources.iter().map(|&(value, _)| value)).into_iter().collect()
+                gathered.extend(BTreeSet::from_iter(sources.iter().map(|&(value, _)| value)));
+                ([Value::ZERO; 3], 0)
             }
-        }
+        };
+        few.into_iter().take(count).chain(gathered)
     }
 }
 
@@ -157,8 +161,6 @@ pub(crate) struct Register {
     pub initial: Value,
     /// An input has none.
     pub update: Option<Update>,
-    /// The lane group that declares it. Inputs and the pointers of ring buffers have none.
-    pub group: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -216,8 +218,6 @@ pub(crate) struct Memory {
     pub contents: Arc<[Vec<u64>]>,
     /// Whether the host writes single lanes, which may then differ whatever the design does.
     pub is_loaded: bool,
-    /// The group that declares it.
-    pub group: Option<usize>,
     /// Where two write one bit, the later wins.
     pub writes: Vec<WritePort>,
 }
@@ -332,8 +332,11 @@ impl Ir {
 
     /// For each value, whether it is in the fan-in of `roots`. From a register, that goes on to what is `behind` it.
     pub fn cone(&self, roots: Vec<Value>, behind: impl Fn(RegisterId) -> Vec<Value>) -> Vec<bool> {
-        let sources = |value| self.as_register(value).map_or(self[value].op.operands(), &behind);
-        let sources = |index| sources(Value(index as u32)).into_iter().map(Value::index);
+        let sources = |index| {
+            let value = Value(index as u32);
+            let behind = self.as_register(value).map(&behind).unwrap_or_default();
+            self[value].op.operands().chain(behind).map(Value::index)
+        };
         reachable(self.nodes.len(), roots.into_iter().map(Value::index).collect(), sources)
     }
 

@@ -43,7 +43,6 @@ impl Display for Ir {
             };
             unless(Value::ONE, "edge", edge) + &unless(Value::ONE, "enable", enable) + rounds
         };
-        let group = |group: Option<usize>| group.map_or(String::new(), |g| format!(" group={g}"));
 
         for (index, register) in self.registers.iter().enumerate() {
             let kind = register.update.map_or("input".into(), |update| {
@@ -53,11 +52,11 @@ impl Display for Ir {
                 format!("register next={}{}{load}", name(next), when(update.when))
             });
             let initial = unless(Value::ZERO, "init", register.initial);
-            writeln!(f, "r{index}: {} = {kind}{initial}{}", register.ty(), group(register.group))?;
+            writeln!(f, "r{index}: {} = {kind}{initial}", register.ty())?;
         }
         for (index, memory) in self.memories.iter().enumerate() {
             write!(f, "m{index}: {} = memory depth={}", memory.ty(), memory.depth)?;
-            write!(f, "{}{}", if memory.is_loaded { " loaded" } else { "" }, group(memory.group))?;
+            write!(f, "{}", if memory.is_loaded { " loaded" } else { "" })?;
             if memory.contents.iter().any(|words| !words.is_empty()) {
                 write!(f, " init={:?}", memory.contents)?;
             }
@@ -73,7 +72,7 @@ impl Display for Ir {
             _ => format!("{}[{lane}]", name(source)),
         };
         for value in self.values() {
-            let operands = list(&self[value].op.operands());
+            let operands = list(&Vec::from_iter(self[value].op.operands()));
             let text = match &self[value].op {
                 Op::Constant(_) | Op::Register(_) => continue,
                 Op::Read(id, _) => format!("read m{}, {operands}", id.0),

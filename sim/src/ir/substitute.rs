@@ -24,7 +24,7 @@ impl Substitution {
                 continue;
             }
             let waiting = pending.len();
-            pending.extend(ir[value].op.operands().into_iter().filter(|a| !self.0.contains_key(a)));
+            pending.extend(ir[value].op.operands().filter(|a| !self.0.contains_key(a)));
             if pending.len() == waiting {
                 let op = ir[value].op.clone().map(|operand| self.0[&operand]);
                 let new = if op == ir[value].op { value } else { ir.build(op, ir[value].width) };

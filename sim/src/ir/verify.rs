@@ -47,7 +47,7 @@ impl Ir {
 
     fn verify_node(&self, value: Value) -> Verdict {
         let (op, ty) = (&self[value].op, self[value].ty());
-        let operands = op.operands();
+        let operands = Vec::from_iter(op.operands());
         ensure!(operands.iter().all(|&own| own < value), "an operand is not defined before it")?;
         match *op {
             Op::Register(id) => ensure!(id.0 < self.registers.len(), "it is not declared")?,
@@ -81,7 +81,7 @@ impl Ir {
         ensure!((1..=64).contains(&ty.width), "it must have 1 to 64 bits")?;
         self.fits("initial value", register.initial, ty)?;
         let lanes = match &self[register.initial].op {
-            gather @ Op::Gather(_) => gather.operands(),
+            gather @ Op::Gather(_) => gather.operands().collect(),
             _ => vec![register.initial],
         };
         let is_constant = lanes.iter().all(|&lane| self.as_constant(lane).is_some());

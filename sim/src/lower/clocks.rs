@@ -176,7 +176,7 @@ impl Lowering<'_> {
         for node in (known.len()..=value.index()).map(|index| &self.ir.nodes[index]) {
             let is_own = |level: &RegisterId| node.op == Op::Register(*level);
             let mut pins = Vec::from_iter(self.symbols.levels.iter().position(is_own));
-            pins.extend(node.op.operands().into_iter().flat_map(|own| &known[own.index()]));
+            pins.extend(node.op.operands().flat_map(|own| &known[own.index()]));
             pins.sort_unstable();
             pins.dedup();
             known.push(pins);

@@ -24,6 +24,11 @@ const INLINE_BUDGET: usize = 4_000;
 /// A child with this many nodes for each port is pooled too: one long loop outweighs the copies.
 const NODES_PER_PORT: usize = 16;
 
+/// An operation on one vector costs as much as this many scalar ones, most of which sleep.
+const COST_OF_VECTOR: usize = 5;
+/// The nodes from which on a design may do better without vectors.
+const LARGE_DESIGN: usize = 8_000;
+
 /// The lanes that a value takes in memory.
 pub(crate) fn padded(lanes: usize) -> usize {
     if lanes == 1 { 1 } else { lanes.next_multiple_of(VECTOR) }
@@ -79,14 +84,45 @@ impl std::ops::Index<InstanceId> for Placement {
 
 impl Placement {
     pub fn new(netlist: &Netlist, passes: &Passes) -> Self {
-        let (modules, pools) = (netlist.modules(), passes.is_enabled(Pass::GroupLanes));
+        let modules = netlist.modules();
+        let pooled = passes.is_enabled(Pass::GroupLanes).then(|| Self::with(modules, true));
+        let pooled =
+            pooled.filter(|own| !passes.is_enabled(Pass::Flatten) || own.gains_by_vectors(modules));
+        let placement = pooled.unwrap_or_else(|| Self::with(modules, false));
+        let line = |(number, Group { lanes, .. }): (usize, &Group)| {
+            format!(
+                "group {number}: {} x {:?}\n",
+                lanes.len(),
+                modules[placement[lanes[0]].module].name
+            )
+        };
+        let groups = String::from_iter(placement.groups.iter().enumerate().map(line));
+        [Pass::GroupLanes, Pass::Flatten].into_iter().for_each(|pass| passes.dump(pass, &groups));
+        placement
+    }
+
+    /// Vectors compute everything in every cycle, and cut the scalar code around them into pieces. So a
+    /// large design has them only if they take over much of it.
+    fn gains_by_vectors(&self, modules: &[Module]) -> bool {
+        let (mut flat, mut grouped) = (0, 0);
+        for Group { lanes, .. } in &self.groups {
+            let nodes = modules[self[lanes[0]].module].nodes.len();
+            flat += nodes * lanes.len();
+            grouped += nodes
+                * if lanes.len() == 1 { 1 } else { COST_OF_VECTOR * padded(lanes.len()) / VECTOR };
+        }
+        flat < LARGE_DESIGN || 5 * grouped < 4 * flat
+    }
+
+    /// Unless it `pools`, each instance is a group.
+    fn with(modules: &[Module], pools: bool) -> Self {
         let mut placement = Self { instances: flatten(modules), groups: Vec::new() };
         let (summaries, mut levels) = (summarise(modules), FxHashMap::default());
-        let mut dump = String::new();
 
         // For each class, the groups that would form if none were pooled.
         let mut sites: Vec<Vec<Group>> = modules.iter().map(|_| Vec::new()).collect();
-        let (lanes, clocks) = (vec![InstanceId::TOP], (0..netlist.top().clocks.len()).collect());
+        let (lanes, clocks) =
+            (vec![InstanceId::TOP], (0..modules[modules.len() - 1].clocks.len()).collect());
         sites[summaries[modules.len() - 1].class].push(Group { lanes, clocks });
 
         for class in (0..sites.len()).rev() {
@@ -114,12 +150,10 @@ impl Placement {
                         let instance = &mut placement.instances[id.0];
                         (instance.group, instance.lane) = (number, lane);
                     }
-                    dump += &format!("group {number}: {} x {:?}\n", group.lanes.len(), module.name);
                     placement.groups.push(group);
                 }
             }
         }
-        passes.dump(Pass::GroupLanes, &dump);
         placement
     }
 

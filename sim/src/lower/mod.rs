@@ -152,7 +152,7 @@ impl<'a> Lowering<'a> {
     /// A register with the lanes of `group`, or else with one.
     fn add_register(&mut self, width: u32, initial: Value, group: Option<usize>) -> RegisterId {
         let lanes = group.map_or(1, |group| self.lanes(group).len());
-        self.ir.add_register(Register { width, lanes, initial, update: None, group })
+        self.ir.add_register(Register { width, lanes, initial, update: None })
     }
 
     /// Declares the limbs of a register, a latch, a read port, or an input of the top, which has no `owner`.
@@ -187,9 +187,8 @@ impl<'a> Lowering<'a> {
             let limb = |(limb, width)| {
                 let words = |all: &Vec<Bits>| all.iter().map(|word| word.limbs()[limb]).collect();
                 let contents = distinct.clone().map(words).collect();
-                let (group, writes) = (Some(group), Vec::new());
-                let memory = Memory { width, lanes, depth, contents, is_loaded, group, writes };
-                self.ir.add_memory(memory)
+                let writes = Vec::new();
+                self.ir.add_memory(Memory { width, lanes, depth, contents, is_loaded, writes })
             };
             let memories = Wide::limb_widths(memory.width).enumerate().map(limb).collect();
             self.symbols.memories.insert((group, index), memories);

@@ -14,7 +14,7 @@ fn lowered(disabled: &[&'static str], describe: impl FnOnce()) -> String {
     options.disable_passes = later.chain(disabled.iter().copied()).map(String::from).collect();
     let passes = Passes::new(&options).unwrap();
     let (mut ir, ..) = super::lower(&netlist, &[], &passes);
-    crate::opt::optimize(&mut ir, &passes);
+    crate::opt::optimize(&mut ir, &[], &passes);
     let text = ir.to_string();
     assert_eq!(parse(&text).to_string(), text);
     text
@@ -69,8 +69,8 @@ fn edges_get_flags_and_an_asynchronous_reset_also_acts_at_the_edge() {
     r1: i1 = input
     r2: i1 = input
     r3: i1 = input
-    r4: i8 = register next=v1 edge=r2 load=v0 value=5 init=5 group=0
-    r5: i8 = register next=r4 edge=r3 group=0
+    r4: i8 = register next=v1 edge=r2 load=v0 value=5 init=5
+    r5: i8 = register next=r4 edge=r3
     v0: i1 = xor r1, 1
     v1: i8 = select r1, r0, 5
     signals r0, r1, r4, r5
@@ -89,8 +89,8 @@ fn a_memory_has_write_ports_and_a_register_for_each_read_port() {
     r1: i8 = input
     r2: i2 = input
     r3: i1 = input
-    r4: i8 = register next=v0 enable=r3 group=0
-    m0: i8 = memory depth=4 group=0
+    r4: i8 = register next=v0 enable=r3
+    m0: i8 = memory depth=4
       write address=r0 data=r1 mask=v8 enable=v2
     v0: i8 = read m0, r0
     v1: i1 = eq r2, 0
@@ -114,8 +114,8 @@ fn an_assertion_becomes_a_count_of_failures_and_an_alarm() {
     });
     assert_snapshot!(text, @r"
     r0: i1 = input
-    r1: i64 = register next=v1 enable=v0 group=0
-    r2: i1 = register next=v0 group=0
+    r1: i64 = register next=v1 enable=v0
+    r2: i1 = register next=v0
     v0: i1 = xor r0, 1
     v1: i64 = add r1, 1
     signals r0, r1
@@ -138,7 +138,7 @@ fn chain() {
 fn instances_become_lanes() {
     assert_snapshot!(lowered(&[], chain), @r"
     r0: i8 = input
-    r1: i8x4 = register next=v6 group=1
+    r1: i8x4 = register next=v6
     v0: i8 = gather r1[0]
     v1: i8 = gather r1[1]
     v2: i8 = gather r1[2]
@@ -154,10 +154,10 @@ fn instances_become_lanes() {
 fn without_grouping_each_instance_has_its_own_logic() {
     assert_snapshot!(lowered(&["group-lanes"], chain), @r"
     r0: i8 = input
-    r1: i8 = register next=v1 group=1
-    r2: i8 = register next=v3 group=2
-    r3: i8 = register next=v5 group=3
-    r4: i8 = register next=v7 group=4
+    r1: i8 = register next=v1
+    r2: i8 = register next=v3
+    r3: i8 = register next=v5
+    r4: i8 = register next=v7
     v0: i8 = xor r0, r1
     v1: i8 = add r0, v0
     v2: i8 = xor r1, r2

@@ -5,12 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Ir, Register};
+use crate::ir::Ir;
 
 pub(super) fn run(ir: &mut Ir) -> bool {
     let (mut firsts, mut duplicates) = (FxHashMap::default(), Vec::new());
     for (id, register, _) in ir.registers_in_use() {
-        let first = *firsts.entry(Register { group: None, ..register }).or_insert(id);
+        let first = *firsts.entry(register).or_insert(id);
         duplicates.extend((first != id).then_some((id, first)));
     }
     ir.replace_registers(duplicates, Ir::load)

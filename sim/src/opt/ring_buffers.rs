@@ -20,7 +20,7 @@ const SHORTEST: [usize; 2] = [3, 16];
 pub(super) fn run(ir: &mut Ir) -> bool {
     let (mut pointers, mut taps) = (HashMap::new(), Vec::new());
     for (Update { when, next: data, .. }, line) in delay_lines(ir) {
-        let (Register { width, lanes, group, .. }, depth) = (ir[line[0]], line.len());
+        let (Register { width, lanes, .. }, depth) = (ir[line[0]], line.len());
         if depth < SHORTEST[usize::from(lanes == 1)] {
             continue;
         }
@@ -29,7 +29,7 @@ pub(super) fn run(ir: &mut Ir) -> bool {
         let (address, mask) = (ir.load(pointer), ir.constant(mask(width)));
         let writes = vec![WritePort { when, address, data, mask }];
         let (contents, is_loaded) = ([Vec::new()].into(), false);
-        let id = ir.add_memory(Memory { width, lanes, depth, contents, is_loaded, group, writes });
+        let id = ir.add_memory(Memory { width, lanes, depth, contents, is_loaded, writes });
         taps.extend(line.into_iter().zip(1..).map(|(stage, age)| (stage, (id, pointer, age))));
     }
     ir.replace_registers(taps, |ir, (ring, pointer, age)| {
@@ -71,7 +71,7 @@ fn delay_lines(ir: &Ir) -> Vec<(Update, Vec<RegisterId>)> {
 
 fn add_pointer(ir: &mut Ir, when: When, depth: usize) -> RegisterId {
     let (width, initial) = (width_of(depth as u64 - 1), Value::ZERO);
-    let id = ir.add_register(Register { width, lanes: 1, initial, update: None, group: None });
+    let id = ir.add_register(Register { width, lanes: 1, initial, update: None });
     let next = advance(ir, id, 1, depth);
     ir[id].update = Some(Update { when, next, load: Load::NONE });
     id

@@ -142,17 +142,17 @@ fn inputs_and_registers_that_change_once_are_no_constants() {
 }
 
 #[test]
-fn equal_registers_merge_across_groups() {
+fn equal_registers_merge() {
     let text = "
         r0: i8 = input
-        r1: i8 = register next=r0 group=1
-        r2: i8 = register next=r0 group=2
+        r1: i8 = register next=r0
+        r2: i8 = register next=r0
         v0: i8 = add r2, 1
         v1: i8 = add r1, 1
         signals r2, v0, v1";
     assert_snapshot!(after(merge_registers::run, text), @r"
     r0: i8 = input
-    r1: i8 = register next=r0 group=1
+    r1: i8 = register next=r0
     v0: i8 = add r1, 1
     signals r1, v0, v0
     ");
@@ -256,7 +256,7 @@ fn the_passes_repeat_until_twin_pipelines_are_one() {
          v1: i8 = mul r3, 2
          signals r4, r5",
     );
-    optimize(&mut ir, &Passes::default());
+    optimize(&mut ir, &[], &Passes::default());
     assert_snapshot!(ir, @r"
     r0: i4 = input
     r1: i4 = register next=r0
@@ -265,6 +265,134 @@ fn the_passes_repeat_until_twin_pipelines_are_one() {
     signals r2, r2
     ");
     let optimised = ir.to_string();
-    optimize(&mut ir, &Passes::default());
+    optimize(&mut ir, &[], &Passes::default());
     assert_eq!(ir.to_string(), optimised);
+}
+
+/// `pass`, with all signals as outputs.
+macro_rules! on_outputs {
+    ($pass:path) => {
+        |ir| $pass(ir, &Vec::from_iter(0..ir.signals.len()))
+    };
+}
+
+#[test]
+fn a_condition_is_decided_within_its_own_arms() {
+    let text = "
+        r0: i2 = input
+        r1: i1 = input
+        r2: i8 = input
+        v0: i1 = eq r0, 1
+        v1: i1 = eq r0, 2
+        v2: i1 = and r1, v0
+        v3: i8 = select v1, 9, r2
+        v4: i8 = select r1, v3, 0
+        v5: i3 = select v2, 3, 4
+        v6: i8 = select v2, v4, v5
+        signals v6";
+    assert_snapshot!(after(on_outputs!(mux_trees::run), text), @"");
+}
+
+#[test]
+fn a_false_conjunction_decides_nothing_and_a_shared_arm_is_not_repeated() {
+    let text = "
+        r0: i1 = input
+        r1: i1 = input
+        r2: i8 = input
+        v0: i1 = and r0, r1
+        v1: i8 = select r1, 9, r2
+        v2: i8 = select v0, 7, v1
+        v3: i8 = select r0, r2, 5
+        v4: i8 = select r1, 6, v3
+        v5: i8 = select r0, v4, 1
+        signals v2, v4, v5";
+    assert_unchanged(on_outputs!(mux_trees::run), text);
+}
+
+#[test]
+fn fields_pass_a_multiplexer_without_being_packed() {
+    let text = "
+        r0: i8 = input
+        r1: i8 = input
+        r2: i8 = input
+        r3: i1 = input
+        v0: i16 = shl r1, 8
+        v1: i16 = or r0, v0
+        v2: i16 = shl r2, 8
+        v3: i16 = or r0, v2
+        v4: i16 = select r3, v1, v3
+        v5: i8 = copy v4
+        v6: i8 = shr v4, 8
+        v7: i8 = add v5, v6
+        signals v7";
+    assert_snapshot!(after(on_outputs!(bit_fields::run), text), @r"
+    r0: i8 = input
+    r1: i8 = input
+    r2: i8 = input
+    r3: i1 = input
+    v0: i8 = select r3, r1, r2
+    v1: i8 = add r0, v0
+    signals v1
+    ");
+}
+
+#[test]
+fn bits_are_compared_where_they_lie() {
+    let text = "
+        r0: i1 = input
+        r1: i1 = input
+        r2: i1 = input
+        v0: i2 = shl r1, 1
+        v1: i2 = or r0, v0
+        v2: i3 = shl r2, 2
+        v3: i3 = or v1, v2
+        v4: i1 = eq v3, 4
+        signals v4";
+    assert_snapshot!(after(on_outputs!(bit_fields::run), text), @r"
+    r0: i1 = input
+    r1: i1 = input
+    r2: i1 = input
+    v0: i1 = or r1, r0
+    v1: i1 = xor v0, 1
+    v2: i1 = and r2, v1
+    signals v2
+    ");
+}
+
+#[test]
+fn a_signal_keeps_the_bits_that_no_output_needs() {
+    let text = "
+        r0: i8 = input
+        v0: i8 = add r0, 3
+        v1: i4 = mul v0, 5
+        signals v1, v0";
+    assert_snapshot!(after(|ir| bit_fields::run(ir, &[0]), text), @r"
+    r0: i8 = input
+    v0: i4 = add r0, 3
+    v1: i8 = add r0, 3
+    v2: i4 = mul v0, 5
+    signals v2, v1
+    ");
+}
+
+#[test]
+fn a_decoder_becomes_a_table_but_not_one_of_a_wide_value() {
+    let text = "
+        r0: i3 = input
+        v0: i1 = eq r0, 1
+        v1: i1 = eq r0, 6
+        v2: i6 = select v0, 17, 40
+        v3: i6 = select v1, 3, v2
+        v4: i1 = eq r0, 2
+        v5: i1 = eq r0, 7
+        v6: i1 = or v4, v5
+        signals v3, v6";
+    assert_snapshot!(after(on_outputs!(tables::run), text), @r"
+    r0: i3 = input
+    m0: i6 = memory depth=8 init=[[40, 17, 40, 40, 40, 40, 3, 40]]
+    v0: i6 = read m0, r0
+    v1: i1 = shr 132, r0
+    signals v0, v1
+    ");
+    assert_unchanged(on_outputs!(tables::run), &text.replace("i3 = input", "i13 = input"));
 }

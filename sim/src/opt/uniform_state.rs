@@ -12,7 +12,7 @@ pub(super) fn run(ir: &mut Ir) -> bool {
     let mut users = vec![Vec::new(); first_memory + ir.memories.len()];
     let mut pending = Vec::new();
     for (index, node) in ir.nodes.iter().enumerate().filter(|(_, node)| node.lanes > 1) {
-        let operands = node.op.operands();
+        let operands = node.op.operands().collect::<Vec<_>>();
         operands.iter().for_each(|operand| users[operand.index()].push(index));
         match node.op {
             Op::Register(id) => users[first_register + id.0].push(index),

@@ -87,7 +87,7 @@ impl History {
         let first = older.unwrap_or(&self.newer);
         machine.state.bytes_mut()[..first.state.len()].copy_from_slice(&first.state);
         (machine.clocks, machine.inputs) = (first.clocks.clone(), first.inputs.clone());
-        machine.version += 1;
+        machine.wake_all();
         for event in older.into_iter().chain([&self.newer]).flat_map(|segment| &segment.events) {
             if matches!(event, Event::Advance | Event::Wait(_)) {
                 visit(machine, event);

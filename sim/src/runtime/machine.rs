@@ -2,18 +2,20 @@
 
 use cyclane_hdl::Netlist;
 
+use crate::backend::Backend;
 use crate::backend::interpreter::Interpreter;
 use crate::backend::state::State;
-use crate::backend::{AnyBackend, Backend};
+use crate::backend::tiers::Tiers;
 use crate::plan::{GroupMemory, Plan};
 use crate::runtime::clock::{Clock, Clocks};
 use crate::schedule::graph::Phase;
+use crate::schedule::host::InputLimb;
 use crate::schedule::layout::Slot;
 use crate::{Error, Options};
 
 pub(crate) struct Machine {
     pub plan: Plan,
-    pub backend: AnyBackend,
+    pub backend: Tiers,
     pub state: State,
     pub clocks: Clocks,
     /// The limbs of the top's inputs.
@@ -26,10 +28,11 @@ pub(crate) struct Machine {
     pub has_one_edge: bool,
     /// The state that still changed in an instant whose rounds found no end, until that is reported.
     pub oscillating: Option<Vec<String>>,
-    /// Whether anything acts in later rounds.
-    has_later_rounds: bool,
-    /// The version whose outputs the state holds.
-    settled: u64,
+    /// Whether the outputs and the next state have logic in common.
+    has_common: bool,
+    /// Whether the state holds the present results of that logic, and the present outputs.
+    is_common_current: bool,
+    is_settled: bool,
     /// The asynchronous resets as last applied.
     pub(super) resets: Vec<u64>,
     /// For each of the plan's observers, the version whose values the state holds.
@@ -66,7 +69,7 @@ impl Machine {
         loaded: &[GroupMemory],
     ) -> Result<Self, Error> {
         let mut plan = Plan::new(netlist, loaded, options)?;
-        let (backend, mut state) = (AnyBackend::build(&plan, options)?, State::default());
+        let (backend, mut state) = (Tiers::new(&plan, options)?, State::default());
         state.fit(&mut plan.layout);
         let mut machine = Self {
             backend,
@@ -78,16 +81,17 @@ impl Machine {
                 && plan.host.edges.iter().all(|(edge, _)| !edge.falling)
                 && plan.host.levels.iter().all(|level| !level.starts_rounds),
             oscillating: None,
-            has_later_rounds: !plan.host.resets.is_empty() || !plan.host.changes.is_empty(),
             version: 1,
-            settled: 0,
+            has_common: !plan.graph.phase(Phase::Common).is_empty(),
+            is_common_current: false,
+            is_settled: false,
             resets: vec![0; plan.host.resets.len()],
             observed: Vec::new(),
             interpreter: Interpreter::default(),
             plan,
         };
         machine.update_followers(true);
-        if machine.has_later_rounds {
+        if !machine.resets.is_empty() || !machine.plan.host.changes.is_empty() {
             machine.run_later_rounds();
         }
         Ok(machine)
@@ -103,14 +107,28 @@ impl Machine {
             Event::Wait(span) => self.clocks.time += u128::from(span),
             Event::Input(limb, value) => {
                 self.inputs[limb as usize] = value;
-                let input = &self.plan.host.inputs[limb as usize];
-                self.state.set(input.slot, value);
-                input.wakes.iter().for_each(|flag| self.state.bytes_mut()[flag.offset] = 1);
-                self.version += 1;
+                self.set_input(limb as usize, self.plan.host.inputs[limb as usize], value);
             }
             Event::LaterRounds => self.run_later_rounds(),
             Event::Large(ref event) => self.apply_large(event),
         }
+    }
+
+    /// `index` counts the limbs of the pins, and then the levels of the clocks.
+    #[inline(always)]
+    pub(super) fn set_input(&mut self, index: usize, input: InputLimb, value: u64) {
+        self.state.set(input.slot, value);
+        self.backend.wake(index);
+        self.version += 1;
+        self.is_common_current &= !input.reaches_common;
+        self.is_settled &= !input.reaches_outputs;
+    }
+
+    /// To be called after any change of a register or a memory.
+    #[inline(always)]
+    pub(super) fn outdate(&mut self) {
+        self.version += 1;
+        (self.is_common_current, self.is_settled) = (false, false);
     }
 
     /// Goes through the next rising edge, if it [has one edge](Self::has_one_edge).
@@ -142,8 +160,8 @@ impl Machine {
 
     /// To be called after any change of the state from outside.
     pub fn wake_all(&mut self) {
-        self.state.bytes_mut()[self.plan.graph.flags.clone()].fill(1);
-        self.version += 1;
+        self.backend.wake_all();
+        self.outdate();
     }
 
     #[inline]
@@ -167,17 +185,27 @@ impl Machine {
 
     #[inline(always)]
     fn tick(&mut self) {
+        self.backend.count_tick();
+        self.run_common();
         self.run(Phase::Tick);
-        if self.has_later_rounds {
+        if self.plan.host.ticks_start_rounds {
             self.run_later_rounds();
         }
-        self.version += 1;
+        self.outdate();
+    }
+
+    #[inline(always)]
+    fn run_common(&mut self) {
+        if self.has_common && !self.is_common_current {
+            self.run(Phase::Common);
+            self.is_common_current = true;
+        }
     }
 
     /// Makes the outputs in the state current.
     #[inline]
     pub fn settle(&mut self) {
-        if self.settled != self.version {
+        if !self.is_settled {
             self.settle_anew();
         }
     }
@@ -185,8 +213,9 @@ impl Machine {
     /// Out of line, so that each read of a pin inlines no more than the test above.
     #[inline(never)]
     fn settle_anew(&mut self) {
+        self.run_common();
         self.run(Phase::Settle);
-        self.settled = self.version;
+        self.is_settled = true;
     }
 
     /// The present limbs of the top's outputs.

@@ -17,7 +17,7 @@ impl Machine {
     /// nothing left to do.
     pub(super) fn run_later_rounds(&mut self) {
         self.resets.fill(0);
-        self.version += 1;
+        self.outdate();
         for _ in 0..MOST_ROUNDS {
             self.run(Phase::Later);
             let mut changed = self.plan.host.changes.iter().any(|&slot| self.state.get(slot) != 0);
@@ -62,11 +62,11 @@ impl Machine {
     /// Gives the design the levels of its clocks, and returns whether that calls for later rounds.
     pub(super) fn set_levels(&mut self) -> bool {
         let mut starts_rounds = false;
-        for (level, clock) in self.plan.host.levels.iter().zip(&self.clocks.oscillators) {
-            if self.state.get(level.slot) != u64::from(clock.is_high) {
-                self.state.set(level.slot, clock.is_high.into());
-                level.wakes.iter().for_each(|flag| self.state.bytes_mut()[flag.offset] = 1);
-                self.version += 1;
+        for index in 0..self.plan.host.levels.len() {
+            let (level, is_high) =
+                (self.plan.host.levels[index], self.clocks.oscillators[index].is_high);
+            if self.state.get(level.slot) != u64::from(is_high) {
+                self.set_input(self.inputs.len() + index, level, is_high.into());
                 starts_rounds |= level.starts_rounds;
             }
         }

@@ -1,6 +1,6 @@
 //! The changes of state that each phase makes, each with the guard that can skip it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -8,14 +8,17 @@ use crate::ir::{
     Ir, MemoryId, Op, Register, RegisterId, Rounds, Unary, Update, Value, When, WritePort, mask,
 };
 use crate::lower::lanes::VECTOR;
+use crate::passes::{Pass, Passes};
 use crate::schedule::kernel::Write;
-use crate::schedule::regions::Regions;
 use crate::schedule::work::Change;
 
 /// An enable guards whole kernels if it governs at least this many words in vector lanes. Under
 /// that, a select is cheaper than the mispredictions. Scalar code makes branches of its own. The
 /// edge of a generated clock or of a reset guards scalar code too, so a closed gate skips all its logic.
 const FEWEST_GUARDED_WORDS: usize = 16;
+
+/// With fewer operations than this in common, the outputs and the next state each compute their own.
+const FEWEST_IN_COMMON: usize = 32;
 
 /// A change of state. None of its operands is a register that the same phase changes, so commits never
 /// wait for one another.
@@ -32,12 +35,17 @@ pub(crate) struct Goal<'a> {
     pub commits: &'a [Commit],
     /// The values that it leaves for the host.
     pub observed: &'a [Value],
-    pub regions: Option<&'a Regions>,
+    /// Whether it follows the phase [`Common`](super::graph::Phase::Common), and may read what that leaves.
+    pub follows_common: bool,
 }
 
-/// The commits of a design, for each [`Phase`](super::graph::Phase).
+/// What each [`Phase`](super::graph::Phase) of a design must do.
 pub(crate) struct Commits {
-    phases: [Vec<Commit>; 3],
+    /// What the phase `Common` leaves for the next two.
+    pub common: Vec<Value>,
+    settle: Vec<Commit>,
+    tick: Vec<Commit>,
+    later: Vec<Commit>,
     /// The registers that take the outputs.
     pub outputs: Vec<RegisterId>,
     /// What a later round leaves for the host: first the asynchronous resets, and then the bits that
@@ -48,27 +56,63 @@ pub(crate) struct Commits {
 }
 
 impl Commits {
-    /// `outputs` are indices of uniform signals. If it `guards`, enables of many words become guards.
-    pub fn new(ir: &mut Ir, outputs: impl Iterator<Item = usize>, guards: bool) -> Self {
-        let word =
-            Register { width: 64, lanes: 1, initial: Value::ZERO, update: None, group: None };
-        let copy = |signal: usize| {
+    /// `outputs` are indices of uniform signals.
+    pub fn new(ir: &mut Ir, outputs: &[usize], passes: &Passes) -> Self {
+        let word = Register { width: 64, lanes: 1, initial: Value::ZERO, update: None };
+        let copy = |&signal: &usize| {
             let id = ir.add_register(word);
             (id, Commit { guard: When::ALWAYS, change: Change::Store(id, ir.signals[signal]) })
         };
-        let (outputs, settle) = outputs.map(copy).unzip();
+        let (outputs, settle): (_, Vec<_>) = outputs.iter().map(copy).unzip();
+        let guards = passes.is_enabled(Pass::EnableGuards);
         let [tick, later] = [Rounds::First, Rounds::Later].map(|round| of_round(ir, round, guards));
         let mut progress = resets(ir);
         let resets = progress.len();
         progress.extend(changes(ir));
-        Self { phases: [tick, settle, later], outputs, progress, resets }
+        let shares = passes.is_enabled(Pass::CommonLogic);
+        let common = if shares { in_common(ir, [&settle, &tick]) } else { Vec::new() };
+        Self { common, settle, tick, later, outputs, progress, resets }
     }
 
-    pub fn goals<'a>(&'a self, regions: Option<&'a Regions>) -> [Goal<'a>; 3] {
-        let goal = |commits| Goal { commits, observed: &[], regions };
-        let [tick, settle, commits] = &self.phases;
-        [goal(tick), goal(settle), Goal { commits, observed: &self.progress, regions: None }]
+    pub fn output_values(&self) -> Vec<Value> {
+        self.settle.iter().flat_map(|commit| commit.change.operands()).collect()
     }
+
+    pub fn goals(&self) -> [Goal<'_>; 4] {
+        let following = |commits| Goal { commits, observed: &[], follows_common: true };
+        let later = Goal { commits: &self.later, observed: &self.progress, follows_common: false };
+        let common = Goal { observed: &self.common, ..Goal::default() };
+        [common, following(&self.settle), following(&self.tick), later]
+    }
+}
+
+/// Of the values that both `phases` need, those that are read by something that only one needs.
+fn in_common(ir: &Ir, phases: [&[Commit]; 2]) -> Vec<Value> {
+    let roots = phases.map(|commits| {
+        let read = |own: &Commit| {
+            own.change.operands().into_iter().chain([own.guard.edge, own.guard.enable])
+        };
+        Vec::from_iter(commits.iter().flat_map(read))
+    });
+    let [first, second] = roots.clone().map(|roots| ir.cone(roots, |_| Vec::new()));
+    let is_common = |value: &Value| {
+        let is_leaf = matches!(ir[*value].op, Op::Constant(_) | Op::Register(_));
+        !is_leaf && first[value.index()] && second[value.index()]
+    };
+    if ir.values().filter(is_common).count() < FEWEST_IN_COMMON {
+        return Vec::new();
+    }
+    let own = ir.values().filter(|value| first[value.index()] != second[value.index()]);
+    let read = own.flat_map(|value| ir[value].op.operands()).chain(roots.concat());
+    // To pass a value costs more than one operation on another.
+    let source = |mut value: Value| loop {
+        match ir[value].op {
+            Op::Unary(Unary::Copy, a) if ir[value].lanes == 1 => value = a,
+            Op::Binary(_, a, b) if ir[value].lanes == 1 && ir.as_constant(b).is_some() => value = a,
+            _ => return value,
+        }
+    };
+    BTreeSet::from_iter(read.filter(is_common).map(source).filter(is_common)).into_iter().collect()
 }
 
 /// The commits of the first round of an instant, or else of the `Later` ones.

@@ -4,27 +4,29 @@
 //! state is read before it is written, and a temporary after. So the verifier can hold that order
 //! against the edges, and any other order that respects them gives the same results.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::schedule::kernel::Kernel;
-use crate::schedule::layout::{Slot, Storage, Variable};
+use crate::schedule::layout::{Storage, Variable};
 
 /// A part of a design's graph that the host runs with one call.
 #[derive(Clone, Copy)]
 pub(crate) enum Phase {
-    /// Samples and commits at the clock edges whose flags are set.
-    Tick,
+    /// Computes what both of the next two need, which follow it.
+    Common,
     /// Computes the top's outputs.
     Settle,
+    /// Samples and commits at the clock edges whose flags are set.
+    Tick,
     /// One later round: asynchronous resets and loads, open latches, and the edges of generated clocks.
     Later,
 }
 
 /// The name of each [`Phase`], in dumps and as the symbol of compiled code.
-pub(crate) const PHASE_NAMES: [&str; 3] = ["tick", "settle", "later"];
+pub(crate) const PHASE_NAMES: [&str; 4] = ["common", "settle", "tick", "later"];
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -34,10 +36,6 @@ pub(crate) struct Graph {
     pub phases: Vec<Range<usize>>,
     /// For each kernel, the edges that leave it.
     pub edges: Vec<Vec<GraphEdge>>,
-    /// The bytes of the kernels' flags, one for each. Empty if none sleeps.
-    pub flags: Range<usize>,
-    /// For each phase, if any kernel is audited.
-    pub audits: Vec<Audit>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,15 +59,6 @@ pub(crate) enum Dependence {
     Output,
 }
 
-/// The slots that the [audits](super::sleep) of one phase use.
-#[derive(Clone, Copy)]
-pub(crate) struct Audit {
-    /// It counts the phase's runs down, and an audit is due when it is zero.
-    pub counter: Slot,
-    /// Room for the audited bytes of any kernel.
-    pub scratch: Slot,
-}
-
 /// The kernels that access one variable.
 #[derive(Default)]
 struct Users {
@@ -88,8 +77,9 @@ impl Graph {
         graph
     }
 
-    pub fn phase(&self, phase: Phase) -> &[Kernel] {
-        &self.kernels[self.phases[phase as usize].clone()]
+    /// The indices of the kernels of `phase`.
+    pub fn phase(&self, phase: Phase) -> Range<usize> {
+        self.phases[phase as usize].clone()
     }
 
     pub fn phase_of(&self, kernel: usize) -> usize {
@@ -97,16 +87,16 @@ impl Graph {
     }
 
     fn dependences(&self) -> Vec<Vec<GraphEdge>> {
-        let mut users = IndexMap::<Variable, Users>::new();
+        let mut users = IndexMap::<Variable, Users, FxBuildHasher>::default();
         for (index, kernel) in self.kernels.iter().enumerate() {
-            let guards = kernel.guards.iter().map(|guard| (guard, Dependence::Control));
+            let guards = kernel.tested().map(|guard| (guard, Dependence::Control));
             let reads = kernel.reads.iter().map(|read| (read, Dependence::True));
             for (&variable, kind) in guards.chain(reads) {
                 users.entry(variable).or_default().readers.push((index, kind));
             }
             kernel.writes.iter().for_each(|&own| users.entry(own).or_default().writers.push(index));
         }
-        let (mut edges, mut slots) = (vec![Vec::new(); self.kernels.len()], HashMap::new());
+        let (mut edges, mut slots) = (vec![Vec::new(); self.kernels.len()], FxHashMap::default());
         for (&variable, Users { writers, readers }) in &users {
             let is_state = matches!(variable.storage, Storage::State(_));
             let mut add = |from: usize, to: usize, kind, is_carried| {
@@ -117,7 +107,10 @@ impl Graph {
             // A temporary may take over the slot of an earlier one.
             let displaced = slots.insert(variable.slot, readers).map_or(&[][..], Vec::as_slice);
             for &writer in writers {
-                readers.iter().for_each(|&(reader, kind)| add(writer, reader, kind, is_state));
+                for &(reader, kind) in readers {
+                    let is_carried = is_state || self.phase_of(reader) != self.phase_of(writer);
+                    add(writer, reader, kind, is_carried);
+                }
                 for &(reader, _) in if is_state { readers } else { displaced } {
                     add(reader, writer, Dependence::Anti, false);
                 }

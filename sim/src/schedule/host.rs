@@ -27,16 +27,20 @@ pub(crate) struct HostSlots {
     pub changes: Vec<Slot>,
     /// Whether a change of a memory's word may call for a later round.
     pub memories_start_rounds: bool,
+    /// Whether a tick may.
+    pub ticks_start_rounds: bool,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct InputLimb {
     pub slot: Slot,
     /// The bits that it has.
     pub mask: u64,
     /// Whether a change of it may call for a later round.
     pub starts_rounds: bool,
-    /// The flags of the kernels that read it.
-    pub wakes: Vec<Slot>,
+    /// Whether the phase `Common` follows it within a cycle, and whether the outputs do.
+    pub reaches_common: bool,
+    pub reaches_outputs: bool,
 }
 
 fn alarms(ir: &Ir) -> IndexSet<RegisterId> {
@@ -64,12 +68,20 @@ impl HostSlots {
         let starts_rounds = ir.cone(commits.progress.clone(), |_| Vec::new());
         let cone = || ir.values().filter(|value| starts_rounds[value.index()]);
         let registers = IndexSet::<_>::from_iter(cone().filter_map(|value| ir.as_register(value)));
+        let behind = |roots: Vec<Value>| {
+            let cone = ir.cone(roots, |_| Vec::new());
+            let values = ir.values().filter(|value| cone[value.index()]);
+            IndexSet::<_>::from_iter(values.filter_map(|value| ir.as_register(value)))
+        };
+        let [behind_common, behind_outputs] =
+            [commits.common.clone(), commits.output_values()].map(behind);
         let mut slot = |id| layout.place(ir, StateId::Register(id)).slot;
         let mut input = |&id: &RegisterId| InputLimb {
             slot: slot(id),
             mask: mask(ir[id].width),
             starts_rounds: registers.contains(&id),
-            wakes: Vec::new(),
+            reaches_common: behind_common.contains(&id),
+            reaches_outputs: behind_outputs.contains(&id),
         };
         let inputs = symbols.inputs.iter().flatten().map(&mut input).collect();
         let levels = symbols.levels.iter().map(input).collect();
@@ -85,6 +97,7 @@ impl HostSlots {
         let lanes =
             |(&own, &bit): (&Variable, &Value)| (0..ir[bit].lanes).map(move |i| own.lane(i));
         let mut progress = progress.iter().zip(&commits.progress);
+        let memories_start_rounds = cone().any(|value| matches!(ir[value].op, Op::Read(..)));
         Self {
             inputs,
             levels,
@@ -93,7 +106,13 @@ impl HostSlots {
             edges,
             resets: progress.by_ref().take(commits.resets).flat_map(lanes).collect(),
             changes: progress.flat_map(lanes).collect(),
-            memories_start_rounds: cone().any(|value| matches!(ir[value].op, Op::Read(..))),
+            memories_start_rounds,
+            // A reset that comes from pins alone has acted in the tick itself.
+            ticks_start_rounds: memories_start_rounds
+                || commits.progress.len() > commits.resets
+                || registers
+                    .iter()
+                    .any(|&id| ir[id].update.is_some() || symbols.levels.contains(&id)),
         }
     }
 }

@@ -1,15 +1,23 @@
 //! Where values lie in the state, which is one block of bytes.
 //!
 //! A value is an array over its lanes, of the narrowest integer that holds it. Slots are given out
-//! to the results of scalar code, and then as kernels touch them, so a tick mostly walks memory in order.
+//! as kernels touch them, so a tick mostly walks memory in order.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, MemoryId, Op, RegisterId, Value};
 use crate::lower::lanes::padded;
 
 /// The size of a cache line, and the alignment of the state.
 pub(crate) const LINE: usize = 64;
+
+/// The fewest bytes of a value with one lane. AMD's cores guess from its address which store a load
+/// follows, and take neighbouring bytes for one another. Those wrong guesses would triple the time.
+const SMALLEST_SCALAR: usize = 4;
+
+/// Offsets from here on are not in the state, but in the *scratch* of native code: what that derives
+/// from the state, and can derive again.
+pub(crate) const SCRATCH: usize = 1 << (usize::BITS - 1);
 
 /// The first lane of a value. The others follow it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,13 +41,10 @@ pub(crate) enum StateId {
 
 impl StateId {
     /// The state that `value` reads directly.
-    pub fn read_by(ir: &Ir, value: Value) -> Vec<Self> {
-        let registers = ir[value].op.operands().into_iter().filter_map(|own| ir.as_register(own));
-        let mut read = Vec::from_iter(registers.map(Self::Register));
-        if let Op::Read(memory, _) = ir[value].op {
-            read.push(Self::Memory(memory));
-        }
-        read
+    pub fn read_by(ir: &Ir, value: Value) -> impl Iterator<Item = Self> {
+        let registers = ir[value].op.operands().filter_map(|own| ir.as_register(own));
+        let memory = if let Op::Read(memory, _) = ir[value].op { Some(memory) } else { None };
+        registers.map(Self::Register).chain(memory.map(Self::Memory))
     }
 
     pub fn lanes(self, ir: &Ir) -> usize {
@@ -64,6 +69,8 @@ pub(crate) enum Storage {
     State(StateId),
     /// One kernel writes it, for later kernels of the same phase or for the host.
     Temporary(Value),
+    /// The same, between the parts of a kernel that has been [split](super::partition).
+    Scratch,
     Constant,
 }
 
@@ -72,9 +79,21 @@ impl Variable {
     pub fn lane(self, lane: usize) -> Slot {
         self.slot.lane(if self.words == 1 { 0 } else { lane })
     }
+}
 
-    pub fn contains(self, slot: Slot) -> bool {
-        (self.slot.offset..self.slot.lane(self.words).offset).contains(&slot.offset)
+/// Variables, to be found by their slots.
+pub(crate) struct Variables(Vec<Variable>);
+
+impl Variables {
+    pub fn new<'a>(variables: impl IntoIterator<Item = &'a Variable>) -> Self {
+        let mut variables = Vec::from_iter(variables.into_iter().copied());
+        variables.sort_unstable_by_key(|variable| variable.slot.offset);
+        Self(variables)
+    }
+
+    pub fn holding(&self, slot: Slot) -> Option<Variable> {
+        let before = &self.0[..self.0.partition_point(|own| own.slot.offset <= slot.offset)];
+        before.last().copied().filter(|own| slot.offset < own.slot.lane(own.words).offset)
     }
 }
 
@@ -108,10 +127,15 @@ pub(crate) struct Layout {
     pub size: usize,
     /// Initial values, which must be written before any kernel runs. All else starts as zero.
     pub presets: Vec<(Slot, u64)>,
-    state: HashMap<StateId, Slot>,
+    state: FxHashMap<StateId, Slot>,
 }
 
 impl Layout {
+    /// An empty layout of the [`SCRATCH`].
+    pub fn of_scratch() -> Self {
+        Self { size: SCRATCH, ..Self::default() }
+    }
+
     /// A new slot for a value of `width` bits.
     pub fn allocate(&mut self, width: u32, lanes: usize) -> Slot {
         self.allocate_words(width, padded(lanes))
@@ -119,7 +143,7 @@ impl Layout {
 
     /// It follows the last one, aligned to its own size or to a line.
     fn allocate_words(&mut self, width: u32, count: usize) -> Slot {
-        let size = size_of_lane(width);
+        let size = size_of_lane(width).max(if count == 1 { SMALLEST_SCALAR } else { 1 });
         let offset = self.size.next_multiple_of((size * count).next_power_of_two().min(LINE));
         self.size = offset + size * count;
         Slot { offset, size }

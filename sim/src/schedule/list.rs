@@ -4,15 +4,17 @@
 //! stage to their first. Where feedback allows no such order, the new value waits in a temporary.
 //! State with one lane changes last, so that the loops can read it freely.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, Op, Value};
 use crate::schedule::clusters::Demand;
 use crate::schedule::commits::{Commit, Goal};
 use crate::schedule::kernel::Mode;
 use crate::schedule::layout::StateId;
-use crate::schedule::scalar;
 use crate::schedule::work::{Change, Draft, DraftKind, Work};
+use crate::schedule::{Given, scalar};
 
 /// A loop ends at this size if no value would have to outlive it. Small loops keep their values in
 /// registers, and the time to compile grows faster than a function's length.
@@ -23,8 +25,8 @@ const SIZE_TO_END_AT_COMMIT: usize = 256;
 const LARGEST: usize = 512;
 
 /// The drafts that reach `goal`. Unless it `vectorizes`, all loops go lane by lane.
-pub(super) fn schedule(ir: &Ir, goal: Goal<'_>, vectorizes: bool) -> Vec<Draft> {
-    let mut scheduler = Scheduler::new(ir, goal, vectorizes);
+pub(super) fn schedule(ir: &Ir, goal: Goal<'_>, given: &Given, vectorizes: bool) -> Vec<Draft> {
+    let mut scheduler = Scheduler::new(ir, goal, given, vectorizes);
     // Edges come first, as all else may be guarded by one.
     goal.commits.iter().for_each(|commit| scheduler.compute(commit.guard.edge));
     let mut early = Vec::new();
@@ -65,19 +67,19 @@ struct Scheduler<'a> {
     /// The mode of loops whose lanes share their addresses.
     best_mode: Mode,
     /// The draft of each value that is placed.
-    places: HashMap<Value, usize>,
+    places: FxHashMap<Value, usize>,
     /// For the state with many lanes that changes.
-    hazards: HashMap<StateId, Hazard>,
+    hazards: FxHashMap<StateId, Hazard>,
     drafts: Vec<Draft>,
-    latest: HashMap<DraftKind, usize>,
+    latest: FxHashMap<DraftKind, usize>,
     /// Commits whose state has no readers left but their own operands; later declarations first.
     ready: BinaryHeap<usize>,
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(ir: &'a Ir, goal: Goal<'a>, vectorizes: bool) -> Self {
-        let (commits, demand) = (goal.commits, Demand::new(ir, goal));
-        let mut hazards: HashMap<StateId, Hazard> = HashMap::new();
+    fn new(ir: &'a Ir, goal: Goal<'a>, given: &Given, vectorizes: bool) -> Self {
+        let (commits, demand) = (goal.commits, Demand::new(ir, goal, given));
+        let mut hazards: FxHashMap<StateId, Hazard> = FxHashMap::default();
         for (index, commit) in commits.iter().enumerate() {
             if commit.change.target().lanes(ir) > 1 {
                 hazards.entry(commit.change.target()).or_default().commits.push(index);
@@ -152,8 +154,10 @@ impl<'a> Scheduler<'a> {
                 (Some(cluster), true) => self.place_cluster(cluster),
                 (None, true) => self.place_value(value),
                 (cluster, false) => {
-                    let operands =
-                        cluster.map_or(self.ir[value].op.operands(), |own| self.inputs(own));
+                    let operands = cluster.map_or_else(
+                        || self.ir[value].op.operands().collect(),
+                        |own| self.inputs(own),
+                    );
                     pending.push((value, true));
                     pending.extend(operands.into_iter().rev().map(|operand| (operand, false)));
                 }
@@ -163,14 +167,13 @@ impl<'a> Scheduler<'a> {
 
     fn place_cluster(&mut self, index: usize) {
         let (site, cluster) = self.demand.clusters.get_index(index).expect("it is a cluster");
-        for draft in scalar::drafts(self.ir, self.commits, site.guard, cluster) {
-            let work = draft.work.clone();
-            self.drafts.push(draft);
-            for work in work {
-                self.consume(&work.operands(self.ir));
-                if let Work::Compute(value) = work {
-                    self.note(value, self.drafts.len() - 1);
-                }
+        let draft = scalar::draft(self.ir, self.commits, site.guard, cluster);
+        let work = draft.work.clone();
+        self.drafts.push(draft);
+        for work in work {
+            self.consume(&work.operands(self.ir));
+            if let Work::Compute(value) = work {
+                self.note(value, self.drafts.len() - 1);
             }
         }
     }

@@ -1,8 +1,9 @@
 //! The scheduler: from the IR to a [`Graph`] of kernels.
 //!
-//! [`commits`] lists what must be computed. [`clusters`] finds the values behind that, and groups
-//! the scalar ones by their [`regions`]. The [`list`] scheduler packs all into kernels, [`translate`]
-//! gives their data slots in the [`layout`], and [`sleep`] lets kernels skip runs that change nothing.
+//! [`commits`] lists what must be computed, and [`clusters`] finds the values behind that. The [`list`]
+//! scheduler packs all into kernels, and [`translate`] gives their data slots in the [`layout`]. That
+//! graph is the interpreter's. For native code, [`partition`] splits its scalar kernels by their
+//! [`profile`], and [`sleep`] lets kernels skip the runs that would change nothing.
 
 mod clusters;
 pub(crate) mod commits;
@@ -11,8 +12,9 @@ pub(crate) mod host;
 pub(crate) mod kernel;
 pub(crate) mod layout;
 mod list;
+pub(crate) mod partition;
 mod print;
-pub(crate) mod regions;
+pub(crate) mod profile;
 mod scalar;
 pub(crate) mod sleep;
 #[cfg(test)]
@@ -21,13 +23,18 @@ mod translate;
 mod verify;
 mod work;
 
-use crate::ir::Ir;
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Ir, Value};
 use crate::passes::{Pass, Passes};
 use commits::Goal;
 use graph::Graph;
 use layout::{Layout, Variable};
 
-/// A graph with a phase for each of `goals`, and where it leaves the values that those observe.
+/// Where an earlier phase has left values.
+type Given = FxHashMap<Value, Variable>;
+
+/// A graph with a phase for each of `goals`, and where it leaves the values that the last observes.
 /// If it `may_reuse`, a temporary's slot goes to another after its last use, which saves cache.
 pub(crate) fn schedule(
     ir: &Ir,
@@ -36,13 +43,18 @@ pub(crate) fn schedule(
     may_reuse: bool,
     passes: &Passes,
 ) -> (Graph, Vec<Variable>) {
-    let (mut phases, mut observed) = (Vec::new(), Vec::new());
-    let reuses = may_reuse && passes.is_enabled(Pass::ReuseTemporaries);
+    let (mut phases, mut observed, mut common) = (Vec::new(), Vec::new(), Given::default());
+    let (reuses, none) = (may_reuse && passes.is_enabled(Pass::ReuseTemporaries), Given::default());
     for &goal in goals {
-        let drafts = list::schedule(ir, goal, passes.is_enabled(Pass::Vectorize));
-        let (kernels, own) = translate::translate(ir, layout, &drafts, goal.observed, reuses);
+        let given = if goal.follows_common { &common } else { &none };
+        let drafts = list::schedule(ir, goal, given, passes.is_enabled(Pass::Vectorize));
+        let kernels;
+        (kernels, observed) =
+            translate::translate(ir, layout, &drafts, goal.observed, given, reuses);
+        if phases.is_empty() {
+            common.extend(goal.observed.iter().copied().zip(observed.iter().copied()));
+        }
         phases.push(kernels);
-        observed.extend(own);
     }
     let graph = Graph::new(phases);
     passes.verify("graph", Pass::Schedule, || graph.verify(layout.size));

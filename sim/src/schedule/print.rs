@@ -1,10 +1,11 @@
 //! The text form of a schedule, which `docs/simulator-internals.md` describes.
 
+use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
 
 use crate::schedule::graph::{Graph, GraphEdge, PHASE_NAMES};
-use crate::schedule::kernel::{Body, Kernel};
-use crate::schedule::layout::{Slot, StateId, Storage, Variable};
+use crate::schedule::kernel::{Body, Condition, Flags, Kernel};
+use crate::schedule::layout::{SCRATCH, StateId, Storage, Variable};
 
 impl Display for Variable {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -12,6 +13,7 @@ impl Display for Variable {
             Storage::State(StateId::Register(id)) => write!(f, "r{}", id.0),
             Storage::State(StateId::Memory(id)) => write!(f, "m{}", id.0),
             Storage::Temporary(_) => write!(f, "t{}", self.slot.offset),
+            Storage::Scratch => write!(f, "s{}", self.slot.offset - SCRATCH),
             Storage::Constant => write!(f, "c{}", self.slot.offset),
         }
     }
@@ -25,7 +27,14 @@ fn list(key: &str, items: impl IntoIterator<Item = impl ToString>) -> String {
 
 impl Display for Graph {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let owner = |flag: &Slot| format!("k{}", flag.offset - self.flags.start);
+        let flags =
+            self.kernels.iter().zip(0..).filter_map(|(own, index)| Some((own.sleep.flag?, index)));
+        let owners: HashMap<_, usize> =
+            flags.map(|(flag, index)| ((flag.word, flag.bits), index)).collect();
+        let owners = |&Flags { word, bits }: &Flags| {
+            let each = (0..u32::BITS).filter_map(|bit| owners.get(&(word, bits & 1 << bit)));
+            Vec::from_iter(each.map(|index| format!("k{index}")))
+        };
         for (index, kernel @ Kernel { guards, reads, writes, sleep, .. }) in
             self.kernels.iter().enumerate()
         {
@@ -34,8 +43,12 @@ impl Display for Graph {
                 Body::Moves(_) => format!("moves={size}"),
                 Body::Loop { lanes, mode, .. } => format!("{mode:?} lanes={lanes} steps={size}"),
             };
-            let lists = list("if=", guards) + &list("reads=", reads) + &list("writes=", writes);
-            let sleeps = sleep.flag.map_or("", |_| " sleeps");
+            let condition =
+                |Condition { bit, level, .. }| format!("{}{bit}", if level { "" } else { "!" });
+            let tests = list("if=", guards) + &list("needed=", kernel.needed_if.map(condition));
+            let lists = tests + &list("reads=", reads) + &list("writes=", writes);
+            let sleeps =
+                list("awake=", sleep.flag.and(kernel.awake).map(|odds| format!("{odds:.2}")));
             writeln!(f, "k{index}: {phase} {}{lists}{sleeps}", body.to_lowercase())?;
             for GraphEdge { to, kind, variable, is_carried } in &self.edges[index] {
                 let carried = if *is_carried { " carried" } else { "" };
@@ -48,10 +61,9 @@ impl Display for Graph {
             let watched = writes
                 .iter()
                 .flat_map(|own| Some((own.to_string(), sleep.watched.get(&own.slot)?)));
-            let run = if sleep.audited.is_empty() { "run" } else { "audited run" };
-            for (cause, flags) in watched.chain([(run.to_owned(), &sleep.wakes)]) {
+            for (cause, flags) in watched.chain([("run".to_owned(), &sleep.wakes)]) {
                 if !flags.is_empty() {
-                    writeln!(f, "  {cause} wakes{}", list("", flags.iter().map(owner)))?;
+                    writeln!(f, "  {cause} wakes{}", list("", flags.iter().flat_map(owners)))?;
                 }
             }
         }

@@ -1,8 +1,7 @@
 //! The order of the work that has one lane.
 
-use std::collections::{HashMap, HashSet};
-
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Ir, Op, Value, When};
 use crate::schedule::clusters::{Cluster, Demand};
@@ -11,15 +10,12 @@ use crate::schedule::kernel::Mode;
 use crate::schedule::layout::StateId;
 use crate::schedule::work::{Change, Draft, DraftKind, Work};
 
-/// Scalar code ends only at this size, since a branch can skip nothing outside its own kernel.
-const LARGEST: usize = 4_096;
-
 pub(super) const SHAPE: Option<(usize, Mode)> = Some((1, Mode::Scalar));
 
-/// The kernels of a cluster. Each change follows what it needs, and later declarations come first,
+/// The kernel of a cluster. Each change follows what it needs, and later declarations come first,
 /// as they tend to read the earlier.
-pub(super) fn drafts(ir: &Ir, commits: &[Commit], guard: When, cluster: &Cluster) -> Vec<Draft> {
-    let (mut work, mut left): (_, HashSet<Value>) =
+pub(super) fn draft(ir: &Ir, commits: &[Commit], guard: When, cluster: &Cluster) -> Draft {
+    let (mut work, mut left): (_, FxHashSet<Value>) =
         (Vec::new(), cluster.values.iter().copied().collect());
     let mut add = |roots: Vec<Value>, work: &mut Vec<Work>| {
         let mut pending = Vec::from_iter(roots.into_iter().map(|root| (root, false)));
@@ -28,9 +24,7 @@ pub(super) fn drafts(ir: &Ir, commits: &[Commit], guard: When, cluster: &Cluster
                 work.push(Work::Compute(value));
             } else if left.remove(&value) {
                 pending.push((value, true));
-                pending.extend(
-                    ir[value].op.operands().into_iter().rev().map(|operand| (operand, false)),
-                );
+                pending.extend(ir[value].op.operands().rev().map(|operand| (operand, false)));
             }
         }
     };
@@ -43,20 +37,15 @@ pub(super) fn drafts(ir: &Ir, commits: &[Commit], guard: When, cluster: &Cluster
     }
     add(cluster.values.clone(), &mut work);
     work.extend(writes.into_iter().map(Work::Change));
-
-    let draft = |work: &[Work]| {
-        let mut work = work.to_vec();
-        work.sort_by_key(|work| matches!(work, Work::Change(_)));
-        Draft::new(DraftKind { guard, shape: SHAPE }, work)
-    };
-    work.chunks(LARGEST).map(draft).collect()
+    work.sort_by_key(|work| matches!(work, Work::Change(_)));
+    Draft::new(DraftKind { guard, shape: SHAPE }, work)
 }
 
 /// The clusters at depth 0. Those that read more of others' state than others read of theirs come
 /// first, so that few registers need a shadow copy.
 pub(super) fn last_clusters(ir: &Ir, commits: &[Commit], demand: &Demand) -> Vec<usize> {
     let last = || demand.clusters.iter().enumerate().filter(|(_, (site, _))| site.depth == 0);
-    let mut owners = HashMap::new();
+    let mut owners = FxHashMap::default();
     for (index, (_, cluster)) in last() {
         owners
             .extend(cluster.commits.iter().map(|&commit| (commits[commit].change.target(), index)));
@@ -65,7 +54,7 @@ pub(super) fn last_clusters(ir: &Ir, commits: &[Commit], demand: &Demand) -> Vec
     for (index, (_, cluster)) in last() {
         let read = cluster.values.iter().flat_map(|&value| StateId::read_by(ir, value));
         for owner in
-            HashSet::<StateId>::from_iter(read).iter().filter_map(|state| owners.get(state))
+            FxHashSet::<StateId>::from_iter(read).iter().filter_map(|state| owners.get(state))
         {
             balances[*owner] += 1;
             balances[index] -= 1;
@@ -79,7 +68,7 @@ pub(super) fn last_clusters(ir: &Ir, commits: &[Commit], demand: &Demand) -> Vec
 /// Kernels to go before `drafts`, which break cycles of anti dependences: they copy the registers
 /// that are read there after their change.
 pub(super) fn shadow_copies(ir: &Ir, drafts: &[Draft]) -> Vec<Draft> {
-    let (mut owners, mut kept) = (HashMap::new(), IndexMap::<usize, IndexSet<Value>>::new());
+    let (mut owners, mut kept) = (FxHashMap::default(), IndexMap::<usize, IndexSet<Value>>::new());
     for (index, draft) in drafts.iter().enumerate().filter(|(_, draft)| draft.kind.shape == SHAPE) {
         for operand in draft.work.iter().flat_map(|work| work.operands(ir)) {
             if let Op::Register(register) = ir[operand].op

@@ -7,20 +7,15 @@
 //! they wake their successors whenever they run. So that they do not keep one another awake for ever, they
 //! are *audited*: in one run of many their results are compared, and a loop that changed none wakes nobody.
 
-use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
-
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
-use crate::schedule::graph::{Audit, Dependence, Graph};
-use crate::schedule::host::HostSlots;
-use crate::schedule::kernel::{Body, Kernel, Sleep};
-use crate::schedule::layout::{LINE, Layout, StateId, Storage, Variable};
+use crate::schedule::graph::{Dependence, Graph};
+use crate::schedule::kernel::{Flags, Kernel, Sleep};
+use crate::schedule::layout::{Layout, Slot, StateId, Storage, Variable};
 
-/// With fewer kernels than this, none sleeps.
-const FEWEST_KERNELS: usize = 6;
 /// The runs of a phase from one audit to the next. It is prime, so that each of several clocks meets some.
-pub(crate) const AUDIT_PERIOD: usize = 127;
+pub(crate) const AUDIT_PERIOD: u32 = 127;
 
 /// Whether a change at the source of such an edge wakes its target.
 fn wakes(kind: Dependence) -> bool {
@@ -32,53 +27,55 @@ fn wakes(kind: Dependence) -> bool {
     }
 }
 
-/// Lets the kernels sleep, but for those that read the flag of a clock edge, which the host sets unwatched.
-pub(crate) fn run(graph: &mut Graph, host: &mut HostSlots, layout: &mut Layout) {
-    let count = graph.kernels.len();
-    if count < FEWEST_KERNELS {
-        return;
-    }
-    // A back end may compare the whole line of a watched word, so the state must not end within that.
-    let first = layout.allocate(8, count.max(LINE));
-    graph.flags = first.offset..first.offset + count;
-    let is_edge = |read: &Variable| host.edges.iter().any(|&(_, flag)| flag == Some(read.slot));
-    let flag = |(index, kernel): (usize, &Kernel)| {
-        (!kernel.reads.iter().any(is_edge)).then(|| first.lane(index))
+/// Gives each kernel that gains by it a flag in `scratch`, but for those that read what the host sets
+/// `unwatched`. Returns the flags that a change of each of the host's `inputs` sets.
+pub(crate) fn run(
+    graph: &mut Graph,
+    inputs: &[Slot],
+    unwatched: &[Slot],
+    scratch: &mut Layout,
+) -> Vec<Vec<Flags>> {
+    // Neighbours share a word, so that one test can skip many.
+    let mut last: Option<Flags> = None;
+    let flag = |kernel: &Kernel| {
+        kernel.awake.filter(|_| !kernel.reads.iter().any(|own| unwatched.contains(&own.slot)))?;
+        let next =
+            last.map(|last| Flags { bits: last.bits << 1, ..last }).filter(|own| own.bits != 0);
+        last = next.or_else(|| Some(Flags { word: scratch.allocate(u32::BITS, 1), bits: 1 }));
+        last
     };
-    let flags = Vec::from_iter(graph.kernels.iter().enumerate().map(flag));
-    let flags_of = |kernels: BTreeSet<usize>| kernels.iter().filter_map(|&k| flags[k]).collect();
-    let inputs = host.inputs.iter_mut().chain(&mut host.levels);
-    let mut inputs: HashMap<_, _> = inputs.map(|own| (own.slot, own)).collect();
+    let flags = Vec::from_iter(graph.kernels.iter().map(flag));
+    let flags_of = |kernels: &[usize]| joined(kernels.iter().filter_map(|&kernel| flags[kernel]));
+    let mut readers = FxHashMap::from_iter(inputs.iter().map(|&slot| (slot, Vec::new())));
 
     for (index, (kernel, edges)) in graph.kernels.iter_mut().zip(&graph.edges).enumerate() {
-        let mut successors = IndexMap::<Variable, BTreeSet<usize>>::new();
-        for edge in edges.iter().filter(|edge| wakes(edge.kind)) {
-            successors.entry(edge.variable).or_default().insert(edge.to);
+        let mut successors = IndexMap::<Variable, Vec<usize>>::new();
+        for edge in edges.iter().filter(|edge| wakes(edge.kind) && flags[edge.to].is_some()) {
+            successors.entry(edge.variable).or_default().push(edge.to);
         }
-        let Sleep { flag, watched, wakes, audited } = &mut kernel.sleep;
-        let mut always = BTreeSet::new();
+        let (mut watched, mut always) = (IndexMap::new(), Vec::new());
         for (Variable { storage, slot, .. }, successors) in successors {
             let is_memory = matches!(storage, Storage::State(StateId::Memory(_)));
-            match kernel.body {
-                Body::Loop { lanes, .. } if lanes > 1 && !is_memory => {
-                    audited.push(slot.offset..slot.lane(lanes).offset);
-                    always.extend(successors);
-                }
-                Body::Loop { .. } => _ = watched.insert(slot, flags_of(successors)),
-                Body::Moves(_) => always.extend(successors),
+            if is_memory || kernel.scalar_steps().is_some() {
+                watched.insert(slot, flags_of(&successors));
+            } else {
+                always.extend(successors);
             }
         }
-        audited.sort_by_key(|run| run.start);
-        audited.dedup_by(|next, run| (run.end == next.start).then(|| run.end = next.end).is_some());
-        (*flag, *wakes) = (flags[index], flags_of(always));
+        kernel.sleep = Sleep { flag: flags[index], watched, wakes: flags_of(&always) };
         for read in &kernel.reads {
-            inputs.entry(read.slot).and_modify(|input| input.wakes.extend(*flag));
+            readers.entry(read.slot).and_modify(|readers| readers.push(index));
         }
-        layout.preset(first.lane(index), 1);
     }
-    let audited_bytes = |kernel: &Kernel| kernel.sleep.audited.iter().map(Range::len).sum();
-    if let Some(room @ 1..) = graph.kernels.iter().map(audited_bytes).max() {
-        let audit = |_| Audit { counter: layout.allocate(8, 1), scratch: layout.allocate(8, room) };
-        graph.audits = graph.phases.iter().map(audit).collect();
-    }
+    inputs.iter().map(|slot| flags_of(&readers[slot])).collect()
+}
+
+/// `flags`, with one entry for each word.
+pub(crate) fn joined(flags: impl IntoIterator<Item = Flags>) -> Vec<Flags> {
+    let mut flags = Vec::from_iter(flags);
+    flags.sort_unstable_by_key(|own| own.word.offset);
+    flags.dedup_by(|next, first| {
+        (next.word == first.word).then(|| first.bits |= next.bits).is_some()
+    });
+    flags
 }

@@ -1,15 +1,15 @@
 //! From drafts to kernels. Each value that outlives its kernel becomes a temporary with a slot.
 
-use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
 use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Ir, Op, RegisterId, Value};
 use crate::lower::lanes::padded;
-use crate::schedule::kernel::{Action, Body, Kernel, Mode, Move, Sleep, Step};
+use crate::schedule::Given;
+use crate::schedule::kernel::{Action, Body, Kernel, Mode, Move, Step};
 use crate::schedule::layout::{Layout, Slot, StateId, Storage, Variable, size_of_lane};
-use crate::schedule::scalar;
 use crate::schedule::work::{Change, Draft, Work};
 
 /// The last use of a value that the host reads after the phase.
@@ -20,14 +20,14 @@ struct Translator<'a> {
     layout: &'a mut Layout,
     reuses: bool,
     /// For each value, the last draft that uses it.
-    last_uses: HashMap<Value, usize>,
+    last_uses: FxHashMap<Value, usize>,
     /// The values that are in temporaries, and the constants that have slots.
-    variables: HashMap<Value, Variable>,
+    variables: FxHashMap<Value, Variable>,
     /// Slots to reuse, by the size and number of their lanes, and for each draft those that it frees.
-    free: HashMap<(usize, usize), Vec<Slot>>,
+    free: FxHashMap<(usize, usize), Vec<Slot>>,
     expiring: Vec<Vec<Variable>>,
     /// The registers that earlier kernels have changed.
-    changed: HashSet<RegisterId>,
+    changed: FxHashSet<RegisterId>,
     open: OpenKernel,
 }
 
@@ -37,7 +37,7 @@ struct OpenKernel {
     reads: IndexSet<Variable>,
     writes: IndexSet<Variable>,
     steps: Vec<Step>,
-    step_of: HashMap<Value, usize>,
+    step_of: FxHashMap<Value, usize>,
 }
 
 /// The kernels of one phase, and where they leave `observed`.
@@ -46,9 +46,10 @@ pub(super) fn translate(
     layout: &mut Layout,
     drafts: &[Draft],
     observed: &[Value],
+    given: &Given,
     reuses: bool,
 ) -> (Vec<Kernel>, Vec<Variable>) {
-    let mut last_uses = HashMap::new();
+    let mut last_uses = FxHashMap::default();
     for (index, draft) in drafts.iter().enumerate() {
         let operands = draft.work.iter().flat_map(|work| work.operands(ir));
         let guards = [draft.kind.guard.edge, draft.kind.guard.enable];
@@ -56,18 +57,9 @@ pub(super) fn translate(
     }
     last_uses.extend(observed.iter().map(|&value| (value, FOREVER)));
     let expiring = vec![Vec::new(); drafts.len()];
-    let (variables, free, changed, open) = Default::default();
+    let (variables, (free, changed, open)) = (given.clone(), Default::default());
     let mut own =
         Translator { ir, layout, reuses, last_uses, variables, free, expiring, changed, open };
-    // The words that scalar code stores lie side by side, so that one instruction can compare many.
-    for (index, draft) in drafts.iter().enumerate() {
-        for &work in draft.work.iter().filter(|_| !reuses && draft.kind.shape == scalar::SHAPE) {
-            match work {
-                Work::Compute(value) => _ = own.result(value, index),
-                Work::Change(change) => _ = own.layout.place(ir, change.target()),
-            }
-        }
-    }
     let kernels = drafts.iter().enumerate().flat_map(|(i, draft)| own.kernels(i, draft)).collect();
     own.changed.clear();
     (kernels, observed.iter().map(|&value| own.variable(value)).collect())
@@ -85,8 +77,7 @@ impl Translator<'_> {
         let guards = Vec::from_iter(guards.map(|guard| self.variable(guard)));
         let mut kernels = Vec::new();
         let mut close = |OpenKernel { reads, writes, .. }, body| {
-            let (guards, sleep) = (guards.clone(), Sleep::default());
-            kernels.push(Kernel { guards, reads, writes, body, sleep });
+            kernels.push(Kernel::new(guards.clone(), reads, writes, body));
         };
         if let Some((lanes, mode)) = kind.shape {
             work.iter().for_each(|&work| self.add_steps(index, work));
@@ -217,12 +208,12 @@ impl Translator<'_> {
 
     fn write(&mut self, target: Variable, action: Action) {
         self.open.writes.insert(target);
-        self.open.steps.push(Step { action, width: 0 });
+        self.open.steps.push(Step::new(action, 0));
     }
 
     fn define(&mut self, value: Value, action: Action) -> usize {
         self.open.step_of.insert(value, self.open.steps.len());
-        self.open.steps.push(Step { action, width: self.ir[value].width });
+        self.open.steps.push(Step::new(action, self.ir[value].width));
         self.open.steps.len() - 1
     }
 

@@ -6,7 +6,7 @@ use cyclane_hdl::ensure;
 
 use crate::schedule::graph::{Dependence, Graph, GraphEdge};
 use crate::schedule::kernel::{Action, Body, Kernel, Mode};
-use crate::schedule::layout::{Slot, Storage, Variable};
+use crate::schedule::layout::{Slot, Storage, Variable, Variables};
 
 impl Graph {
     /// The first rule that is broken in a state of `size` bytes.
@@ -19,12 +19,15 @@ impl Graph {
                 let is_guarded = kernel.guards.iter().all(|g| self.kernels[to].guards.contains(g));
                 ensure!(!is_read || is_guarded, "k{to} reads {variable} when k{index} is skipped")?;
             }
-            let read = || kernel.guards.iter().chain(&kernel.reads);
-            for own in read().filter(|own| matches!(own.storage, Storage::Temporary(_))) {
+            let read = || kernel.tested().chain(&kernel.reads);
+            for own in
+                read().filter(|own| matches!(own.storage, Storage::Temporary(_) | Storage::Scratch))
+            {
                 ensure!(written.contains(own), "k{index}: {own} is not written before")?;
             }
             for own @ Variable { slot, words, .. } in read().chain(&kernel.writes) {
-                ensure!(slot.lane(*words).offset <= size, "k{index}: {own} is out of bounds")?;
+                let fits = own.storage == Storage::Scratch || slot.lane(*words).offset <= size;
+                ensure!(fits, "k{index}: {own} is out of bounds")?;
             }
             verify_body(kernel).map_err(|rule| format!("k{index}: {rule}"))?;
             written.extend(&kernel.writes);
@@ -34,9 +37,9 @@ impl Graph {
 }
 
 fn verify_body(kernel: &Kernel) -> Result<(), String> {
-    let declares = |slot: Slot, is_write: bool| {
-        if is_write { &kernel.writes } else { &kernel.reads }.iter().any(|own| own.contains(slot))
-    };
+    let declared = [&kernel.reads, &kernel.writes].map(Variables::new);
+    let declares =
+        |slot: Slot, is_write: bool| declared[usize::from(is_write)].holding(slot).is_some();
     match &kernel.body {
         Body::Moves(moves) => {
             for (from, to) in moves.iter().flat_map(|run| run.lanes()) {
@@ -46,7 +49,7 @@ fn verify_body(kernel: &Kernel) -> Result<(), String> {
         Body::Loop { lanes, mode, steps } => {
             let mut accessed = HashMap::new();
             for (index, action) in steps.iter().map(|step| step.action).enumerate() {
-                ensure!(action.operands().iter().all(|&own| own < index), "s{index} is too early")?;
+                ensure!(action.operands().all(|own| own < index), "s{index} is too early")?;
                 let Some((slot, is_write)) = action.access() else { continue };
                 let has_lanes = matches!(action, Action::Load(_) | Action::Store(..));
                 let last = slot.lane(if has_lanes { lanes - 1 } else { 0 });

@@ -36,7 +36,7 @@ pub(super) enum Work {
 impl Work {
     pub fn operands(self, ir: &Ir) -> Vec<Value> {
         match self {
-            Self::Compute(value) => ir[value].op.operands(),
+            Self::Compute(value) => ir[value].op.operands().collect(),
             Self::Change(change) => change.operands(),
         }
     }

@@ -66,7 +66,7 @@ impl Simulator {
         let top = netlist.top();
         Ok(Self {
             plls,
-            options: Options { engine: machine.backend.engine(), ..options },
+            options,
             inputs: PinIndex::new(top, &top.inputs),
             outputs: PinIndex::new(top, &top.outputs),
             readers: netlist.modules().iter().map(|_| OnceLock::new()).collect(),
@@ -101,9 +101,15 @@ impl Simulator {
         self.focus = copy;
     }
 
-    /// The engine that runs it, which is never [`Engine::Auto`].
+    /// The engine that runs it now, which is never [`Engine::Auto`].
     pub fn engine(&self) -> Engine {
-        self.options.engine
+        self.machine.backend.engine()
+    }
+
+    /// Builds native code for what the design has done so far, and waits for that. A long run comes to
+    /// the same by itself, so this is for a benchmark. [`Engine::Interpreted`] builds nothing.
+    pub fn optimize(&mut self) -> Result<(), Error> {
+        self.machine.backend.optimize()
     }
 
     /// Femtoseconds since power-up.

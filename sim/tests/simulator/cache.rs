@@ -1,21 +1,23 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cyclane_hdl::prelude::*;
 use cyclane_sim::{Engine, Error, Options, Simulator};
 
-use crate::{counter, read};
+#[cfg(unix)]
+use crate::write_script;
+use crate::{counters, read};
 
 fn options(engine: Engine, cache: &Path) -> Options {
     let mut options = Options::from(engine);
     options.cache = Some(cache.to_owned());
+    // Then all code is one library, on any CPU.
+    options.disable_passes = ["assembler", "group-lanes"].map(String::from).into();
     options
 }
 
 /// Checks a counter under `options`, and returns the engine that ran it.
 fn count(options: &Options) -> Result<Engine, Error> {
-    let netlist = Netlist::build("top", || output("count", counter())).unwrap();
-    let mut sim = Simulator::new(&netlist, options.clone())?;
+    let mut sim = Simulator::new(&counters(), options.clone())?;
     sim.run(5);
     assert_eq!(read(&mut sim, "count"), 5);
     Ok(sim.engine())
@@ -68,27 +70,9 @@ fn a_whole_entry_is_not_built_again() {
 fn a_cache_that_cannot_be_written_only_costs_time() {
     let file = tempfile::NamedTempFile::new().unwrap();
     assert_eq!(
-        count(&options(Engine::Auto, &file.path().join("cache"))).unwrap(),
+        count(&options(Engine::Compiled, &file.path().join("cache"))).unwrap(),
         Engine::Compiled
     );
-}
-
-#[test]
-fn without_a_compiler_auto_interprets_and_compiled_refuses() {
-    let cache = tempfile::tempdir().unwrap();
-    let mut options = options(Engine::Auto, cache.path());
-    options.rustc = cache.path().join("no-rustc");
-    assert_eq!(count(&options).unwrap(), Engine::Interpreted);
-    options.engine = Engine::Compiled;
-    assert!(count(&options).unwrap_err().to_string().contains("no-rustc` does not start"));
-}
-
-/// A child writes it: a file that this process has open cannot be run while other tests fork.
-#[cfg(unix)]
-fn write_script(path: &Path, commands: &str) {
-    let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
-    let mut shell = std::process::Command::new("sh");
-    assert!(shell.args(["-c", write]).arg(path).arg(commands).status().unwrap().success());
 }
 
 #[test]

@@ -43,8 +43,8 @@ fn the_chosen_passes_are_dumped_if_they_change_something() {
     group 0: 1 x "twins"
     ; after merge-registers
     r0: i8 = input
-    r1: i8 = register next=r0 group=0
-    r2: i8 = register next=r0 group=0
+    r1: i8 = register next=r0
+    r2: i8 = register next=r0
     v0: i8 = add r1, r1
     signals r0, r1, r1, v0
     "#);

@@ -41,11 +41,11 @@ pub struct Testbench<'a> {
 }
 
 impl<'a> Testbench<'a> {
-    /// A testbench with seed 0 on the interpreted engine, which starts at once, with every clock at 100 MHz.
+    /// A testbench with seed 0, and with every clock at 100 MHz.
     pub fn new(netlist: &'a Netlist) -> Self {
         Self {
             netlist,
-            options: Engine::Interpreted.into(),
+            options: Engine::Auto.into(),
             prints: None,
             seed: 0,
             clocks: Vec::new(),
@@ -58,7 +58,7 @@ impl<'a> Testbench<'a> {
         }
     }
 
-    /// The engine. [`Engine::Compiled`] repays its build from some 100,000 cycles on.
+    /// The engine. The default is [`Engine::Auto`], which suits short and long tests alike.
     pub fn engine(self, options: impl Into<Options>) -> Self {
         Self { options: options.into(), ..self }
     }
@@ -147,7 +147,7 @@ impl<'a> Testbench<'a> {
     }
 
     /// Runs `test` once for each of `seeds`, all at once on a [batch](Netlist::batch) of copies of the
-    /// design, and returns the results in order. With [`Engine::Compiled`] this is the fast way to run a
+    /// design, and returns the results in order. This is the fast way to run a
     /// regression, and each seed does just what it does alone.
     ///
     /// A seed that fails is run again alone, for its report. With a trace, coverage or a lockstep

@@ -11,9 +11,9 @@ use crate::ir::{Binary, Ir, Op, Value};
 const EVERY_CONSTRUCT: &str = "\
 r0: i1 = input
 r1: i64 = input
-r2: i8x2 = register next=v5 edge=r0 enable=v3 load=v2 value=v0 init=v0 group=1
+r2: i8x2 = register next=v5 edge=r0 enable=v3 load=v2 value=v0 init=v0
 r3: i64 = register next=0xffffffffffffffff init=5
-m0: i8x2 = memory depth=4 loaded group=1 init=[[1, 2], []]
+m0: i8x2 = memory depth=4 loaded init=[[1, 2], []]
   write address=r1 data=r2 mask=255
   write address=0 data=v1 mask=15 edge=r0 enable=v3
 m1: i1 = memory depth=2

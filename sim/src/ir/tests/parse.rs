@@ -47,10 +47,9 @@ fn attribute<'a>(line: &'a str, key: &str) -> Option<&'a str> {
 impl<'a> Parser<'a> {
     fn define(&mut self, line: &'a str) {
         let Some((name, Type { width, lanes }, kind, rest)) = definition(line) else { return };
-        let group = attribute(rest, "group").map(|group| number(group) as usize);
         match kind {
             "input" | "register" => {
-                let register = Register { width, lanes, initial: Value::ZERO, update: None, group };
+                let register = Register { width, lanes, initial: Value::ZERO, update: None };
                 assert_eq!(self.ir.add_register(register).0, index(name), "{name} is out of order");
             }
             "memory" => {
@@ -63,7 +62,6 @@ impl<'a> Parser<'a> {
                     depth: number(attribute(rest, "depth").expect("a depth")) as usize,
                     contents: all.split("], [").map(words).collect(),
                     is_loaded: rest.contains("loaded"),
-                    group,
                     writes: Vec::new(),
                 });
                 assert_eq!(id.0, index(name), "{name} is out of order");

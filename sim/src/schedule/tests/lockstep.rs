@@ -7,7 +7,7 @@ use cyclane_hdl::prelude::*;
 
 use crate::{Engine, Options, Simulator};
 
-/// A chain of registers, long enough to be a region.
+/// A chain of registers, long enough to be a kernel of its own.
 #[module]
 fn chain(data: Signal) -> Signal {
     (0..24).fold(data, |value, index| {

@@ -2,6 +2,7 @@
 
 mod lockstep;
 mod order;
+mod partition;
 mod sleep;
 mod verify;
 
@@ -9,10 +10,9 @@ use insta::assert_snapshot;
 
 use super::commits::Commits;
 use super::graph::Graph;
-use super::host::{self, HostSlots};
+use super::host;
 use super::layout::Layout;
 use crate::ir::tests::parse;
-use crate::lower::Symbols;
 use crate::passes::{Pass, Passes};
 use crate::{Engine, Options};
 
@@ -22,14 +22,12 @@ fn graph(text: &str, disabled: &[&str]) -> (Graph, Layout) {
     options.disable_passes = disabled.iter().copied().map(String::from).collect();
     let (passes, mut ir) = (Passes::new(&options).unwrap(), parse(text));
     assert_eq!(ir.verify(), Ok(()));
-    let outputs = 0..ir.signals.len();
-    let commits = Commits::new(&mut ir, outputs, passes.is_enabled(Pass::EnableGuards));
+    let outputs = Vec::from_iter(0..ir.signals.len());
+    let commits = Commits::new(&mut ir, &outputs, &passes);
     let mut layout = host::pack(&ir, &commits);
-    let (mut graph, resets) =
-        super::schedule(&ir, &mut layout, &commits.goals(None), true, &passes);
+    let (mut graph, _) = super::schedule(&ir, &mut layout, &commits.goals(), true, &passes);
     if !passes.is_enabled(Pass::ReuseTemporaries) {
-        let mut host = HostSlots::new(&ir, &Symbols::default(), &commits, &resets, &mut layout);
-        super::sleep::run(&mut graph, &mut host, &mut layout);
+        super::sleep::run(&mut graph, &[], &[], &mut Layout::of_scratch());
     }
     (graph, layout)
 }
@@ -52,15 +50,15 @@ const PIPELINE: &str = "
 #[test]
 fn a_pipeline_runs_from_its_last_stage_to_its_first() {
     assert_snapshot!(text(PIPELINE, &[]), @r"
-    k0: tick scalar lanes=1 steps=4 reads=r0 writes=t9
-      -> k1 control t9
-    k1: tick vector lanes=16 steps=3 if=t9 reads=r1 writes=r2
-      -> k2 anti r1
-      -> k3 true r2 carried
-    k2: tick vector lanes=16 steps=4 reads=r1,r0 writes=r1
-      -> k1 true r1 carried
+    k0: settle scalar lanes=1 steps=2 reads=r2 writes=r3
+    k1: tick scalar lanes=1 steps=4 reads=r0 writes=t36
+      -> k2 control t36
+    k2: tick vector lanes=16 steps=3 if=t36 reads=r1 writes=r2
+      -> k0 true r2 carried
+      -> k3 anti r1
+    k3: tick vector lanes=16 steps=4 reads=r1,r0 writes=r1
       -> k2 true r1 carried
-    k3: settle scalar lanes=1 steps=2 reads=r2 writes=r3
+      -> k3 true r1 carried
     ");
 }
 
@@ -83,13 +81,13 @@ fn what_all_lanes_share_of_an_enable_is_a_guard() {
 #[test]
 fn without_guards_an_enable_is_a_select() {
     assert_snapshot!(text(PIPELINE, &["enable-guards"]), @r"
-    k0: tick scalar lanes=1 steps=4 reads=r0 writes=t9
-      -> k1 true t9
-    k1: tick vector lanes=16 steps=9 reads=r1,t9,r2,r0 writes=r2,r1
-      -> k1 true r1 carried
-      -> k1 true r2 carried
+    k0: settle scalar lanes=1 steps=2 reads=r2 writes=r3
+    k1: tick scalar lanes=1 steps=4 reads=r0 writes=t36
+      -> k2 true t36
+    k2: tick vector lanes=16 steps=9 reads=r1,t36,r2,r0 writes=r2,r1
+      -> k0 true r2 carried
       -> k2 true r2 carried
-    k2: settle scalar lanes=1 steps=2 reads=r2 writes=r3
+      -> k2 true r1 carried
     ");
 }
 
@@ -112,13 +110,13 @@ fn scalars_that_swap_across_clocks_need_a_shadow_copy() {
         r2: i8 = register next=r3 edge=r0
         r3: i8 = register next=r2 edge=r1";
     assert_snapshot!(text(swap, &[]), @r"
-    k0: tick scalar lanes=1 steps=2 reads=r2 writes=t1
+    k0: tick scalar lanes=1 steps=2 reads=r2 writes=t4
       -> k1 anti r2
-      -> k2 true t1
+      -> k2 true t4
     k1: tick scalar lanes=1 steps=3 if=r0 reads=r3 writes=r2
       -> k0 true r2 carried
       -> k2 anti r3
-    k2: tick scalar lanes=1 steps=3 if=r1 reads=t1 writes=r3
+    k2: tick scalar lanes=1 steps=3 if=r1 reads=t4 writes=r3
       -> k1 true r3 carried
     ");
 }
@@ -188,53 +186,65 @@ fn kernels_wake_their_readers_and_the_other_writers() {
         v2: i8x4 = read m0, v1
         signals r1";
     assert_snapshot!(text(design, &["reuse-temporaries"]), @r"
-    k0: tick scalar lanes=1 steps=5 reads=r2,r1 writes=t8,t9 sleeps
-      -> k4 anti r2
-      -> k5 anti r1
-      -> k5 true t8
-      -> k4 true t9
-      t8 wakes k5
-      t9 wakes k4
-    k1: tick vector lanes=8 steps=3 reads=r2 writes=t24 sleeps
-      -> k4 anti r2
-      -> k4 true t24
-      audited run wakes k4
-    k2: tick moves=3 reads=r2,r1 writes=t32 sleeps
-      -> k4 anti r2
-      -> k5 anti r1
-      -> k3 true t32
-      run wakes k3
-    k3: tick scalar lanes=4 steps=3 reads=m0,t32 writes=t112 sleeps
-      -> k4 anti m0
-      -> k4 true t112
-      audited run wakes k4
-    k4: tick vector lanes=8 steps=6 reads=t112,r0,t9,t24 writes=r2,m0 sleeps
-      -> k0 true r2 carried
+    k0: settle scalar lanes=1 steps=2 reads=r1 writes=r3 awake=1.00
+    k1: tick scalar lanes=1 steps=5 reads=r2,r1 writes=t24,t28 awake=1.00
+      -> k6 anti r1
+      -> k5 anti r2
+      -> k6 true t24
+      -> k5 true t28
+      t24 wakes k6
+      t28 wakes k5
+    k2: tick vector lanes=8 steps=3 reads=r2 writes=t32 awake=1.00
+      -> k5 anti r2
+      -> k5 true t32
+      run wakes k5
+    k3: tick moves=3 reads=r2,r1 writes=t40 awake=1.00
+      -> k6 anti r1
+      -> k5 anti r2
+      -> k4 true t40
+      run wakes k4
+    k4: tick scalar lanes=4 steps=3 reads=m0,t40 writes=t112 awake=1.00
+      -> k5 anti m0
+      -> k5 true t112
+      run wakes k5
+    k5: tick vector lanes=8 steps=6 reads=t112,r0,t28,t32 writes=r2,m0 awake=1.00
       -> k1 true r2 carried
       -> k2 true r2 carried
-      -> k3 true m0 carried
-      m0 wakes k3
-      audited run wakes k0,k1,k2
-    k5: tick scalar lanes=1 steps=2 reads=t8 writes=r1 sleeps
+      -> k3 true r2 carried
+      -> k4 true m0 carried
+      m0 wakes k4
+      run wakes k1,k2,k3
+    k6: tick scalar lanes=1 steps=2 reads=t24 writes=r1 awake=1.00
       -> k0 true r1 carried
-      -> k2 true r1 carried
-      -> k6 true r1 carried
-      -> k5 output r1 carried
+      -> k1 true r1 carried
+      -> k3 true r1 carried
+      -> k6 output r1 carried
       -> k7 output r1 carried
-      r1 wakes k0,k2,k5,k6,k7
-    k6: settle scalar lanes=1 steps=2 reads=r1 writes=r3 sleeps
-    k7: later scalar lanes=1 steps=2 if=r0 writes=r1 sleeps
+      r1 wakes k0,k1,k3,k6,k7
+    k7: later scalar lanes=1 steps=2 if=r0 writes=r1 awake=1.00
       -> k0 true r1 carried
-      -> k2 true r1 carried
-      -> k6 true r1 carried
-      -> k5 output r1 carried
+      -> k1 true r1 carried
+      -> k3 true r1 carried
+      -> k6 output r1 carried
       -> k7 output r1 carried
-      r1 wakes k0,k2,k5,k6,k7
+      r1 wakes k0,k1,k3,k6,k7
     ");
 }
 
 #[test]
-fn a_design_of_few_kernels_never_sleeps() {
-    let (graph, _) = graph(PIPELINE, &["reuse-temporaries"]);
-    assert!(graph.flags.is_empty() && graph.kernels.iter().all(|own| own.sleep.flag.is_none()));
+fn what_the_outputs_and_the_next_state_share_is_computed_once() {
+    let step = |index: usize| format!("v{}: i8 = mul v{index}, r0\n", index + 1);
+    let logic = String::from_iter((0..40).map(step));
+    let design = format!(
+        "r0: i8 = input \n r1: i8 = register next=v42 \n v0: i8 = add r1, r0 \n {logic}
+        v41: i8 = xor v40, 5 \n v42: i8 = add v41, r0 \n signals v41"
+    );
+    assert_snapshot!(text(&design, &[]), @r"
+    k0: common scalar lanes=1 steps=44 reads=r1,r0 writes=t16
+      -> k1 true t16 carried
+      -> k2 true t16 carried
+    k1: settle scalar lanes=1 steps=4 reads=t16 writes=r2
+    k2: tick scalar lanes=1 steps=6 reads=t16,r0 writes=r1
+      -> k0 true r1 carried
+    ");
 }

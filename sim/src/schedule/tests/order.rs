@@ -1,10 +1,12 @@
 //! The edges are complete: any order that respects them gives the same results.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::lockstep::{Lockstep, netlist};
 use super::{MEMORY, PIPELINE, graph};
 use crate::Engine;
+use crate::backend::Backend;
 use crate::backend::interpreter::Interpreter;
 use crate::backend::state::State;
 use crate::ir::RegisterId;
@@ -56,7 +58,7 @@ fn states(text: &str, seed: Option<u64>) -> Vec<u64> {
     state.fit(&mut layout);
     for tick in 0..12 {
         state.set(layout.register(RegisterId(0)), tick % 4);
-        Interpreter::default().run_kernels(graph.phase(Phase::Tick), &mut state);
+        Interpreter::default().run(&graph, Phase::Tick, &mut state);
         for own in &variables {
             words.extend((0..own.words).map(|word| state.get(own.slot.lane(word))));
         }
@@ -76,7 +78,8 @@ fn guards_write_ports_and_reused_slots_have_their_edges() {
 fn any_topological_order_of_a_design_gives_the_same_results() {
     for seed in 0..12 {
         let mut both = Lockstep::new(&netlist(seed % 2 == 1), Engine::Interpreted);
-        assert!(reorder(&mut both.subject.machine.plan.graph, seed), "the edges leave no freedom");
+        let graph = Arc::get_mut(&mut both.subject.machine.plan.graph).unwrap();
+        assert!(reorder(graph, seed), "the edges leave no freedom");
         both.exercise(100 + seed as u8);
     }
 }

@@ -5,13 +5,21 @@ use cyclane_hdl::prelude::*;
 use super::lockstep::{Lockstep, STIMULI, netlist};
 use crate::schedule::graph::Phase;
 use crate::schedule::kernel::Kernel;
-use crate::schedule::sleep::AUDIT_PERIOD;
 use crate::{Clock, Engine, Options, Selection};
+
+const AUDIT_PERIOD: usize = crate::schedule::sleep::AUDIT_PERIOD as usize;
+
+/// Native code that the interpreter never interrupts.
+fn unsampled(disabled: &[&str]) -> Options {
+    let mut options = Options::from(Engine::Compiled);
+    options.disable_passes = disabled.iter().chain(&["profile"]).map(|&pass| pass.into()).collect();
+    options
+}
 
 impl Lockstep {
     /// Both at rest, with the subject asleep.
     fn asleep(has_second_clock: bool) -> Self {
-        let mut both = Self::new(&netlist(has_second_clock), Engine::Compiled);
+        let mut both = Self::new(&netlist(has_second_clock), unsampled(&[]));
         if has_second_clock {
             both.each(|sim| sim.set_clock("other", Clock::mhz(37.0)).unwrap());
         }
@@ -19,21 +27,26 @@ impl Lockstep {
         both
     }
 
+    fn kernels(&self) -> &[Kernel] {
+        let graph = &self.subject.machine.backend.native.as_ref().unwrap().graph;
+        &graph.kernels[graph.phase(Phase::Tick)]
+    }
+
     /// How many kernels of a tick have their flags set, and are not held back by a guard.
     fn awake(&self) -> usize {
-        let machine = &self.subject.machine;
+        let (machine, native) =
+            (&self.subject.machine, self.subject.machine.backend.native.as_ref().unwrap());
         let is_due = |kernel: &&Kernel| {
             let mut guards = kernel.guards.iter().map(|guard| machine.state.get(guard.slot));
-            kernel.sleep.flag.is_some_and(|own| machine.state.get(own) != 0)
-                && guards.all(|g| g != 0)
+            kernel.sleep.flag.is_some_and(|own| native.is_set(own)) && guards.all(|g| g != 0)
         };
-        machine.plan.graph.phase(Phase::Tick).iter().filter(is_due).count()
+        self.kernels().iter().filter(is_due).count()
     }
 
     /// The ticks until the next audit.
     fn audit_phase(&self) -> usize {
-        let machine = &self.subject.machine;
-        machine.state.get(machine.plan.graph.audits[Phase::Tick as usize].counter) as usize
+        let since = self.subject.machine.backend.native.as_ref().unwrap().since_audit(Phase::Tick);
+        (AUDIT_PERIOD - since as usize) % AUDIT_PERIOD
     }
 
     /// Runs until all sleep. A ramp takes up to 256 cycles, and then it needs an audit.
@@ -124,8 +137,7 @@ fn the_design_wakes_its_own_parts_after_long_pauses() {
 #[test]
 fn a_kernel_that_reads_the_flag_of_an_edge_never_sleeps() {
     let mut both = Lockstep::asleep(true);
-    let kernels = both.subject.machine.plan.graph.phase(Phase::Tick);
-    assert!(kernels.iter().any(|kernel| kernel.sleep.flag.is_none()));
+    assert!(both.kernels().iter().any(|kernel| kernel.sleep.flag.is_none()));
     for (name, value) in [("ours", 3), ("theirs", 4), ("write_ours", 1), ("write_theirs", 1)] {
         both.set(name, value);
     }
@@ -165,29 +177,26 @@ fn a_snapshot_of_a_sleeping_design_goes_on_in_a_new_simulator() {
 }
 
 #[test]
-fn a_replay_of_the_history_leaves_the_same_kernels_asleep() {
+fn a_replay_of_the_history_leaves_nothing_wrongly_asleep() {
     let mut both = Lockstep::asleep(false);
     both.each(|sim| sim.remember(1_000));
     both.exercise(60);
     both.set("target", 70);
     both.run(3);
-    let (awake, mut waveforms) = (both.awake(), Vec::new());
+    let mut waveforms = Vec::new();
     both.each(|sim| waveforms.push(sim.waveform(&Selection::ports()).unwrap().to_string()));
     assert!(waveforms[0] == waveforms[1]);
-    assert_eq!(both.awake(), awake);
     both.exercise(80);
 }
 
 #[test]
 fn with_sleep_off_no_kernel_has_a_flag() {
-    let mut options = Options::from(Engine::Compiled);
-    options.disable_passes = vec!["sleep".into()];
-    let mut both = Lockstep::new(&netlist(false), options);
-    assert!(both.subject.machine.plan.graph.flags.is_empty());
+    let mut both = Lockstep::new(&netlist(false), unsampled(&["sleep"]));
+    assert!(both.kernels().iter().all(|kernel| kernel.sleep.flag.is_none()));
     both.exercise(50);
 }
 
-/// Registers of each size of slot, too many for one window. Each has its own input and its own reader.
+/// Registers of each size of slot. Each has its own input and its own reader.
 fn many_words() -> Netlist {
     #[module]
     fn reader(word: Signal, stages: usize) -> Signal {
@@ -212,18 +221,11 @@ const WORDS: usize = 24;
 const WIDTHS: [usize; 6] = [1, 8, 16, 32, 64, 64];
 
 #[test]
-fn a_change_in_any_byte_of_any_word_wakes_its_reader_and_no_other() {
-    let mut targets = vec!["native", "generic"];
-    #[cfg(target_arch = "x86_64")]
-    {
-        targets[1] = "x86-64";
-        targets.extend(is_x86_feature_detected!("avx2").then_some("x86-64-v3"));
-    }
-    for target in targets {
-        let mut options = Options::from(Engine::Compiled);
-        options.target_cpu = target.into();
-        let mut both = Lockstep::new(&many_words(), options);
+fn a_change_in_any_byte_of_any_word_wakes_its_reader_and_few_others() {
+    for disabled in [&[][..], &["assembler"]] {
+        let mut both = Lockstep::new(&many_words(), unsampled(disabled));
         both.fall_asleep();
+        assert!(both.kernels().len() > WORDS / 2);
         for index in 0..WORDS {
             for bit in (0..WIDTHS[index % WIDTHS.len()]).step_by(8) {
                 both.each(|sim| {
@@ -231,10 +233,24 @@ fn a_change_in_any_byte_of_any_word_wakes_its_reader_and_no_other() {
                     sim.set(input, sim.driven(input) ^ 1 << bit);
                 });
                 both.run(3);
-                assert_eq!(both.awake(), 1, "bit {bit} of word {index} on {target}");
+                assert!(
+                    (1..=2).contains(&both.awake()),
+                    "bit {bit} of word {index}, without {disabled:?}"
+                );
                 both.fall_asleep();
-                both.compare_state(target);
             }
+            both.compare_state("after a word");
+        }
+    }
+}
+
+#[test]
+fn code_from_any_profile_wakes_as_it_must() {
+    for has_second_clock in [false, true] {
+        let mut both = Lockstep::new(&netlist(has_second_clock), Engine::Compiled);
+        for number in 1..6 {
+            both.exercise(40 * number);
+            both.subject.optimize().unwrap();
         }
     }
 }

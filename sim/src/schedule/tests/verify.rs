@@ -1,15 +1,15 @@
 //! Each rule of the verifier, broken once.
 
 use super::{MEMORY, PIPELINE, RING, graph};
-use crate::schedule::graph::Graph;
+use crate::schedule::graph::{Graph, Phase};
 use crate::schedule::kernel::{Action, Body, Kernel, Step};
 
 /// What the verifier says after `damage` to the kernels of a tick.
 fn verdict(text: &str, damage: impl FnOnce(&mut Vec<Kernel>)) -> String {
     let (mut graph, layout) = graph(text, &[]);
-    graph.kernels.truncate(graph.phases[0].end);
-    damage(&mut graph.kernels);
-    Graph::new(vec![graph.kernels]).verify(layout.size).unwrap_err()
+    let mut kernels = graph.kernels.drain(graph.phase(Phase::Tick)).collect();
+    damage(&mut kernels);
+    Graph::new(vec![kernels]).verify(layout.size).unwrap_err()
 }
 
 fn steps(kernel: &mut Kernel) -> &mut Vec<Step> {
@@ -41,7 +41,7 @@ fn a_temporary_must_be_written_whenever_it_is_read() {
     let guard_first = |kernels: &mut Vec<Kernel>| {
         kernels[0].guards = Vec::from_iter(kernels[0].reads.iter().copied());
     };
-    insta::assert_snapshot!(verdict(PIPELINE, guard_first), @"k1 reads t9 when k0 is skipped");
+    insta::assert_snapshot!(verdict(PIPELINE, guard_first), @"k1 reads t36 when k0 is skipped");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_kernel_must_declare_what_it_accesses() {
     k1: the access of s2 is not declared
     k0: a move is not declared
     k1: the access of s0 is not declared
-    k1: r1 is out of bounds
+    k0: r2 is out of bounds
     ");
 }
 

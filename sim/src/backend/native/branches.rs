@@ -8,16 +8,18 @@
 //! A kernel reads only what the state held before it, so any order is right in which each load
 //! comes before the first change of what it reads.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Binary, Unary};
-use crate::schedule::kernel::{Action, Step, Write};
+use crate::schedule::kernel::{Action, Step, Write, without_inverters};
 use crate::schedule::layout::Slot;
 
-/// A branch must be able to skip this many operations, to repay its mispredictions. Conditions that
-/// gate stores are mostly control, and so easier to predict than those that choose between values.
-const WORTH_AROUND_STORES: usize = 6;
-const WORTH_AROUND_VALUES: usize = 12;
+/// The operations that a branch must skip to repay going its rarer way. Conditions that gate stores
+/// are mostly control, and so easier to predict than those that choose between values.
+const MISS_AROUND_STORES: f32 = 6.0;
+const MISS_AROUND_VALUES: f32 = 12.0;
+/// A choice between bits takes no more than one operation without a branch.
+const BRANCH_AROUND_BITS: f32 = 1.5;
 /// Deeper choices stay multiplexers, which bounds the recursion here and in the compiler.
 const DEEPEST: usize = 48;
 
@@ -27,13 +29,13 @@ pub(super) struct BranchTree<'a> {
     /// The first is the whole kernel.
     pub blocks: Vec<Block>,
     /// The multiplexers that are `if` expressions, each with its blocks for 1 and for 0.
-    pub arms: HashMap<usize, [usize; 2]>,
+    pub arms: FxHashMap<usize, [usize; 2]>,
     /// For each step, whether it is written out at each use, being cheaper to repeat than to keep.
     pub is_rematerialized: Vec<bool>,
     /// For each step, where it is needed.
     uses: Vec<Option<Uses>>,
     /// The first change of each slot or memory.
-    changes: HashMap<Slot, Position>,
+    changes: FxHashMap<Slot, Position>,
 }
 
 pub(super) struct Block {
@@ -42,7 +44,7 @@ pub(super) struct Block {
     parent: Position,
     depth: usize,
     /// Its `if` statements, by their conditions.
-    branches: HashMap<usize, usize>,
+    branches: FxHashMap<usize, usize>,
 }
 
 pub(super) struct Statement {
@@ -55,11 +57,14 @@ pub(super) struct Statement {
 
 #[derive(Clone)]
 pub(super) enum Effect {
-    Store(Slot, usize),
+    /// A step that stores, with what it stores here.
+    Store { store: usize, value: usize },
     /// This step, which writes to a memory.
     Write(usize),
     If {
         condition: usize,
+        /// The odds that it is 1.
+        odds: f32,
         arms: [usize; 2],
         /// The multiplexers and writes that it stands for.
         members: Vec<usize>,
@@ -103,10 +108,11 @@ impl<'a> BranchTree<'a> {
         let splits: Vec<bool> = (0..steps.len()).map(|i| may_branch[i] && users[i] == 1).collect();
         for (index, step) in steps.iter().enumerate() {
             match step.action {
-                Action::Store(slot, value) => tree.add_store(0, slot, value, &splits),
+                Action::Store(_, value) => tree.add_store(0, index, value, &splits),
                 Action::Write(_, Write { enable, .. }) => {
-                    let block =
-                        if may_branch[index] { tree.branch(0, enable, index)[0] } else { 0 };
+                    let branches =
+                        may_branch[index] && !matches!(steps[enable].action, Action::Constant(_));
+                    let block = if branches { tree.branch(0, enable, index)[0] } else { 0 };
                     tree.push(block, Effect::Write(index), 0);
                 }
                 _ => {}
@@ -118,7 +124,12 @@ impl<'a> BranchTree<'a> {
     }
 
     fn add_block(&mut self, parent: Position, depth: usize) -> usize {
-        self.blocks.push(Block { statements: Vec::new(), parent, depth, branches: HashMap::new() });
+        self.blocks.push(Block {
+            statements: Vec::new(),
+            parent,
+            depth,
+            branches: FxHashMap::default(),
+        });
         self.blocks.len() - 1
     }
 
@@ -130,42 +141,33 @@ impl<'a> BranchTree<'a> {
         self.blocks[block].statements.push(Statement { values: Vec::new(), effect, rank });
     }
 
-    fn add_store(&mut self, block: usize, slot: Slot, value: usize, splits: &[bool]) {
+    fn add_store(&mut self, block: usize, store: usize, value: usize, splits: &[bool]) {
         match self.steps[value].action {
-            Action::Broadcast(source) if source == slot => {}
+            Action::Broadcast(source)
+                if self.steps[store].action.access() == Some((source, true)) => {}
             Action::Select(select, yes, no)
                 if splits[value] && self.blocks[block].depth < DEEPEST =>
             {
                 for (arm, value) in self.branch(block, select, value).into_iter().zip([yes, no]) {
-                    self.add_store(arm, slot, value, splits);
+                    self.add_store(arm, store, value, splits);
                 }
             }
-            _ => self.push(block, Effect::Store(slot, value), 0),
+            _ => self.push(block, Effect::Store { store, value }, 0),
         }
     }
 
     /// The blocks within `block` that run when `condition` is 1, and when it is 0.
-    fn branch(&mut self, block: usize, mut condition: usize, member: usize) -> [usize; 2] {
-        let mut is_inverted = false;
-        loop {
-            (condition, is_inverted) = match self.steps[condition].action {
-                Action::Unary(Unary::Copy, a) if self.steps[a].width == 1 => (a, is_inverted),
-                Action::Binary(Binary::Xor, a, b)
-                    if self.steps[a].width == 1
-                        && matches!(self.steps[b].action, Action::Constant(1)) =>
-                {
-                    (a, !is_inverted)
-                }
-                _ => break,
-            };
-        }
+    fn branch(&mut self, block: usize, condition: usize, member: usize) -> [usize; 2] {
+        let (condition, is_inverted) = without_inverters(self.steps, condition);
+        let odds =
+            if is_inverted { 1.0 - self.steps[member].odds } else { self.steps[member].odds };
         let end = self.blocks[block].statements.len();
         // Writes to a memory keep their order, so one can join only the last statement.
         let is_write = matches!(self.steps[member].action, Action::Write(..));
         let known = self.blocks[block].branches.get(&condition).copied();
         let statement = known.filter(|&known| !is_write || known + 1 == end).unwrap_or_else(|| {
             let arms = self.add_arms(Position { block, statement: end });
-            self.push(block, Effect::If { condition, arms, members: Vec::new() }, 0);
+            self.push(block, Effect::If { condition, odds, arms, members: Vec::new() }, 0);
             self.blocks[block].branches.insert(condition, end);
             end
         });
@@ -184,11 +186,11 @@ impl<'a> BranchTree<'a> {
             let own = &mut self.blocks[block].statements[statement];
             (own.rank, *next) = (*next, *next + 1);
             let place = Position { block, statement };
-            let (changed, operands) = match own.effect.clone() {
-                Effect::Store(slot, value) => (Some(slot), vec![value]),
+            let (change, operands) = match own.effect {
+                Effect::Store { store, value } => (Some(store), vec![value]),
+                // Within a branch it has no enable.
                 Effect::Write(step) => {
-                    let action = self.steps[step].action;
-                    (action.access().map(|(slot, _)| slot), action.operands())
+                    (Some(step), self.steps[step].action.operands().skip(block.min(1)).collect())
                 }
                 Effect::If { condition, arms, .. } => {
                     arms.into_iter().for_each(|arm| self.rank(arm, next));
@@ -196,7 +198,7 @@ impl<'a> BranchTree<'a> {
                 }
                 Effect::Yield(value) => (None, vec![value]),
             };
-            if let Some(slot) = changed {
+            if let Some((slot, _)) = change.and_then(|step| self.steps[step].action.access()) {
                 self.changes.entry(slot).or_insert(place);
             }
             operands.into_iter().for_each(|operand| self.need(operand, self.at(place)));
@@ -267,7 +269,7 @@ impl<'a> BranchTree<'a> {
                 self.need(select, used);
                 self.arms.insert(index, arms);
             }
-            _ => action.operands().into_iter().for_each(|operand| self.need(operand, used)),
+            _ => action.operands().for_each(|operand| self.need(operand, used)),
         }
     }
 
@@ -275,28 +277,39 @@ impl<'a> BranchTree<'a> {
         matches!(self.steps[step].action, Action::Broadcast(_))
     }
 
-    /// The operations in `block` and below it. Marks the branches there that are worth having.
-    fn weigh(&self, block: usize, is_profitable: &mut [bool]) -> usize {
-        let mut total = 0;
+    /// The operations in an average run of `block`. Marks the branches there that are worth having.
+    fn weigh(&self, block: usize, is_profitable: &mut [bool]) -> f32 {
+        // The cost of a choice, and whether that is as a branch.
+        let choose =
+            |arms: [usize; 2], odds: f32, selects: f32, miss: f32, is_profitable: &mut [bool]| {
+                let [yes, no] = arms.map(|arm| self.weigh(arm, is_profitable));
+                let as_branch = odds * yes + (1.0 - odds) * no + miss * odds.min(1.0 - odds);
+                (1.0 + as_branch.min(yes + no + selects), as_branch < yes + no + selects)
+            };
+        let mut total = 0.0;
         for Statement { values, effect, .. } in &self.blocks[block].statements {
-            for value in values {
-                let arms = self.arms.get(value).into_iter().flatten();
-                let skipped: usize = arms.map(|&arm| self.weigh(arm, is_profitable)).sum();
-                is_profitable[*value] = skipped >= WORTH_AROUND_VALUES;
-                total += 1 + skipped;
+            for &value in values {
+                let (Step { width, odds, .. }, mut cost) = (self.steps[value], 1.0);
+                if let Some(&arms) = self.arms.get(&value) {
+                    let selects = if width == 1 { -BRANCH_AROUND_BITS } else { 0.5 };
+                    (cost, is_profitable[value]) =
+                        choose(arms, odds, selects, MISS_AROUND_VALUES, is_profitable);
+                    cost = cost.max(1.0);
+                }
+                total += cost;
             }
-            total += match effect {
-                Effect::Store(..) => 2,
-                Effect::Write(_) => 4,
-                Effect::Yield(value) => usize::from(self.is_rematerialized[*value]),
-                Effect::If { arms, members, .. } => {
-                    let inside: usize =
-                        arms.iter().map(|&arm| self.weigh(arm, is_profitable)).sum();
-                    let skipped = inside + members.len();
-                    members
-                        .iter()
-                        .for_each(|&step| is_profitable[step] = skipped >= WORTH_AROUND_STORES);
-                    skipped
+            total += match *effect {
+                Effect::Store { .. } => 2.0,
+                Effect::Write(_) => 4.0,
+                Effect::Yield(value) => {
+                    f32::from(self.is_rematerialized[value] && !self.steps[value].action.is_leaf())
+                }
+                Effect::If { arms, odds, ref members, .. } => {
+                    let selects = members.len() as f32;
+                    let (cost, branches) =
+                        choose(arms, odds, selects, MISS_AROUND_STORES, is_profitable);
+                    members.iter().for_each(|&step| is_profitable[step] = branches);
+                    cost
                 }
             };
         }

@@ -1,0 +1,148 @@
+//! The kernels that are not scalar, as libraries of one function for each.
+
+use std::fmt::{self, Write};
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
+use super::compiler::{Compiler, Library};
+use super::loops::LoopWriter;
+use super::{integer, pointer};
+use crate::Error;
+use crate::backend::native::Loop;
+use crate::passes::{Pass, Passes};
+use crate::schedule::graph::Graph;
+use crate::schedule::kernel::{Body, Kernel, Move};
+use crate::schedule::layout::{Slot, StateId, Storage, Variable};
+
+/// Past this many moves a kernel reads them from a table, so that code does not grow with lanes.
+const MOST_INLINE_MOVES: usize = 256;
+/// The fewest steps in a library, which is the unit of parallel work and of the cache. To start
+/// `rustc` and the linker takes as long as some 300.
+const FEWEST_STEPS: usize = 1_500;
+
+/// The bit of a [`Loop`]'s result that is set unless an audit has found its words unchanged.
+pub(in crate::backend::native) const MAY_HAVE_CHANGED: u32 = 1;
+
+/// The two halves of an audit. Each run is an offset and a length.
+const HELPERS: &str = "\
+#[cold] #[inline(never)]
+unsafe fn keep(s: *mut u8, mut kept: *mut u8, runs: &[[usize; 2]]) {
+    for &[at, length] in runs { kept.copy_from_nonoverlapping(s.add(at), length); kept = kept.add(length); }
+}
+#[cold] #[inline(never)]
+unsafe fn differs(s: *mut u8, mut kept: *mut u8, runs: &[[usize; 2]]) -> bool {
+    for &[at, length] in runs {
+        if core::slice::from_raw_parts(kept, length) != core::slice::from_raw_parts(s.add(at), length) { return true; }
+        kept = kept.add(length);
+    }
+    false
+}
+";
+
+fn is_memory(variable: &Variable) -> bool {
+    matches!(variable.storage, Storage::State(StateId::Memory(_)))
+}
+
+/// The bit of a [`Loop`]'s result that says that it has written `memory`. Past the last bit they share that.
+pub(in crate::backend::native) fn written_bit(kernel: &Kernel, memory: Slot) -> u32 {
+    let before =
+        kernel.writes.iter().filter(|own| is_memory(own)).take_while(|own| own.slot != memory);
+    2 << before.count().min(30)
+}
+
+pub(in crate::backend::native) struct Loops {
+    /// In the order of the graph.
+    pub functions: Vec<Loop>,
+    /// The most bytes that an audit compares.
+    pub audited_bytes: usize,
+    _libraries: Vec<Library>,
+}
+
+impl Loops {
+    pub fn build(graph: &Graph, compiler: &Compiler, passes: &Passes) -> Result<Self, Error> {
+        let kernels = || graph.kernels.iter().filter(|own| own.scalar_steps().is_none());
+        let (mut sources, mut places, mut steps) = (Vec::<String>::new(), Vec::new(), FEWEST_STEPS);
+        for (index, kernel) in kernels().enumerate() {
+            if steps >= FEWEST_STEPS {
+                sources.push(HELPERS.to_owned());
+                steps = 0;
+            }
+            let (library, name) = (sources.len() - 1, format!("k{index}"));
+            write_kernel(&mut sources[library], &name, kernel).expect("a string takes all");
+            places.push((library, name));
+            steps += kernel.size();
+        }
+        passes.dump(Pass::Loops, &sources.concat());
+        let libraries = compiler.build(&sources)?;
+        // SAFETY: the source gives these symbols that type.
+        let function = |(library, name): &(usize, String)| unsafe {
+            libraries[*library].function::<Loop>(name)
+        };
+        let functions = places.iter().map(function).collect::<Result<_, _>>()?;
+        let audited_bytes = kernels().map(|own| audited(own).iter().map(Range::len).sum()).max();
+        Ok(Self { functions, audited_bytes: audited_bytes.unwrap_or(0), _libraries: libraries })
+    }
+}
+
+/// The bytes that an audit of `kernel` compares. Moves have none, as they follow loops that do.
+fn audited(kernel: &Kernel) -> Vec<Range<usize>> {
+    let Body::Loop { lanes, .. } = kernel.body else { return Vec::new() };
+    let words = kernel.writes.iter().filter(|own| !is_memory(own));
+    let mut runs = Vec::from_iter(words.map(|own| own.slot.offset..own.slot.lane(lanes).offset));
+    runs.sort_by_key(|run| run.start);
+    runs.dedup_by(|next, run| (run.end == next.start).then(|| run.end = next.end).is_some());
+    runs
+}
+
+fn write_kernel(out: &mut String, name: &str, kernel: &Kernel) -> fmt::Result {
+    writeln!(
+        out,
+        "#[no_mangle]\npub unsafe extern \"C\" fn {name}(s: *mut u8, kept: *mut u8) -> u32 {{"
+    )?;
+    match kernel.body {
+        Body::Moves(ref moves) => {
+            write_moves(out, moves)?;
+            writeln!(out, "{MAY_HAVE_CHANGED}")?;
+        }
+        Body::Loop { lanes, mode, ref steps } => {
+            let runs = Vec::from_iter(audited(kernel).iter().map(|run| [run.start, run.len()]));
+            writeln!(out, "let runs = &{runs:?};\nif !kept.is_null() {{ keep(s, kept, runs); }}")?;
+            let written =
+                LoopWriter::new(lanes, mode, steps).write(|memory| written_bit(kernel, memory))?;
+            writeln!(out, "let written = {{\n{written}}};")?;
+            writeln!(
+                out,
+                "written | (kept.is_null() || differs(s, kept, runs)) as u32 * {MAY_HAVE_CHANGED}"
+            )?;
+        }
+    }
+    writeln!(out, "}}")
+}
+
+fn write_moves(out: &mut String, moves: &[Move]) -> fmt::Result {
+    let (copies, others): (Vec<&Move>, Vec<&Move>) =
+        moves.iter().partition(|run| run.count > 1 && run.from.size == run.to.size);
+    for &Move { from, to, count } in copies {
+        writeln!(out, "{}.copy_from_nonoverlapping({}, {count});", pointer(to), pointer(from))?;
+    }
+    let singles: Vec<(Slot, Slot)> = others.into_iter().flat_map(Move::lanes).collect();
+    if singles.len() <= MOST_INLINE_MOVES {
+        return singles.iter().try_for_each(|&(from, to)| {
+            writeln!(out, "*{} = *{} as _;", pointer(to), pointer(from))
+        });
+    }
+    let mut tables: IndexMap<(usize, usize), Vec<[usize; 2]>> = IndexMap::new();
+    for (from, to) in singles {
+        tables.entry((from.size, to.size)).or_default().push([from.offset, to.offset]);
+    }
+    for ((from, to), offsets) in tables {
+        let (from, to) = (integer(from), integer(to));
+        writeln!(out, "{{ static MOVES: [[usize; 2]; {}] = {offsets:?};", offsets.len())?;
+        writeln!(
+            out,
+            "for &[from, to] in &MOVES {{ *(s.add(to) as *mut {to}) = *(s.add(from) as *mut {from}) as _; }} }}"
+        )?;
+    }
+    Ok(())
+}

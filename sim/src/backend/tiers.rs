@@ -1,0 +1,219 @@
+//! Tiered execution: a run starts on the interpreter, and changes over to native code once that is built.
+//!
+//! Now and then the interpreter takes a few ticks back, to see what the design does. With each full
+//! profile another thread builds the scalar code again, and the run changes over to that.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crate::backend::Backend;
+use crate::backend::interpreter::Interpreter;
+use crate::backend::native::{Builder, Native};
+use crate::backend::state::State;
+use crate::engine::{Engine, Options};
+use crate::error::{Error, warn};
+use crate::passes::Pass;
+use crate::plan::Plan;
+use crate::schedule::graph::{Graph, Phase};
+use crate::schedule::profile::{Profile, SAMPLES};
+
+/// The ticks of a *burst*, which are sampled in a row. The first only gives the second something to differ from.
+const BURST: u64 = 5;
+const BURSTS_IN_PROFILE: usize = SAMPLES / (BURST as usize - 1);
+/// The first burst leaves a reset behind.
+const FIRST_BURST: u64 = 32;
+/// The ticks between two bursts, for the first profile, for the second and so on. A burst takes as
+/// long as some hundred ticks of native code.
+const INTERVALS: [u64; 5] = [1 << 9, 1 << 15, 1 << 16, 1 << 17, 1 << 19];
+/// The ticks between two looks at a build.
+const TICKS_BETWEEN_LOOKS: u64 = 16;
+/// A run that is shorter than this builds nothing: by the assembler alone, and with `rustc`.
+const PATIENCE: [Duration; 2] = [Duration::from_millis(5), Duration::from_millis(100)];
+
+/// Whichever back end is the best so far. As a trait object it would cost each cycle one more indirect call.
+pub(crate) struct Tiers {
+    interpreter: Interpreter,
+    pub native: Option<Native>,
+    /// Whether a burst is under way.
+    is_sampling: bool,
+    /// The ticks so far, and that of the next [`look`](Self::look).
+    ticks: u64,
+    next_look: u64,
+    /// Absent if nothing is built any more.
+    tuner: Option<Box<Tuner>>,
+}
+
+struct Tuner {
+    /// Absent while a build has it.
+    builder: Option<Builder>,
+    build: Option<JoinHandle<(Builder, Result<Native, Error>)>>,
+    is_cancelled: Arc<AtomicBool>,
+    /// When the first tick was.
+    started: Option<Instant>,
+    profile: Profile,
+    bursts: usize,
+    /// The full profiles that have been built from.
+    builds: usize,
+    /// The tick at which the next burst begins, or the present one ends.
+    next_turn: u64,
+}
+
+impl Tiers {
+    pub fn new(plan: &Plan, options: &Options) -> Result<Self, Error> {
+        let tuner = (options.engine != Engine::Interpreted).then(|| {
+            let is_cancelled = Arc::<AtomicBool>::default();
+            Box::new(Tuner {
+                builder: Some(Builder::new(plan, options, is_cancelled.clone())),
+                build: None,
+                is_cancelled,
+                started: None,
+                profile: Profile::new(&plan.graph),
+                bursts: 0,
+                builds: 0,
+                next_turn: if plan.passes.is_enabled(Pass::Profile) {
+                    FIRST_BURST
+                } else {
+                    u64::MAX
+                },
+            })
+        });
+        let interpreter = Interpreter::default();
+        let mut tiers =
+            Self { interpreter, native: None, is_sampling: false, ticks: 0, next_look: 0, tuner };
+        if options.engine == Engine::Compiled {
+            tiers.optimize()?;
+        }
+        Ok(tiers)
+    }
+
+    pub fn engine(&self) -> Engine {
+        if self.native.is_some() { Engine::Compiled } else { Engine::Interpreted }
+    }
+
+    /// Builds from the samples so far, and waits for that.
+    pub fn optimize(&mut self) -> Result<(), Error> {
+        let Some(tuner) = &mut self.tuner else { return Ok(()) };
+        // An error of an earlier build comes again if its cause lasts.
+        drop(tuner.finish_build());
+        let builder = tuner.builder.as_mut().expect("no build has it");
+        self.native = Some(builder.build(&tuner.profile)?);
+        Ok(())
+    }
+
+    /// To be called before each tick.
+    #[inline]
+    pub fn count_tick(&mut self) {
+        if self.ticks == self.next_look {
+            self.look();
+        }
+        self.ticks += 1;
+    }
+
+    /// Begins or ends a burst, starts a build, or takes one over.
+    #[cold]
+    fn look(&mut self) {
+        let Some(tuner) = &mut self.tuner else { return };
+        if tuner.build.as_ref().is_some_and(JoinHandle::is_finished) {
+            match tuner.finish_build().expect("there is a build") {
+                Ok(native) => self.native = Some(native),
+                Err(error) => return self.give_up(&error),
+            }
+        }
+        if self.ticks == tuner.next_turn {
+            self.is_sampling = !self.is_sampling;
+            if self.is_sampling {
+                tuner.next_turn += BURST;
+            } else {
+                tuner.profile.pause();
+                tuner.bursts += 1;
+                tuner.next_turn +=
+                    INTERVALS[(tuner.bursts / BURSTS_IN_PROFILE).min(INTERVALS.len() - 1)];
+                self.native.iter_mut().for_each(Native::wake_all);
+            }
+        }
+        if let Some(builder) = &tuner.builder {
+            let (started, profiles) =
+                (*tuner.started.get_or_insert_with(Instant::now), tuner.bursts / BURSTS_IN_PROFILE);
+            let is_due = match self.native {
+                None => started.elapsed() > PATIENCE[usize::from(builder.needs_rustc())],
+                Some(_) => profiles > tuner.builds,
+            };
+            if is_due {
+                tuner.builds = profiles;
+                if let Err(cause) = tuner.start_build() {
+                    return self.give_up(&Error::Compiler(format!("no thread for it: {cause}")));
+                }
+            }
+        }
+        let is_waiting = self.native.is_none() || tuner.build.is_some();
+        self.next_look = tuner.next_turn.min(if is_waiting {
+            self.ticks + TICKS_BETWEEN_LOOKS
+        } else {
+            u64::MAX
+        });
+    }
+
+    fn give_up(&mut self, error: &Error) {
+        let instead = if self.native.is_some() {
+            "going on with the code so far"
+        } else {
+            "interpreting instead"
+        };
+        warn(format_args!("{error}\ncyclane: {instead}, which is slower"));
+        (self.tuner, self.is_sampling) = (None, false);
+        self.wake_all();
+    }
+}
+
+impl Tuner {
+    fn start_build(&mut self) -> std::io::Result<()> {
+        let (mut builder, profile) =
+            (self.builder.take().expect("no build has it"), self.profile.clone());
+        let build = move || {
+            let native = builder.build(&profile);
+            (builder, native)
+        };
+        self.build = Some(thread::Builder::new().name("cyclane build".into()).spawn(build)?);
+        Ok(())
+    }
+
+    /// Waits for the build, if there is one.
+    fn finish_build(&mut self) -> Option<Result<Native, Error>> {
+        let (builder, native) =
+            self.build.take()?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        self.builder = Some(builder);
+        Some(native)
+    }
+}
+
+/// Leaves neither a compiler running nor its files.
+impl Drop for Tuner {
+    fn drop(&mut self) {
+        self.is_cancelled.store(true, Ordering::Relaxed);
+        drop(self.build.take().map(JoinHandle::join));
+    }
+}
+
+impl Backend for Tiers {
+    #[inline]
+    fn run(&mut self, graph: &Graph, phase: Phase, state: &mut State) {
+        match (&mut self.native, &mut self.tuner) {
+            (_, Some(tuner)) if self.is_sampling => {
+                self.interpreter.sample(graph, phase, state, &mut tuner.profile)
+            }
+            (Some(native), _) => native.run(graph, phase, state),
+            (None, _) => self.interpreter.run(graph, phase, state),
+        }
+    }
+
+    #[inline]
+    fn wake(&mut self, input: usize) {
+        self.native.iter_mut().for_each(|native| native.wake(input));
+    }
+
+    fn wake_all(&mut self) {
+        self.native.iter_mut().for_each(Native::wake_all);
+    }
+}
