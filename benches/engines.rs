@@ -55,6 +55,27 @@ fn crc(bits: usize) {
     output("crc", remainder);
 }
 
+/// Flat logic of about this many operations, in words that feed one another.
+fn flat(operations: usize) {
+    let words = Vec::from_iter((0..operations / 5).map(|index| Reg::new(unsigned(32).literal(index))));
+    for (index, word) in words.iter().enumerate() {
+        let [a, b] = [7 * index + 1, 13 * index + 5].map(|other| *words[other % words.len()]);
+        word.set(mux(a.bit(index % 32), word + b, (a ^ b) >> 1));
+    }
+    output("last", words[words.len() - 1]);
+}
+
+/// The time to native code, which should grow evenly.
+fn builds(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("flat");
+    for operations in [10_000, 100_000] {
+        let netlist = Netlist::build("flat", || flat(operations)).expect("the design is valid");
+        group.sample_size(10).bench_function(BenchmarkId::new("build", operations), |bencher| {
+            bencher.iter(|| Simulator::new(&netlist, Engine::Compiled).expect("it builds"));
+        });
+    }
+}
+
 fn engines(criterion: &mut Criterion) {
     type Generator = fn(usize);
     let designs: [(&str, Generator, usize); 4] = [
@@ -86,5 +107,6 @@ fn main() {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     engines(&mut criterion);
+    builds(&mut criterion);
     criterion.final_summary();
 }

@@ -123,7 +123,7 @@ impl Error {
 }
 
 fn choices(known: &[String]) -> String {
-    const SHOWN: usize = 24;
+    const SHOWN: usize = 32;
     match known.len() {
         0 => "there are none".to_owned(),
         1..=SHOWN => format!("there are {}", known.join(", ")),

@@ -36,7 +36,9 @@ passes! {
     MuxTrees = "mux-trees",
     BitFields = "bit-fields",
     RingBuffers = "ring-buffers",
+    RegisterFiles = "register-files",
     Tables = "tables",
+    ShadowVectors = "shadow-vectors",
     EnableGuards = "enable-guards",
     CommonLogic = "common-logic",
     Vectorize = "vectorize",
@@ -48,6 +50,7 @@ passes! {
     Branches = "branches",
     Assembler = "assembler",
     Codegen = "codegen",
+    NarrowLanes = "narrow-lanes",
     Loops = "loops",
 }
 

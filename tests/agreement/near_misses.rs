@@ -7,6 +7,9 @@ use rand::Rng;
 const STAGES: usize = 17;
 /// Enough for a decoder.
 const LANES: usize = 8;
+/// Enough for a memory, with one that is odd.
+const WORDS: usize = 10;
+const NARROW_LANES: usize = 16;
 
 /// The one way in which a register differs from its neighbours.
 #[derive(Clone, Copy)]
@@ -36,11 +39,18 @@ fn lane(value: Signal) -> Signal {
     *total
 }
 
+#[module]
+fn tally(step: Signal, counts: Signal) -> Signal {
+    let total = Reg::new(step.zeroed());
+    total.set(mux(counts, total + step, total ^ (step & total >> 1)));
+    *total
+}
+
 /// All the near misses side by side, driven by some of `bits`.
 pub fn near_misses(rng: &mut impl Rng, bits: Signal, [own, other]: [Domain; 2]) -> Signal {
     let (data, enable) = (bits.resize(8).crossing("random"), bits.msb().crossing("random"));
     let (byte, reset) = (unsigned(8), own.in_reset());
-    let register = |oddity, next: Signal| {
+    let declare = |oddity| {
         let register = match oddity {
             Oddity::None | Oddity::Enable => own.run(|| Reg::new(byte)),
             Oddity::Initial => own.run(|| Reg::new(byte.literal(0xa5))),
@@ -48,7 +58,10 @@ pub fn near_misses(rng: &mut impl Rng, bits: Signal, [own, other]: [Domain; 2]) 
             Oddity::Edge => own.falling().run(|| Reg::new(byte)),
             Oddity::Reset(kind) => own.reset_by(reset, kind).run(|| Reg::with_reset(byte)),
         };
-        let enable = if matches!(oddity, Oddity::Enable) { enable } else { true.into() };
+        (register, if matches!(oddity, Oddity::Enable) { enable } else { true.into() })
+    };
+    let register = |oddity, next: Signal| {
+        let (register, enable) = declare(oddity);
         when(enable, || register.set(next.crossing("random")));
         *register
     };
@@ -69,5 +82,22 @@ pub fn near_misses(rng: &mut impl Rng, bits: Signal, [own, other]: [Domain; 2]) 
     let odd = rng.random_range(0..LANES);
     let decoded = |index| if index == odd { data | (index + 1) } else { data ^ (index + 1) };
     values.extend((0..LANES).map(|index| own.run(|| lane(decoded(index)))));
+    // Register files, each with one word that cannot be a word of their memory.
+    let address = (data ^ data >> 4).low(4);
+    for oddity in ODDITIES {
+        let odd = rng.random_range(0..WORDS);
+        let word = |number| {
+            let (own, held) =
+                declare(if number == odd { oddity } else { Oddity::Reset(Reset::AsyncHigh) });
+            when(held & address.eq(number), || own.set((data + values.len()).crossing("random")));
+            own.crossing("random")
+        };
+        let words = Vec::from_iter((0..WORDS).map(word).chain([byte; 16 - WORDS]));
+        values.push(data.high(4).choose(&words));
+    }
+    // Narrow lanes, of which scalar logic reads each.
+    let counts = (0..NARROW_LANES)
+        .map(|index| own.run(|| tally(data.low(3) ^ (index % 8), data.bit(index % 7))));
+    values.push(register(Oddity::None, counts.fold(byte, |sum, count| sum * 3 + count.widen(8))));
     cat(values)
 }

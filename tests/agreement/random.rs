@@ -170,7 +170,7 @@ fn long_run_without_each_pass() {
 /// The schedule of a design for `engine` and its scalar code after some cycles, if the passes `disabled` do not run.
 fn last_dumps(netlist: &Netlist, engine: Engine, disabled: &[&str]) -> String {
     let (mut options, folder) = (options(engine, disabled), tempfile::tempdir().unwrap());
-    options.dump_passes = ["schedule", "codegen"].map(String::from).into();
+    options.dump_passes = ["schedule", "codegen", "loops"].map(String::from).into();
     options.dump_dir = Some(folder.path().into());
     // The source is dumped before it is built, so that can be spared.
     options.rustc = folder.path().join("no-rustc");
@@ -179,9 +179,8 @@ fn last_dumps(netlist: &Netlist, engine: Engine, disabled: &[&str]) -> String {
     let _ = sim.optimize();
     let files =
         BTreeSet::from_iter(folder.path().read_dir().unwrap().map(|file| file.unwrap().path()));
-    let [schedule, code] =
-        [files.first(), files.last()].map(|file| std::fs::read_to_string(file.unwrap()).unwrap());
-    schedule + &code
+    let wanted = files.first().into_iter().chain(files.iter().rev().take(2));
+    wanted.map(|file| std::fs::read_to_string(file).unwrap()).collect()
 }
 
 #[test]

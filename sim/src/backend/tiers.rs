@@ -41,7 +41,9 @@ pub(crate) struct Tiers {
     /// The ticks so far, and that of the next [`look`](Self::look).
     ticks: u64,
     next_look: u64,
-    /// Absent if nothing is built any more.
+    /// The other runs before there was native code.
+    runs: u64,
+    /// Absent if nothing is ever built.
     tuner: Option<Box<Tuner>>,
 }
 
@@ -52,6 +54,8 @@ struct Tuner {
     is_cancelled: Arc<AtomicBool>,
     /// When the first tick was.
     started: Option<Instant>,
+    /// Whether a build has failed, so that no other is begun unasked.
+    has_failed: bool,
     profile: Profile,
     bursts: usize,
     /// The full profiles that have been built from.
@@ -69,6 +73,7 @@ impl Tiers {
                 build: None,
                 is_cancelled,
                 started: None,
+                has_failed: false,
                 profile: Profile::new(&plan.graph),
                 bursts: 0,
                 builds: 0,
@@ -80,8 +85,15 @@ impl Tiers {
             })
         });
         let interpreter = Interpreter::default();
-        let mut tiers =
-            Self { interpreter, native: None, is_sampling: false, ticks: 0, next_look: 0, tuner };
+        let mut tiers = Self {
+            interpreter,
+            native: None,
+            is_sampling: false,
+            ticks: 0,
+            next_look: 0,
+            runs: 0,
+            tuner,
+        };
         if options.engine == Engine::Compiled {
             tiers.optimize()?;
         }
@@ -111,10 +123,21 @@ impl Tiers {
         self.ticks += 1;
     }
 
+    /// To be called before each other phase that the host asks for, as a design may have no clock.
+    #[inline]
+    pub fn count_run(&mut self) {
+        if self.native.is_none() {
+            self.runs += 1;
+            if self.runs.is_multiple_of(TICKS_BETWEEN_LOOKS) {
+                self.look();
+            }
+        }
+    }
+
     /// Begins or ends a burst, starts a build, or takes one over.
     #[cold]
     fn look(&mut self) {
-        let Some(tuner) = &mut self.tuner else { return };
+        let Some(tuner) = self.tuner.as_mut().filter(|tuner| !tuner.has_failed) else { return };
         if tuner.build.as_ref().is_some_and(JoinHandle::is_finished) {
             match tuner.finish_build().expect("there is a build") {
                 Ok(native) => self.native = Some(native),
@@ -142,9 +165,7 @@ impl Tiers {
             };
             if is_due {
                 tuner.builds = profiles;
-                if let Err(cause) = tuner.start_build() {
-                    return self.give_up(&Error::Compiler(format!("no thread for it: {cause}")));
-                }
+                tuner.start_build();
             }
         }
         let is_waiting = self.native.is_none() || tuner.build.is_some();
@@ -162,21 +183,21 @@ impl Tiers {
             "interpreting instead"
         };
         warn(format_args!("{error}\ncyclane: {instead}, which is slower"));
-        (self.tuner, self.is_sampling) = (None, false);
+        self.tuner.iter_mut().for_each(|tuner| tuner.has_failed = true);
+        self.is_sampling = false;
         self.wake_all();
     }
 }
 
 impl Tuner {
-    fn start_build(&mut self) -> std::io::Result<()> {
+    fn start_build(&mut self) {
         let (mut builder, profile) =
             (self.builder.take().expect("no build has it"), self.profile.clone());
         let build = move || {
             let native = builder.build(&profile);
             (builder, native)
         };
-        self.build = Some(thread::Builder::new().name("cyclane build".into()).spawn(build)?);
-        Ok(())
+        self.build = Some(thread::spawn(build));
     }
 
     /// Waits for the build, if there is one.

@@ -1,7 +1,7 @@
 //! The optimiser: passes from IR to IR.
 //!
 //! A pass replaces a register only by what equals it in every reachable state: a constant, another
-//! register or a word of a ring buffer. So traces, probes and snapshots can recover all of them.
+//! register or a word of a memory. So traces, probes and snapshots can recover all of them.
 
 mod bit_fields;
 mod constant_registers;
@@ -10,7 +10,9 @@ mod decoders;
 mod merge_registers;
 mod mux_trees;
 mod narrow_registers;
+mod register_files;
 mod ring_buffers;
+mod shadow_vectors;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -53,6 +55,11 @@ pub(crate) fn optimize(ir: &mut Ir, outputs: &[usize], passes: &Passes) {
     }
     // The passes above cannot see into a memory, so those are made last.
     run(Pass::RingBuffers, &ring_buffers::run);
+    if run(Pass::RegisterFiles, &|ir| register_files::run(ir, outputs)) {
+        run(Pass::DeadCode, &dead_code::run);
+    }
     run(Pass::Tables, &|ir| tables::run(ir, outputs));
     run(Pass::DeadCode, &dead_code::run);
+    // Any later pass would fold its copies away.
+    run(Pass::ShadowVectors, &|ir| shadow_vectors::run(ir, outputs));
 }

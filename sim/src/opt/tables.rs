@@ -11,6 +11,9 @@ use crate::ir::{Before, Binary, Ir, Memory, MemoryId, Op, Value, mask, width_of}
 /// The most values in a support, and their most bits.
 const MOST_LEAVES: usize = 4;
 const MOST_BITS: u32 = 12;
+/// The most operations in a cone, and those times its entries. They bound the time to fill a table.
+const MOST_OPERATIONS: usize = 1 << 10;
+const MOST_EVALUATIONS: usize = 1 << 19;
 /// The entries that are worth one operation, as a table takes room in the cache.
 const ENTRIES_PER_OPERATION: f32 = 128.0;
 
@@ -20,6 +23,8 @@ struct Cone {
     support: Vec<Value>,
     /// The operations between it and its support. Of one that others use too, it counts its share.
     cost: f32,
+    /// At least as many as there are, counted in full.
+    operations: usize,
     is_table: bool,
 }
 
@@ -68,11 +73,14 @@ fn cone(ir: &Ir, value: Value, cones: &[Cone], uses: &[u32]) -> Option<Cone> {
         support.sort_unstable();
         support.dedup();
         let bits: u32 = support.iter().map(|&leaf| ir[leaf].width).sum();
-        if (1..=MOST_LEAVES).contains(&support.len()) && bits <= MOST_BITS {
+        let operations = 1 + inner.iter().map(|own| cones[own.index()].operations).sum::<usize>();
+        let is_quick =
+            operations <= MOST_OPERATIONS && operations << bits.min(MOST_BITS) <= MOST_EVALUATIONS;
+        if (1..=MOST_LEAVES).contains(&support.len()) && bits <= MOST_BITS && is_quick {
             let as_logic = 1.0 + inner.iter().copied().map(share).sum::<f32>();
             let as_table = (2 * support.len()) as f32 + (1 << bits) as f32 / ENTRIES_PER_OPERATION;
             let (cost, is_table) = (as_logic.min(as_table), as_table < as_logic);
-            return Some(Cone { support, cost, is_table });
+            return Some(Cone { support, cost, operations, is_table });
         }
         inner.pop()?;
     }

@@ -290,7 +290,15 @@ fn a_condition_is_decided_within_its_own_arms() {
         v5: i3 = select v2, 3, 4
         v6: i8 = select v2, v4, v5
         signals v6";
-    assert_snapshot!(after(on_outputs!(mux_trees::run), text), @"");
+    assert_snapshot!(after(on_outputs!(mux_trees::run), text), @r"
+    r0: i2 = input
+    r1: i1 = input
+    r2: i8 = input
+    v0: i1 = eq r0, 1
+    v1: i1 = and v0, r1
+    v2: i8 = select v1, r2, 4
+    signals v2
+    ");
 }
 
 #[test]
@@ -395,4 +403,67 @@ fn a_decoder_becomes_a_table_but_not_one_of_a_wide_value() {
     signals v0, v1
     ");
     assert_unchanged(on_outputs!(tables::run), &text.replace("i3 = input", "i13 = input"));
+}
+
+/// Eight registers that `r0` writes with `r1` while `r2` is 1, and a read of the first two.
+fn register_file() -> String {
+    let word = |number: usize| {
+        let (own, first) = (number + 3, 3 * number);
+        let declaration = format!("r{own}: i8 = register next=v{} init={number}\n", first + 2);
+        let choice = format!("v{}: i8 = select v{}, r1, r{own}\n", first + 2, first + 1);
+        (
+            declaration,
+            format!(
+                "v{first}: i1 = eq r0, {number}\n v{}: i1 = and r2, v{first}\n {choice}",
+                first + 1
+            ),
+        )
+    };
+    let (registers, logic): (String, String) = (0..8).map(word).unzip();
+    format!(
+        "r0: i3 = input\n r1: i8 = input\n r2: i1 = input\n {registers}{logic} v24: i8 = select r2, r4, r3\n signals v24"
+    )
+}
+
+#[test]
+fn registers_that_are_written_by_address_become_a_memory() {
+    assert_snapshot!(after(on_outputs!(register_files::run), &register_file()), @r"
+    r0: i3 = input
+    r1: i8 = input
+    r2: i1 = input
+    m0: i8 = memory depth=8 init=[[0, 1, 2, 3, 4, 5, 6, 7]]
+      write address=r0 data=r1 mask=255 enable=r2
+    v0: i8 = read m0, r2
+    signals v0
+    ");
+    for (usual, odd) in [
+        ("eq r0, 7", "eq r0, 6"),
+        ("v22, r1,", "v22, 5,"),
+        ("v22, r1, r10", "v22, r1, r9"),
+        ("and r2, v21", "or r2, v21"),
+    ] {
+        assert_unchanged(on_outputs!(register_files::run), &register_file().replace(usual, odd));
+    }
+}
+
+#[test]
+fn scalar_code_reads_many_lanes_from_a_copy() {
+    let lanes = |count: usize| {
+        let sum = |lane| {
+            format!(
+                "v{}: i8 = gather r0[{lane}]\n v{}: i8 = xor v{}, v{}\n",
+                2 * lane - 1,
+                2 * lane,
+                2 * lane - 2,
+                2 * lane - 1
+            )
+        };
+        let sums = String::from_iter((1..count).map(sum));
+        format!("r0: i8x8 = input\n v0: i8 = gather r0[0]\n {sums} signals v{}", 2 * count - 2)
+    };
+    let mut ir = parse(&lanes(8));
+    assert!(shadow_vectors::run(&mut ir, &[0]));
+    let text = ir.to_string();
+    assert!(text.contains("v0: i8x8 = copy r0") && !text.contains("r0["), "{text}");
+    assert_unchanged(on_outputs!(shadow_vectors::run), &lanes(7));
 }

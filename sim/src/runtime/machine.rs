@@ -213,6 +213,7 @@ impl Machine {
     /// Out of line, so that each read of a pin inlines no more than the test above.
     #[inline(never)]
     fn settle_anew(&mut self) {
+        self.backend.count_run();
         self.run_common();
         self.run(Phase::Settle);
         self.is_settled = true;

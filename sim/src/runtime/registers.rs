@@ -1,7 +1,7 @@
 //! Reading and writing the netlist's registers and memories, wherever the passes have put them.
 //!
 //! A pass only replaces a register by what equals it in every state that the design can reach: another
-//! register, a word of a ring buffer, or a constant. So such a state can be read from one plan of a
+//! register, a word of a memory, or a constant. So such a state can be read from one plan of a
 //! netlist, and written to any other.
 
 use crate::backend::state::State;

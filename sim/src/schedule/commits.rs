@@ -86,7 +86,7 @@ impl Commits {
     }
 }
 
-/// Of the values that both `phases` need, those that are read by something that only one needs.
+/// The values that both `phases` need, and that logic of only one of them reads.
 fn in_common(ir: &Ir, phases: [&[Commit]; 2]) -> Vec<Value> {
     let roots = phases.map(|commits| {
         let read = |own: &Commit| {
@@ -105,14 +105,18 @@ fn in_common(ir: &Ir, phases: [&[Commit]; 2]) -> Vec<Value> {
     let own = ir.values().filter(|value| first[value.index()] != second[value.index()]);
     let read = own.flat_map(|value| ir[value].op.operands()).chain(roots.concat());
     // To pass a value costs more than one operation on another.
-    let source = |mut value: Value| loop {
-        match ir[value].op {
-            Op::Unary(Unary::Copy, a) if ir[value].lanes == 1 => value = a,
-            Op::Binary(_, a, b) if ir[value].lanes == 1 && ir.as_constant(b).is_some() => value = a,
-            _ => return value,
-        }
-    };
-    BTreeSet::from_iter(read.filter(is_common).map(source).filter(is_common)).into_iter().collect()
+    let mut sources: Vec<Value> = Vec::new();
+    for (value, node) in ir.values().zip(&ir.nodes) {
+        sources.push(match node.op {
+            Op::Unary(Unary::Copy, a) if node.lanes == 1 => sources[a.index()],
+            Op::Binary(_, a, b) if node.lanes == 1 && ir.as_constant(b).is_some() => {
+                sources[a.index()]
+            }
+            _ => value,
+        });
+    }
+    let passed = read.filter(is_common).map(|value| sources[value.index()]).filter(is_common);
+    BTreeSet::from_iter(passed).into_iter().collect()
 }
 
 /// The commits of the first round of an instant, or else of the `Later` ones.

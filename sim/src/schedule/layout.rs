@@ -67,7 +67,7 @@ pub(crate) struct Variable {
 pub(crate) enum Storage {
     /// Its readers see what it held before the run of their phase.
     State(StateId),
-    /// One kernel writes it, for later kernels of the same phase or for the host.
+    /// One kernel writes it, for later kernels of its phase, for the phases that follow `Common`, or for the host.
     Temporary(Value),
     /// The same, between the parts of a kernel that has been [split](super::partition).
     Scratch,

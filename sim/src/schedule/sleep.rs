@@ -1,7 +1,7 @@
 //! Sleep, or activity-based skipping: which kernels may skip a run, and what wakes them.
 //!
 //! A kernel is a function of what it reads. While none of that changes, running it again would change
-//! nothing. So each has a flag, which its predecessors in the graph and the host set.
+//! nothing. So unless it is nearly always busy it has a flag, which its predecessors in the graph and the host set.
 //!
 //! Scalar code compares the words that it stores. That would slow loops, which are mostly busy, so
 //! they wake their successors whenever they run. So that they do not keep one another awake for ever, they

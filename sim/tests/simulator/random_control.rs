@@ -100,6 +100,29 @@ impl Generator {
         }
     }
 
+    /// A word of some registers that two ports write by address. At times one of them differs.
+    fn register_file(&mut self) -> Signal {
+        let (width, odd, clears) = (self.width(), self.rng.random_range(0..40), self.condition());
+        let ports = [(); 2].map(|()| {
+            (self.condition(), self.pool[1].resize(4) ^ self.operand(4), self.operand(width))
+        });
+        let word = |number: usize| {
+            let own = Reg::new(self.constant(width));
+            let next = ports.iter().fold(*own, |next, &(enable, address, data)| {
+                let one_hot = (enable.resize(16) << address).bit(number);
+                mux(if odd % 2 == 0 { enable & address.eq(number) } else { one_hot }, data, next)
+            });
+            own.set(mux(
+                if number == odd { !clears } else { clears & self.pool[2].bit(0) },
+                unsigned(width),
+                next,
+            ));
+            *own
+        };
+        let words = Vec::from_iter([unsigned(width)].into_iter().chain((1..16).map(word)));
+        self.operand(4).choose(&words)
+    }
+
     fn describe(&mut self) {
         for index in 0..INPUTS {
             let width = self.width();
@@ -109,6 +132,9 @@ impl Generator {
         self.pool.extend(registers.iter().map(|register| **register));
         let width = 8 << self.rng.random_range(0..4);
         let memory = Memory::new(unsigned(width), self.rng.random_range(5..=8));
+        let word = self.register_file();
+        self.pool.push(word);
+        output("word", word);
         for (index, register) in registers.iter().enumerate() {
             for _ in 0..6 {
                 let value = self.operation();

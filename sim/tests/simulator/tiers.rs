@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use cyclane_hdl::prelude::*;
 use cyclane_sim::{Engine, Options, Selection, Simulator};
 
 #[cfg(unix)]
@@ -71,6 +72,7 @@ fn a_build_that_is_killed_leaves_the_run_going() {
     let killed = sim.cycles();
     count_until(&mut sim, |sim| sim.cycles() == killed + 10_000);
     assert_eq!(sim.engine(), Engine::Interpreted);
+    assert!(sim.optimize().unwrap_err().to_string().contains("SIGKILL"));
 }
 
 #[test]
@@ -88,4 +90,19 @@ fn a_run_that_ends_first_leaves_neither_the_compiler_nor_its_files() {
     let mut probe = std::process::Command::new("sh");
     assert!(!probe.args(["-c", "kill -0 $0", process.trim()]).output().unwrap().status.success());
     assert_eq!(folder.path().join("cache").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn logic_without_a_clock_changes_over_too() {
+    let netlist = Netlist::build("top", || output("next", input("x", unsigned(32)) + 1)).unwrap();
+    let mut sim = Simulator::new(&netlist, Engine::Auto).unwrap();
+    let (x, next) = (sim.input::<u32>("x").unwrap(), sim.output::<u32>("next").unwrap());
+    for value in 0.. {
+        let is_last = sim.engine() == Engine::Compiled;
+        sim.set(x, value);
+        assert_eq!(sim.get(next), value + 1);
+        if is_last {
+            break;
+        }
+    }
 }

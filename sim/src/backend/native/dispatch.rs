@@ -7,7 +7,7 @@ use crate::schedule::layout::Slot;
 
 /// One test stands for the flags of several kernels, while the odds of any stay below this.
 const QUIET: f32 = 0.3;
-/// Within such a group, the odds of a smaller group are this share of its own.
+/// For a group within a group, that limit is this share of the odds of the outer one.
 const NESTING: f32 = 0.25;
 
 /// A kernel, with the tests that the statements around it have not made yet.

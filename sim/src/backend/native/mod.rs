@@ -14,7 +14,7 @@ mod statements;
 mod x86;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::dispatch::Entry;
 use self::rust::{Compiler, Loops};
@@ -68,6 +68,9 @@ pub(crate) struct Builder {
     inputs: Vec<Slot>,
     edge_flags: Vec<Slot>,
     passes: Passes,
+    /// Whether the assembler builds the scalar code.
+    assembles: bool,
+    is_cancelled: Arc<AtomicBool>,
     compiler: Compiler,
     loops: Option<Arc<Loops>>,
 }
@@ -81,26 +84,28 @@ impl Builder {
             inputs: plan.host.inputs.iter().chain(&plan.host.levels).map(|own| own.slot).collect(),
             edge_flags: plan.host.edges.iter().filter_map(|&(_, flag)| flag).collect(),
             passes: plan.passes.clone(),
-            compiler: Compiler::new(options, is_cancelled),
+            assembles: plan.passes.is_enabled(Pass::Assembler) && x86::can_run(plan.layout.size),
+            compiler: Compiler::new(options, is_cancelled.clone()),
+            is_cancelled,
             loops: None,
         }
     }
 
-    fn assembles(&self) -> bool {
-        self.passes.is_enabled(Pass::Assembler) && x86::can_run(self.state_size)
-    }
-
     /// Whether the first build takes `rustc`, and so seconds.
     pub fn needs_rustc(&self) -> bool {
-        !self.assembles() || self.graph.kernels.iter().any(|own| own.scalar_steps().is_none())
+        !self.assembles || self.graph.kernels.iter().any(|own| own.scalar_steps().is_none())
     }
 
     pub fn build(&mut self, profile: &Profile) -> Result<Native, Error> {
         let (passes, mut scratch) = (&self.passes, Layout::of_scratch());
         let audit = scratch.allocate(u64::BITS, 1);
         let result = scratch.allocate(u32::BITS, 1);
-        let mut graph =
-            partition::run(&self.graph, profile, passes.is_enabled(Pass::Partition), &mut scratch);
+        let goes_on = || !self.is_cancelled.load(Ordering::Relaxed);
+        let splits = || passes.is_enabled(Pass::Partition) && goes_on();
+        let mut graph = partition::run(&self.graph, profile, &splits, &mut scratch);
+        if !goes_on() {
+            return Err(Error::Compiler("the build is cancelled".into()));
+        }
         passes.verify("graph", Pass::Partition, || graph.verify(self.state_size));
         passes.dump(Pass::Partition, &graph);
         let mut wakes = vec![Vec::new(); self.inputs.len()];
@@ -129,10 +134,12 @@ impl Builder {
             None => Arc::new(Loops::build(&self.graph, &self.compiler, passes)?),
         };
         self.loops = Some(loops.clone());
-        let code = match self.assembles() {
-            true => x86::assemble(&phases, &mut scratch, flags.start)?,
-            false => rust::Control(&phases).build(&self.compiler)?,
-        };
+        // A system may refuse to run memory that a program has written.
+        let code = self
+            .assembles
+            .then(|| x86::assemble(&phases, &mut scratch, flags.start).ok())
+            .flatten();
+        let code = code.map_or_else(|| rust::Control(&phases).build(&self.compiler), Ok)?;
 
         let mut native = Native {
             code,

@@ -9,9 +9,9 @@ use crate::schedule::kernel::{Action, Flags, Sleep, Step, without_inverters};
 use crate::schedule::layout::Slot;
 use crate::schedule::sleep::joined;
 
-/// A store that changes its slot more seldom than this branches on that. One that does so more often
-/// than the second wakes its readers without a look.
+/// A store that changes its slot more seldom than this branches on that.
 const RARE_CHANGE: f32 = 0.1;
+/// One that does so more often than this wakes its readers without a look.
 const SURE_CHANGE: f32 = 0.85;
 
 /// The kernel with `steps`, which has `if` statements if it `branches`.

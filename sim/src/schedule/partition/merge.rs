@@ -40,8 +40,8 @@ pub(super) fn whole(logic: &Logic) -> Vec<Part> {
     vec![Part { steps, summary, ..Part::default() }]
 }
 
-/// The parts, in an order in which they can run.
-pub(super) fn parts(logic: &Logic) -> Vec<Part> {
+/// The parts, in an order in which they can run, if it `goes_on` to the end.
+pub(super) fn parts(logic: &Logic, goes_on: &dyn Fn() -> bool) -> Option<Vec<Part>> {
     let mut merger = Merger::new(logic);
     // A store stays with its value, and with the choices by which it may be skipped.
     let holders = logic.holders();
@@ -54,13 +54,22 @@ pub(super) fn parts(logic: &Logic) -> Vec<Part> {
             }
         }
     }
+    // The writes to one memory would all wake one another.
+    let mut last_writes = FxHashMap::default();
+    for (step, index) in logic.steps.iter().zip(0..) {
+        if let Action::Write(memory, _) = step.action
+            && let Some(last) = last_writes.insert(memory.first, index)
+        {
+            merger.merge([last, index], f32::INFINITY);
+        }
+    }
     for tolerance in TOLERANCES {
-        let order = merger.refresh();
+        let order = goes_on().then(|| merger.refresh())?;
         let pairs = merger.candidates(&order, tolerance);
         pairs.into_iter().for_each(|pair| merger.merge(pair, tolerance));
     }
     merger.refresh();
-    merger.into_order()
+    Some(merger.into_order())
 }
 
 /// A part has the index of one of its steps, which is its root in the graph.

@@ -16,14 +16,22 @@ use crate::schedule::graph::Graph;
 use crate::schedule::layout::Layout;
 use crate::schedule::profile::Profile;
 
-/// `graph` with its scalar kernels in parts if it `splits`, and with the odds of their steps. The values
+/// `graph` with its scalar kernels in parts for as long as it `splits`, and with the odds of their steps. The values
 /// that pass between the parts lie in `scratch`.
-pub(crate) fn run(graph: &Graph, profile: &Profile, splits: bool, scratch: &mut Layout) -> Graph {
+pub(crate) fn run(
+    graph: &Graph,
+    profile: &Profile,
+    splits: &dyn Fn() -> bool,
+    scratch: &mut Layout,
+) -> Graph {
     let mut parts_of = |index: usize| {
         let kernel = &graph.kernels[index];
         let Some(steps) = kernel.scalar_steps() else { return vec![kernel.clone()] };
         let logic = needs::Logic::new(kernel, steps, &profile.0[index]);
-        let parts = if splits { merge::parts(&logic) } else { merge::whole(&logic) };
+        let parts = splits()
+            .then(|| merge::parts(&logic, splits))
+            .flatten()
+            .unwrap_or_else(|| merge::whole(&logic));
         split::kernels(kernel, &logic, &parts, scratch)
     };
     let phase =

@@ -84,7 +84,7 @@ impl Logic {
         self.variables.holding(self.steps[step].action.access()?.0)
     }
 
-    /// For each step, whether it is a choice of what a store takes, by which the slot may keep its value.
+    /// For each step, whether it is a select that feeds only a store, and has an arm that keeps the old value.
     pub fn holders(&self) -> Vec<bool> {
         let (users, mut slots) = (self.users(), vec![None; self.steps.len()]);
         for (index, step) in self.steps.iter().enumerate().rev() {

@@ -7,9 +7,9 @@ use crate::ir::{Binary, Unary};
 use crate::schedule::kernel::{Action, Step, without_inverters};
 use crate::schedule::profile::StepProfile;
 
-/// An arm is isolated if it is chosen more seldom than this, and would else wake its select in vain
-/// more often than the second.
+/// An arm is isolated if it is chosen more seldom than this,
 const SELDOM_CHOSEN: f32 = 0.1;
+/// and would else wake its select in vain more often than this.
 const OFTEN_IN_VAIN: f32 = 0.1;
 
 /// The new steps of a rewrite.

@@ -23,7 +23,7 @@ fn parts<const N: usize>(text: &str, inputs: impl Fn(u64) -> [u64; N]) -> String
         Interpreter::default().sample(&whole, Phase::Tick, &mut state, &mut profile);
     }
     let mut scratch = Layout::of_scratch();
-    let mut parts = partition::run(&whole, &profile, true, &mut scratch);
+    let mut parts = partition::run(&whole, &profile, &|| true, &mut scratch);
     assert_eq!(parts.verify(layout.size), Ok(()));
     sleep::run(&mut parts, &[], &[], &mut scratch);
     parts

@@ -26,6 +26,8 @@ const FLAGS: &[&str] = &[
     "-Clto=off",
     // Unrolling a short loop first would hide it from the vectoriser.
     "-Cllvm-args=-unroll-full-max-count=0 -force-vector-interleave=1 -vectorizer-min-trip-count=0",
+    // A loop with more than 250 arrays would not be vectorised at all.
+    "-Cllvm-args=-alias-set-saturation-threshold=100000",
     // Scalar code is packed into vectors only where that gains much, as in a long shift register.
     "-Cllvm-args=-slp-threshold=8",
 ];
@@ -43,9 +45,18 @@ pub(in crate::backend::native) struct Compiler {
     is_cancelled: Arc<AtomicBool>,
 }
 
+/// The source of one library.
+pub(super) struct Unit {
+    pub source: String,
+    /// The lanes that its loops are to take at once with vectors of 64 bytes. Else LLVM chooses.
+    pub lanes_at_once: Option<usize>,
+}
+
 /// What is the same for all libraries of one build.
 struct Setup {
     flags: Vec<String>,
+    /// How many of this CPU's vectors make 64 bytes.
+    vectors: usize,
     /// All that a library depends on, but for its source.
     key: String,
     folder: Scratch<tempfile::TempDir>,
@@ -76,24 +87,22 @@ impl Compiler {
         Self { rustc, target_cpu, cache, is_cancelled }
     }
 
-    /// A library for each of `sources`, with as many builds at a time as there are cores.
-    pub(super) fn build(&self, sources: &[String]) -> Result<Vec<Library>, Error> {
-        if sources.is_empty() {
+    /// A library for each of `units`, with as many builds at a time as there are cores.
+    pub(super) fn build(&self, units: &[Unit]) -> Result<Vec<Library>, Error> {
+        if units.is_empty() {
             return Ok(Vec::new());
         }
         let (setup, next) = (self.setup()?, AtomicUsize::new(0));
         // The longest come first, so that none is left to run alone at the end.
-        let mut queue = Vec::from_iter(sources.iter().enumerate());
-        queue.sort_by_key(|(_, source)| std::cmp::Reverse(source.len()));
+        let mut queue = Vec::from_iter(units.iter().enumerate());
+        queue.sort_by_key(|(_, unit)| std::cmp::Reverse(unit.source.len()));
         let work = || -> Result<Vec<_>, Error> {
             let taken = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)));
-            taken
-                .map(|&(index, source)| Ok((index, self.library(&setup, index, source)?)))
-                .collect()
+            taken.map(|&(index, unit)| Ok((index, self.library(&setup, index, unit)?))).collect()
         };
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let built: Result<Vec<_>, Error> = thread::scope(|scope| {
-            let workers = Vec::from_iter((0..cores.min(sources.len())).map(|_| scope.spawn(work)));
+            let workers = Vec::from_iter((0..cores.min(units.len())).map(|_| scope.spawn(work)));
             workers
                 .into_iter()
                 .map(|worker| worker.join().expect("a build does not panic"))
@@ -121,15 +130,33 @@ impl Compiler {
         // features, and the list of CPUs names the model, which brings the others and the tuning.
         let model = (self.target_cpu == "native").then_some("--print=target-cpus");
         let target = ask(&[&["--print=cfg", &cpu], model.as_slice()].concat())?;
+        let vectors = ["avx512bw", "avx2"]
+            .iter()
+            .position(|name| target.contains(name))
+            .map_or(4, |index| 1 << index);
         let width = target.contains("avx512f").then_some(FULL_WIDTH);
         let flags =
             Vec::from_iter(FLAGS.iter().copied().chain(width).chain([&*cpu]).map(String::from));
-        Ok(Setup { key: [ask(&["-vV"])?, target, flags.concat()].join("\0"), flags, folder })
+        Ok(Setup {
+            key: [ask(&["-vV"])?, target, flags.concat()].join("\0"),
+            flags,
+            vectors,
+            folder,
+        })
     }
 
     /// Loads a library from the cache, or else builds it.
-    fn library(&self, setup: &Setup, index: usize, source: &str) -> Result<Library, Error> {
-        let key = blake3::hash([source, &setup.key].join("\0").as_bytes());
+    fn library(
+        &self,
+        setup: &Setup,
+        index: usize,
+        Unit { source, lanes_at_once }: &Unit,
+    ) -> Result<Library, Error> {
+        let width = lanes_at_once
+            .map(|lanes| format!("-Cllvm-args=-force-vector-width={}", lanes / setup.vectors));
+        let key = blake3::hash(
+            [source, &setup.key, width.as_deref().unwrap_or_default()].join("\0").as_bytes(),
+        );
         let entry = self.cache.as_deref().map(|folder| CacheEntry { folder, kind: "design", key });
         let path = setup.folder.path().join(format!("design{index}{DLL_SUFFIX}"));
         if let Some(library) = entry.as_ref().and_then(CacheEntry::read) {
@@ -143,7 +170,7 @@ impl Compiler {
         fs::write(&input, source).map_err(failed)?;
         let mut rustc = Command::new(&self.rustc);
         self.run(
-            rustc.args(&setup.flags).arg(&input).arg("-o").arg(&path),
+            rustc.args(&setup.flags).args(width).arg(&input).arg("-o").arg(&path),
             &path.with_extension("log"),
         )?;
         if let Some(entry) = entry {

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{Compiler, integer, pointer};
+use super::compiler::{Compiler, Unit};
+use super::{integer, pointer};
 use crate::Error;
 use crate::backend::native::program::{Expression, Operand, Relation, Source, Statement, Test};
 use crate::backend::native::{Code, EntryPoint};
@@ -28,7 +29,8 @@ pub(in crate::backend::native) struct Control<'a>(pub &'a [Vec<Statement>]);
 
 impl Control<'_> {
     pub fn build(&self, compiler: &Compiler) -> Result<Code, Error> {
-        let library = compiler.build(&[self.to_string()])?.remove(0);
+        let library =
+            compiler.build(&[Unit { source: self.to_string(), lanes_at_once: None }])?.remove(0);
         // SAFETY: the source gives these symbols that type.
         let entries =
             PHASE_NAMES.iter().map(|name| unsafe { library.function::<EntryPoint>(name) });

@@ -5,21 +5,25 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::compiler::{Compiler, Library};
+use super::compiler::{Compiler, Library, Unit};
 use super::loops::LoopWriter;
 use super::{integer, pointer};
 use crate::Error;
 use crate::backend::native::Loop;
 use crate::passes::{Pass, Passes};
 use crate::schedule::graph::Graph;
-use crate::schedule::kernel::{Body, Kernel, Move};
-use crate::schedule::layout::{Slot, StateId, Storage, Variable};
+use crate::schedule::kernel::{Action, Body, Kernel, Mode, Move};
+use crate::schedule::layout::{Slot, StateId, Storage, Variable, size_of_lane};
 
 /// Past this many moves a kernel reads them from a table, so that code does not grow with lanes.
 const MOST_INLINE_MOVES: usize = 256;
 /// The fewest steps in a library, which is the unit of parallel work and of the cache. To start
 /// `rustc` and the linker takes as long as some 300.
 const FEWEST_STEPS: usize = 1_500;
+
+/// The bytes that an average value of a loop may take for all lanes at once. That is two vectors,
+/// so that the narrow values fill theirs.
+const BYTES_AT_ONCE: f32 = 128.0;
 
 /// The bit of a [`Loop`]'s result that is set unless an audit has found its words unchanged.
 pub(in crate::backend::native) const MAY_HAVE_CHANGED: u32 = 1;
@@ -62,19 +66,27 @@ pub(in crate::backend::native) struct Loops {
 impl Loops {
     pub fn build(graph: &Graph, compiler: &Compiler, passes: &Passes) -> Result<Self, Error> {
         let kernels = || graph.kernels.iter().filter(|own| own.scalar_steps().is_none());
-        let (mut sources, mut places, mut steps) = (Vec::<String>::new(), Vec::new(), FEWEST_STEPS);
+        // For each number of lanes at once, the unit that is being filled and its steps.
+        let (mut units, mut open, mut places) = (Vec::<Unit>::new(), IndexMap::new(), Vec::new());
         for (index, kernel) in kernels().enumerate() {
-            if steps >= FEWEST_STEPS {
-                sources.push(HELPERS.to_owned());
-                steps = 0;
+            let lanes_at_once =
+                lanes_at_once(kernel).filter(|_| passes.is_enabled(Pass::NarrowLanes));
+            let (unit, steps) = open.entry(lanes_at_once).or_insert((0, FEWEST_STEPS));
+            if *steps >= FEWEST_STEPS {
+                (*unit, *steps) = (units.len(), 0);
+                units.push(Unit { source: HELPERS.to_owned(), lanes_at_once });
             }
-            let (library, name) = (sources.len() - 1, format!("k{index}"));
-            write_kernel(&mut sources[library], &name, kernel).expect("a string takes all");
-            places.push((library, name));
-            steps += kernel.size();
+            let name = format!("k{index}");
+            write_kernel(&mut units[*unit].source, &name, kernel).expect("a string takes all");
+            places.push((*unit, name));
+            *steps += kernel.size();
         }
-        passes.dump(Pass::Loops, &sources.concat());
-        let libraries = compiler.build(&sources)?;
+        let show =
+            |unit: &Unit| format!("// lanes at once: {:?}\n{}", unit.lanes_at_once, unit.source);
+        for pass in [Pass::NarrowLanes, Pass::Loops] {
+            passes.dump(pass, &String::from_iter(units.iter().map(show)));
+        }
+        let libraries = compiler.build(&units)?;
         // SAFETY: the source gives these symbols that type.
         let function = |(library, name): &(usize, String)| unsafe {
             libraries[*library].function::<Loop>(name)
@@ -83,6 +95,17 @@ impl Loops {
         let audited_bytes = kernels().map(|own| audited(own).iter().map(Range::len).sum()).max();
         Ok(Self { functions, audited_bytes: audited_bytes.unwrap_or(0), _libraries: libraries })
     }
+}
+
+/// LLVM takes as many lanes at once as fill a vector with the loop's widest value. Where most are bits
+/// and bytes, more are better.
+fn lanes_at_once(kernel: &Kernel) -> Option<usize> {
+    let Body::Loop { lanes, mode: Mode::Vector, ref steps } = kernel.body else { return None };
+    let values =
+        steps.iter().filter(|step| step.width > 0 && !matches!(step.action, Action::Constant(_)));
+    let bytes: usize = values.clone().map(|step| size_of_lane(step.width)).sum();
+    let filling = BYTES_AT_ONCE * values.count() as f32 / bytes.max(1) as f32;
+    [64, 32, 16].into_iter().find(|&count| count as f32 <= filling && lanes.is_multiple_of(count))
 }
 
 /// The bytes that an audit of `kernel` compares. Moves have none, as they follow loops that do.

@@ -14,7 +14,6 @@ use self::registers::Home;
 use self::values::{AND, CMP, OR, Value, XOR, immediate, register};
 use super::Code;
 use super::program::{Operand, Source, Statement, Test};
-use crate::Error;
 use crate::schedule::kernel::Flags;
 use crate::schedule::layout::{Layout, SCRATCH, Slot};
 
@@ -31,13 +30,12 @@ pub(super) fn assemble(
     phases: &[Vec<Statement>],
     scratch: &mut Layout,
     flags: usize,
-) -> Result<Code, Error> {
+) -> std::io::Result<Code> {
     let (out, homes, spills) = Default::default();
     let mut assembler = Assembler { out, centre: flags + 128, scratch, homes, spills };
     let entries = Vec::from_iter(phases.iter().map(|phase| assembler.phase(phase)));
     let (code, entries) = assembler.out.finish(&entries);
     executable::load(&code, &entries)
-        .map_err(|cause| Error::Compiler(format!("no memory for its code: {cause}")))
 }
 
 struct Assembler<'a> {
@@ -159,7 +157,7 @@ impl Assembler<'_> {
 
     fn write(&mut self, size: usize, word: Place, data: Operand, mask: Option<Operand>) {
         let Some(mask) = mask else { return self.store(size, word, self.value(data)) };
-        // The word may be indexed by `rax`, so one more register is borrowed from the stack.
+        // The word may be indexed by `rax`, so `rbp` is saved and holds the mask. No memory lies in the scratch.
         const PUSH_RBP: u8 = 0x55;
         const POP_RBP: u8 = 0x5d;
         self.load(8, RCX, self.value(data));
