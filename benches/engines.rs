@@ -57,10 +57,11 @@ fn crc(bits: usize) {
 
 /// Flat logic of about this many operations, in words that feed one another.
 fn flat(operations: usize) {
-    let words = Vec::from_iter((0..operations / 5).map(|index| Reg::new(unsigned(32).literal(index))));
+    let words =
+        Vec::from_iter((0..operations / 5).map(|index| Reg::new(unsigned(32).literal(index))));
     for (index, word) in words.iter().enumerate() {
         let [a, b] = [7 * index + 1, 13 * index + 5].map(|other| *words[other % words.len()]);
-        word.set(mux(a.bit(index % 32), word + b, (a ^ b) >> 1));
+        word.set(mux(a.bit(index % 32), *word + b, (a ^ b) >> 1));
     }
     output("last", words[words.len() - 1]);
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use cyclane_hdl::Netlist;
 use cyclane_hdl::registers::RegisterMap;
 use cyclane_testbench::{Replay, Stimulus, Verilated};
@@ -110,9 +110,9 @@ pub trait Accelerator: Sized {
         self.simulate(host).map(drop)
     }
 
-    /// The netlist in one piece for each of `threads`.
-    fn shares(&self, top: &str, threads: usize) -> Result<Vec<Netlist>> {
-        ensure!(threads == 1, "--threads: `{}` has no boards to share out", Self::NAME);
+    /// The netlist in at most `threads` pieces, each for a simulator of its own. Threads that are left
+    /// over share the cycles of those.
+    fn shares(&self, top: &str, _threads: usize) -> Result<Vec<Netlist>> {
         Ok(vec![self.netlist(top)?])
     }
 

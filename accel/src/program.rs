@@ -104,7 +104,7 @@ impl Program {
         self.add(RUN, subject, kind, run::run::<A>)
             .add(EXPORT, subject, kind, |own, design, _| export::design::<A>(own, design))
             .add(SYNTH, subject, kind, |own, design, _| synth::design::<A>(own, design))
-            .add(BENCH, subject, kind, |own, design, _| bench::bench::<A>(own, design))
+            .add(BENCH, subject, kind, bench::bench::<A>)
     }
 
     /// Adds `export` and `synth` of a block.

@@ -1,4 +1,4 @@
-"""Writes a LiteX SoC as `soc.v` into the working folder: VexRiscv, a UART, and `program.bin` in a RAM."""
+"""Writes a LiteX SoC as `soc.v` into the working folder: VexRiscv, a UART, and `0.bin` in a RAM."""
 
 from litex.build.generic_platform import GenericPlatform, Pins, Subsignal
 from litex.build.io import CRG
@@ -23,7 +23,7 @@ def main() -> None:
         cpu_type="vexriscv",
         cpu_reset_address=SoCCore.mem_map["main_ram"],
         integrated_main_ram_size=0x4000,
-        integrated_main_ram_init=get_mem_data("program.bin", endianness="little"),
+        integrated_main_ram_init=get_mem_data("0.bin", endianness="little"),
         uart_baudrate=HERTZ // 8,
     )
     soc.crg = CRG(platform.request("clk"), platform.request("rst"))

@@ -3,7 +3,7 @@
 // 16 KiB that repeat over all addresses, and answer in the next cycle. A store to address 0x1000_0000
 // shows at `result` instead, and the fourth makes it `done`.
 module memory #(
-    parameter BYTES = 4
+    parameter BYTES = 4, ADDRESS_BITS = 14
 ) (
     input clk,
     input [31:0] fetch_address,
@@ -16,17 +16,17 @@ module memory #(
     output done
 );
   localparam LOW = $clog2(BYTES);
-  reg [8*BYTES-1:0] words[0:16384/BYTES-1];
+  reg [8*BYTES-1:0] words[0:2**ADDRESS_BITS/BYTES-1];
   reg [31:0] results = 0;
   wire is_result = address == 32'h1000_0000;
   integer lane;
 
   assign done = results >= 4;
   always @(posedge clk) begin
-    fetched <= words[fetch_address[13:LOW]];
-    loaded <= words[address[13:LOW]];
+    fetched <= words[fetch_address[ADDRESS_BITS-1:LOW]];
+    loaded <= words[address[ADDRESS_BITS-1:LOW]];
     for (lane = 0; lane < BYTES; lane = lane + 1)
-      if (strobes[lane] && !is_result) words[address[13:LOW]][8*lane+:8] <= data[8*lane+:8];
+      if (strobes[lane] && !is_result) words[address[ADDRESS_BITS-1:LOW]][8*lane+:8] <= data[8*lane+:8];
     if (strobes[0] && is_result) {result, results} <= {data[31:0], results + 32'd1};
   end
 endmodule

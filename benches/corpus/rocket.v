@@ -12,12 +12,16 @@ module system (
   wire [7:0] r_id, b_id;
   wire [15:0] strobes;
   wire [63:0] fetch_address, address, fetched;
-  // The boot ROM goes on at the devices, where it finds `li t0, 1; slli t0, t0, 31; jr t0`.
-  wire [63:0] jump = fetch_address[35] ? 64'h00000013_00028067 : 64'h01f29293_00100293;
+  // The boot ROM goes on at the devices, with the core's number in a0. There it finds
+  // `lui t0, 0x20; add t0, t0, a0; slli t0, t0, 14; jr t0`, so each core has 16 KiB of its own.
+  wire [63:0] jump = fetch_address[35] ? 64'h00028067_00e29293 : 64'h00a282b3_000202b7;
 
   assign {ar_address[63], aw_address[63]} = 0;
   ExampleRocketSystem cpu (
       .clock(clk), .reset(reset), .resetctrl_hartIsInReset_0(reset), .interrupts(8'd0),
+`ifdef FOUR_CORES
+      .resetctrl_hartIsInReset_1(reset), .resetctrl_hartIsInReset_2(reset), .resetctrl_hartIsInReset_3(reset),
+`endif
       .mem_axi4_0_ar_valid(ar_valid[0]), .mem_axi4_0_ar_ready(ar_ready[0]), .mem_axi4_0_ar_bits_id(ar_id[0+:4]),
       .mem_axi4_0_ar_bits_addr(ar_address[0+:32]), .mem_axi4_0_ar_bits_len(ar_length[0+:8]),
       .mem_axi4_0_r_valid(r_valid[0]), .mem_axi4_0_r_ready(r_ready[0]), .mem_axi4_0_r_bits_id(r_id[0+:4]),
@@ -43,6 +47,6 @@ module system (
       aw_valid, aw_ready, aw_id, aw_address, w_valid, w_ready, w_strobes, w_last, b_valid, b_ready, b_id,
       fetch_address, address, strobes
   );
-  memory #(.BYTES(8)) memory (clk, fetch_address[31:0], fetched, address[31:0], strobes[7:0], data[63:0], , , );
+  memory #(.BYTES(8), .ADDRESS_BITS(16)) memory (clk, fetch_address[31:0], fetched, address[31:0], strobes[7:0], data[63:0], , , );
   memory #(.BYTES(8)) device (clk, 32'd0, , address[63:32], strobes[15:8], data[127:64], , result, done);
 endmodule

@@ -7,6 +7,9 @@ use std::{env, fmt};
 /// The most bytes of registers and memories that a simulated design may have.
 pub const MOST_STATE_BYTES: u64 = 16 << 30;
 
+/// The most threads that share one simulation.
+pub(crate) const MOST_THREADS: usize = 64;
+
 /// How a [`Simulator`](crate::Simulator) evaluates its netlist. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -63,6 +66,9 @@ pub enum Prints {
 pub struct Options {
     /// The engine.
     pub engine: Engine,
+    /// The threads that share each cycle of native code, with the same results: by default one. More than 64
+    /// are not used. They pay where a cycle takes a microsecond or longer, and each has a core.
+    pub threads: usize,
     /// Where compiled designs are kept: by default `CYCLANE_CACHE_DIR`, or the user's cache folder.
     pub cache: Option<PathBuf>,
     /// The compiler: by default `RUSTC`, or `rustc`.
@@ -91,6 +97,7 @@ impl From<Engine> for Options {
         };
         Self {
             engine,
+            threads: 1,
             cache: cyclane_hdl::tool::cache::folder(),
             rustc: variable("RUSTC").unwrap_or("rustc".into()).into(),
             target_cpu: variable("CYCLANE_TARGET_CPU")

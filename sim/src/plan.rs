@@ -6,7 +6,7 @@ use cyclane_hdl::Netlist;
 use cyclane_hdl::netlist::{Module, NodeId};
 use indexmap::IndexMap;
 
-use crate::engine::{Engine, MOST_STATE_BYTES, Options};
+use crate::engine::{Engine, MOST_STATE_BYTES, MOST_THREADS, Options};
 use crate::error::Error;
 use crate::ir::{Ir, Value};
 use crate::lower::lanes::{InstanceId, Placement};
@@ -16,10 +16,11 @@ use crate::passes::{Pass, Passes};
 use crate::schedule::commits::{Commits, Goal};
 use crate::schedule::graph::Graph;
 use crate::schedule::host::{self, HostSlots};
-use crate::schedule::layout::{Layout, Variable};
+use crate::schedule::layout::{Layout, StateId, Variable};
 use crate::schedule::schedule;
+use crate::schedule::threads::{Activity, Sharing, line_up};
 
-/// A design, compiled as far as the back ends share. While it runs, only observers are added.
+/// A design, compiled as far as the back ends share. While it runs, observers are added, and threads balanced.
 pub(crate) struct Plan {
     pub netlist: Netlist,
     pub passes: Passes,
@@ -31,6 +32,17 @@ pub(crate) struct Plan {
     pub host: HostSlots,
     /// By the values that they compute, graphs that were scheduled later, and where they leave those.
     pub observers: IndexMap<Vec<Value>, (Graph, Vec<Variable>)>,
+    work: Work,
+}
+
+/// What is to be scheduled, and how.
+struct Work {
+    commits: Commits,
+    threads: usize,
+    /// The state in the order in which threads share it out.
+    line: Vec<StateId>,
+    /// Whether a temporary's slot may go to another.
+    may_reuse: bool,
 }
 
 /// A memory of a lane group, by both indices.
@@ -59,18 +71,32 @@ impl Plan {
             Vec::from_iter(outputs.flat_map(|port| symbols.signals[&(0, port.node)].clone()));
         opt::optimize(&mut ir, &outputs, &passes);
         let commits = Commits::new(&mut ir, &outputs, &passes);
-        let mut layout = host::pack(&ir, &commits);
+        let threads = options.threads.min(MOST_THREADS);
+        let line =
+            if threads > 1 { line_up(netlist, &placement, &symbols, &ir) } else { Vec::new() };
+        let layout = host::pack(&ir, &commits, &line);
+        let (graph, host, observers) = Default::default();
         // Native code sleeps, and so needs its temporaries kept.
-        let may_reuse = options.engine == Engine::Interpreted;
-        let (graph, progress) = schedule(&ir, &mut layout, &commits.goals(), may_reuse, &passes);
-        SCHEDULING.into_iter().for_each(|pass| passes.dump(pass, &graph));
-        let host = HostSlots::new(&ir, &symbols, &commits, &progress, &mut layout);
-
-        if layout.size as u64 > MOST_STATE_BYTES {
-            return Err(Error::TooLarge(layout.size));
+        let (netlist, may_reuse) = (netlist.clone(), options.engine == Engine::Interpreted);
+        let work = Work { commits, threads, line, may_reuse };
+        let mut plan =
+            Self { netlist, passes, placement, ir, symbols, layout, graph, host, observers, work };
+        plan.schedule(&Activity::default());
+        if plan.layout.size as u64 > MOST_STATE_BYTES {
+            return Err(Error::TooLarge(plan.layout.size));
         }
-        let (netlist, graph, observers) = (netlist.clone(), Arc::new(graph), IndexMap::new());
-        Ok(Self { netlist, passes, placement, ir, symbols, layout, graph, host, observers })
+        Ok(plan)
+    }
+
+    /// Makes the graph anew, with threads that are balanced for this `activity`. All state keeps its slots.
+    pub fn schedule(&mut self, activity: &Activity) {
+        let Self { ir, layout, passes, work: Work { commits, threads, line, may_reuse }, .. } =
+            self;
+        let commits = commits.shared_out(ir, Sharing { threads: *threads, line, activity });
+        let (graph, progress) = schedule(ir, layout, &commits.goals(), *may_reuse, passes);
+        SCHEDULING.into_iter().for_each(|pass| passes.dump(pass, &graph));
+        self.host = HostSlots::new(ir, &self.symbols, &commits, &progress, layout);
+        self.graph = Arc::new(graph);
     }
 
     /// The definition of `instance`.
@@ -96,9 +122,8 @@ impl Plan {
         node: NodeId,
     ) -> impl Iterator<Item = (Value, usize)> {
         let place = &self.placement[instance];
-        let key = (place.group, node);
-        let range = self.symbols.stored.get(&key).unwrap_or(&self.symbols.signals[&key]);
-        self.ir.signals[range.clone()].iter().map(|&value| (value, place.lane))
+        let values = &self.ir.signals[self.symbols.stored_signals((place.group, node))];
+        values.iter().map(|&value| (value, place.lane))
     }
 
     /// The index of an observer that computes `values` from the state. It computes all lanes, so the

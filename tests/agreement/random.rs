@@ -107,6 +107,27 @@ fn the_engines_agree() {
     seeds(0..6).for_each(|seed| run(seed, BOTH, None));
 }
 
+fn run_on_threads(seed: u64, engine: Engine) {
+    let on = |threads| {
+        let mut options = options(engine, &[]);
+        options.threads = threads;
+        options
+    };
+    compare(seed, &[options(Engine::Interpreted, &[]), on(2), on(3 + seed as usize % 5)], None);
+}
+
+#[test]
+fn threads_give_the_bits_of_one() {
+    seeds(0..8).for_each(|seed| run_on_threads(seed, Engine::Interpreted));
+    seeds(4..6).for_each(|seed| run_on_threads(seed, Engine::Compiled));
+}
+
+#[test]
+#[ignore = "takes many minutes"]
+fn long_run_on_threads() {
+    seeds(5000..5100).for_each(|seed| run_on_threads(seed, Engine::Compiled));
+}
+
 /// Long enough for several of the audits that let loops sleep.
 const LONGEST_PAUSE: usize = 700;
 

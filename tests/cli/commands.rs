@@ -62,5 +62,32 @@ fn bench_compares_outputs_and_reports_in_json() {
     assert!((number("ratio") / ratio - 1.0).abs() < 1e-9);
     assert!(number("cycles") > 128.0);
     assert!(number("cyclane_build_seconds") > 0.0 && number("verilator_build_seconds") > 0.0);
+    assert!(number("cyclane_first_cycle_seconds") > 0.0);
     assert!(report["verilator_flags"].as_str().unwrap().contains("--x-assign fast"));
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn bench_gives_verilator_a_profile_and_threads() {
+    let flags = "--cases 500 --rounds 1 --verilator-pgo --verilator-threads 2";
+    let report = Folder::new().json(&format!("bench float --format f16 {flags}"));
+    assert_eq!((&report["outputs_match"], &report["verilator_pgo"]), (&true.into(), &true.into()));
+    assert!(report["verilator_flags"].as_str().unwrap().ends_with("--threads 2"));
+}
+
+#[test]
+fn bench_says_what_each_pass_is_worth() {
+    let report = Folder::new().json("bench float --format f16 --cases 500 --rounds 1 --each-pass");
+    assert_eq!(report["outputs_match"], true);
+    let ratios = report["ratios"].as_object().unwrap();
+    assert_eq!(ratios.len(), cyclane::sim::Options::optional_passes().count());
+    assert!(ratios["sleep"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn any_design_runs_on_threads_with_the_same_result() {
+    let folder = Folder::new();
+    let report = folder.json(&format!("bench {TINY} --threads 3 --rounds 1"));
+    assert_eq!((&report["outputs_match"], &report["threads"]), (&true.into(), &3.into()));
+    folder.refuses(&format!("run {TINY} --threads 65"), &["--threads", "1..=64"]);
 }

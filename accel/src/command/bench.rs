@@ -1,22 +1,20 @@
 //! The command `bench`.
 
+mod passes;
 mod threads;
+mod verilator;
 
-use std::time::Instant;
-
-use anyhow::{Context, Result};
-use cyclane_sim::{Engine, Options, Prints, Simulator};
-use cyclane_testbench::{Stimulus, Verilated};
+use anyhow::Result;
+use clap::ArgMatches;
+use clap::parser::ValueSource;
+use cyclane_hdl::Netlist;
+use cyclane_sim::{Engine, Options, Prints, Simulator, Snapshot};
+use cyclane_testbench::Stimulus;
 use indicatif::ProgressBar;
-use serde_json::json;
 
-use crate::accelerator::{Accelerator, top_name};
+use crate::accelerator::Accelerator;
 use crate::host::run_at_most;
-use crate::report::{self, Report, count, table};
-
-/// The flags that speed Verilator up on every design.
-const VERILATOR_FLAGS: &[&str] =
-    &["-O3", "--x-assign", "fast", "--x-initial", "fast", "--no-assert"];
+use crate::report::Report;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -27,85 +25,70 @@ pub struct Flags {
     /// Time each simulator this many times, in turns, and report the median
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=100))]
     rounds: u64,
-    /// Time the whole job on this many threads, against Cyclane on one, and leave Verilator out
-    #[arg(long, value_name = "N", conflicts_with_all = ["cycles", "verilator_flag"], value_parser = clap::value_parser!(u8).range(2..))]
+    /// Time the whole job, unless --cycles is given, on this many threads against Cyclane on one, and leave Verilator out
+    #[arg(long, value_name = "N", conflicts_with = "verilator", value_parser = clap::value_parser!(u8).range(2..=64))]
     threads: Option<u8>,
-    /// Give Verilator this argument in place of the usual ones; repeatable
-    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
-    verilator_flag: Vec<String>,
+    /// Time Cyclane against itself without each of its passes in turn, and leave Verilator out
+    #[arg(long, conflicts_with_all = ["threads", "verilator"])]
+    each_pass: bool,
+    #[command(flatten)]
+    verilator: verilator::Flags,
 }
 
-pub fn bench<A: Accelerator>(flags: &Flags, design: &A::Flags) -> Result<Report> {
-    if let Some(count) = flags.threads {
-        return threads::bench(&A::new(design)?, count, flags.rounds);
+pub fn bench<A: Accelerator>(
+    flags: &Flags,
+    design: &A::Flags,
+    given: &ArgMatches,
+) -> Result<Report> {
+    let has_cycles = given.value_source("cycles") == Some(ValueSource::CommandLine);
+    match flags.threads {
+        Some(count) if has_cycles => threads::replay(&A::with_one_clock(design)?, count, flags),
+        Some(count) => threads::whole_job(&A::new(design)?, count, flags.rounds),
+        None if flags.each_pass => passes::bench(&A::with_one_clock(design)?, flags),
+        None => verilator::bench::<A>(design, flags),
     }
-    let (job, version) = (A::with_one_clock(design)?, Verilated::version()?);
-    let bar = report::progress(3 + 2 * flags.rounds);
+}
 
-    bar.set_message("building Cyclane");
-    let mut options = Options::from(Engine::Compiled);
-    (options.prints, options.cache) = (Prints::Dropped, None);
-    let started = Instant::now();
-    let netlist = job.netlist(&top_name(A::NAME))?;
-    let mut timed = Simulator::new(&netlist, options.clone())?;
-    let (our_build, power_up) = (started.elapsed().as_secs_f64(), timed.snapshot());
-    let mut sim = Simulator::new(&netlist, Engine::Compiled)?;
-    sim.send_prints(Prints::Dropped);
+fn quiet(engine: Engine) -> Options {
+    let mut options = Options::from(engine);
+    options.prints = Prints::Dropped;
+    options
+}
+
+/// The pins of at most the first `cycles` of `job`.
+fn record(job: &impl Accelerator, netlist: &Netlist, cycles: u64) -> Result<Stimulus> {
+    let mut sim = Simulator::new(netlist, quiet(Engine::Compiled))?;
     let mut stimulus = Stimulus::new(&sim)?;
-    run_at_most(&mut sim, flags.cycles, |sim| stimulus.record(sim), |host| job.simulate(host))?;
-    // The code that a long run comes to by itself.
-    stimulus.replay(&mut timed);
-    timed.optimize()?;
-    bar.inc(1);
+    run_at_most(&mut sim, cycles, |sim| stimulus.record(sim), |host| job.simulate(host))?;
+    Ok(stimulus)
+}
 
-    bar.set_message("building Verilator");
-    let mut verilator_flags = flags.verilator_flag.clone();
-    if verilator_flags.is_empty() {
-        verilator_flags
-            .extend(VERILATOR_FLAGS.iter().chain(A::VERILATOR_FLAGS).map(ToString::to_string));
+/// A simulator that replays a stimulus again and again.
+struct Contender {
+    sim: Simulator,
+    power_up: Snapshot,
+}
+
+impl Contender {
+    fn new(netlist: &Netlist, options: Options) -> Result<Self> {
+        let mut sim = Simulator::new(netlist, options)?;
+        Ok(Self { power_up: sim.snapshot(), sim })
     }
-    verilator_flags.extend(["-CFLAGS".to_owned(), format!("-march={}", options.target_cpu)]);
-    let started = Instant::now();
-    let mut baseline = job
-        .baseline(&netlist, &mut stimulus, &verilator_flags)
-        .context("cannot build the baseline")?;
-    let their_build = started.elapsed().as_secs_f64();
-    bar.inc(2);
 
-    bar.set_message("timing");
-    let (seconds, outputs_match) = race(flags.rounds, &bar, |is_ours| {
-        let replay = match is_ours {
-            true => timed.restore(&power_up).map(|()| stimulus.replay(&mut timed))?,
-            false => baseline()?,
-        };
+    /// With the code that a long run of `stimulus` comes to by itself.
+    fn warmed_up(netlist: &Netlist, options: Options, stimulus: &Stimulus) -> Result<Self> {
+        let mut contender = Self::new(netlist, options)?;
+        contender.replay(stimulus)?;
+        contender.sim.optimize()?;
+        Ok(contender)
+    }
+
+    /// The seconds that `stimulus` takes from power-up, and the hash of the outputs.
+    fn replay(&mut self, stimulus: &Stimulus) -> Result<(f64, u64)> {
+        self.sim.restore(&self.power_up)?;
+        let replay = stimulus.replay(&mut self.sim);
         Ok((replay.seconds, replay.hash))
-    })?;
-
-    let cycles = stimulus.cycles() as f64;
-    let [our_speed, their_speed] = seconds.map(|seconds| cycles / seconds);
-    let (ratio, verilator_flags) = (our_speed / their_speed, verilator_flags.join(" "));
-    let text = table(&[
-        (A::NAME, job.describe()),
-        ("timed", format!("{} cycles, median of {} rounds in turns", count(cycles), flags.rounds)),
-        ("Cyclane", format!("{} cycles/s, built in {our_build:.1} s", count(our_speed))),
-        ("Verilator", format!("{} cycles/s, built in {their_build:.1} s", count(their_speed))),
-        ("ratio", format!("{ratio:.2}")),
-        ("outputs", if outputs_match { "identical in every cycle" } else { "DIFFER" }.to_owned()),
-        ("baseline", format!("{version}, {verilator_flags}")),
-    ]);
-    let json = json!({
-        "cycles": stimulus.cycles(),
-        "rounds": flags.rounds,
-        "outputs_match": outputs_match,
-        "cyclane_cycles_per_second": our_speed,
-        "verilator_cycles_per_second": their_speed,
-        "ratio": ratio,
-        "cyclane_build_seconds": our_build,
-        "verilator_build_seconds": their_build,
-        "verilator_flags": verilator_flags,
-        "verilator_version": version,
-    });
-    Ok(Report { text, json, passed: outputs_match })
+    }
 }
 
 /// Has two contenders take turns. `time` is told whether it is the first's, and returns the seconds and
@@ -123,7 +106,6 @@ fn race<T: PartialEq>(
         results.dedup();
         bar.inc(1);
     }
-    bar.finish_and_clear();
     Ok((seconds.map(median), results.len() == 1))
 }
 

@@ -29,8 +29,8 @@ pub struct Flags {
     /// How to evaluate the design
     #[arg(long, value_parser = one_of(ENGINES), default_value = "auto", ignore_case = true)]
     engine: Engine,
-    /// Share the boards out among this many threads; a trace then holds those of the first
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    /// Simulate on this many threads; if they share out several boards, a trace holds those of the first
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
     threads: u8,
     /// Write what the hardware made
     #[arg(long, value_name = "FILE")]

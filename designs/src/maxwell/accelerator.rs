@@ -99,7 +99,7 @@ impl Accelerator for Run {
     }
 
     fn shares(&self, top: &str, threads: usize) -> Result<Vec<Netlist>> {
-        Ok(maxwell::shares(top, &self.settings, threads)?)
+        Ok(maxwell::shares(top, &self.settings, threads.min(self.settings.exchange.boards()))?)
     }
 
     fn simulate(&self, mut host: Host<'_>) -> Result<Output> {

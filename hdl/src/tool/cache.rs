@@ -3,6 +3,7 @@
 //! An entry is its contents followed by a checksum, and appears by renaming, so runs may share the
 //! folder. A damaged or foreign entry is simply a miss, and a cache that cannot be written only costs time.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -22,8 +23,23 @@ const LONGEST_BUILD: Duration = Duration::from_secs(24 * 60 * 60);
 /// How the names of temporary files and folders in the cache begin.
 pub const SCRATCH_PREFIX: &str = ".cyclane-build-";
 
-/// `CYCLANE_CACHE_DIR`, or a place in the user's cache folder.
+thread_local! {
+    static IS_BYPASSED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Does `work` as if there were no cache, as a benchmark of a first run needs.
+pub fn bypassed<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_BYPASSED.replace(true);
+    let result = work();
+    IS_BYPASSED.set(before);
+    result
+}
+
+/// `CYCLANE_CACHE_DIR`, or a place in the user's cache folder. There is none while it is [`bypassed`].
 pub fn folder() -> Option<PathBuf> {
+    if IS_BYPASSED.get() {
+        return None;
+    }
     let folder = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let caches = folder(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
     let caches =

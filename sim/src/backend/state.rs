@@ -10,6 +10,12 @@ pub(crate) struct State {
 }
 
 impl State {
+    /// At least `size` bytes of zeros.
+    pub fn zeroed(size: usize) -> Self {
+        let words = vec![0; (size + LINE).div_ceil(8)];
+        Self { start: words.as_ptr().addr().wrapping_neg() % LINE / 8, words }
+    }
+
     /// Makes room for what `layout` has gained, and writes its presets.
     #[inline]
     pub fn fit(&mut self, layout: &mut Layout) {
@@ -22,10 +28,8 @@ impl State {
         /// Room to spare, so that probes seldom move the state.
         const SLACK: usize = 1 << 16;
         if layout.size > self.bytes().len() {
-            let mut words = vec![0; (layout.size + layout.size / 8 + SLACK) / 8];
-            let start = words.as_ptr().addr().wrapping_neg() % LINE / 8;
-            words[start..][..self.words().len()].copy_from_slice(self.words());
-            *self = Self { words, start };
+            let old = std::mem::replace(self, Self::zeroed(layout.size + layout.size / 8 + SLACK));
+            self.bytes_mut()[..old.bytes().len()].copy_from_slice(old.bytes());
         }
         for (slot, value) in std::mem::take(&mut layout.presets) {
             self.set(slot, value);

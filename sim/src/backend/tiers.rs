@@ -1,6 +1,6 @@
 //! Tiered execution: a run starts on the interpreter, and changes over to native code once that is built.
 //!
-//! Now and then the interpreter takes a few ticks back, to see what the design does. With each full
+//! Now and then the interpreter takes a few ticks back, to see what the design does. With each new
 //! profile another thread builds the scalar code again, and the run changes over to that.
 
 use std::sync::Arc;
@@ -16,17 +16,20 @@ use crate::engine::{Engine, Options};
 use crate::error::{Error, warn};
 use crate::passes::Pass;
 use crate::plan::Plan;
-use crate::schedule::graph::{Graph, Phase};
+use crate::schedule::graph::{Graph, PHASES, Phase};
 use crate::schedule::profile::{Profile, SAMPLES};
 
 /// The ticks of a *burst*, which are sampled in a row. The first only gives the second something to differ from.
 const BURST: u64 = 5;
-const BURSTS_IN_PROFILE: usize = SAMPLES / (BURST as usize - 1);
+/// The code is built again once half of the profile is new.
+const BURSTS_BETWEEN_BUILDS: usize = SAMPLES / (BURST as usize - 1) / 2;
 /// The first burst leaves a reset behind.
 const FIRST_BURST: u64 = 32;
-/// The ticks between two bursts, for the first profile, for the second and so on. A burst takes as
-/// long as some hundred ticks of native code.
-const INTERVALS: [u64; 5] = [1 << 9, 1 << 15, 1 << 16, 1 << 17, 1 << 19];
+/// A burst takes as long as some hundred ticks of native code. So the pause between two is this share of
+/// the ticks so far, within these bounds. The profile then always reaches over most of the run.
+const PAUSE_DIVISOR: u64 = 16;
+const SHORTEST_PAUSE: u64 = 1 << 9;
+const LONGEST_PAUSE: u64 = 1 << 19;
 /// The ticks between two looks at a build.
 const TICKS_BETWEEN_LOOKS: u64 = 16;
 /// A run that is shorter than this builds nothing: by the assembler alone, and with `rustc`.
@@ -58,10 +61,12 @@ struct Tuner {
     has_failed: bool,
     profile: Profile,
     bursts: usize,
-    /// The full profiles that have been built from.
+    /// The profiles that have been built from.
     builds: usize,
     /// The tick at which the next burst begins, or the present one ends.
     next_turn: u64,
+    /// The options for the code that is to follow this, if the threads of this are yet to be balanced.
+    rebalancing: Option<Options>,
 }
 
 impl Tiers {
@@ -77,6 +82,7 @@ impl Tiers {
                 profile: Profile::new(&plan.graph),
                 bursts: 0,
                 builds: 0,
+                rebalancing: (plan.graph.phases.len() > PHASES).then(|| options.clone()),
                 next_turn: if plan.passes.is_enabled(Pass::Profile) {
                     FIRST_BURST
                 } else {
@@ -114,13 +120,31 @@ impl Tiers {
         Ok(())
     }
 
-    /// To be called before each tick.
+    /// To be called before each tick. Returns whether it is time to [`rebalance`](Self::rebalance).
     #[inline]
-    pub fn count_tick(&mut self) {
-        if self.ticks == self.next_look {
+    pub fn count_tick(&mut self) -> bool {
+        let is_due = self.ticks == self.next_look && {
             self.look();
-        }
+            self.tuner
+                .as_ref()
+                .is_some_and(|own| own.rebalancing.is_some() && own.bursts >= BURSTS_BETWEEN_BUILDS)
+        };
         self.ticks += 1;
+        is_due
+    }
+
+    /// Shares the work of `plan` out again by the profile, and starts over with that. It does so only once.
+    pub fn rebalance(&mut self, plan: &mut Plan) {
+        let Some(tuner) = &mut self.tuner else { return };
+        let Some(mut options) = tuner.rebalancing.take() else { return };
+        plan.schedule(&tuner.profile.activity(&plan.graph));
+        let was_native = self.native.is_some();
+        options.engine = Engine::Auto;
+        *self = Self::new(plan, &options).expect("it builds nothing yet");
+        self.tuner.iter_mut().for_each(|tuner| tuner.rebalancing = None);
+        if was_native && let Err(error) = self.optimize() {
+            self.give_up(&error);
+        }
     }
 
     /// To be called before each other phase that the host asks for, as a design may have no clock.
@@ -152,13 +176,15 @@ impl Tiers {
                 tuner.profile.pause();
                 tuner.bursts += 1;
                 tuner.next_turn +=
-                    INTERVALS[(tuner.bursts / BURSTS_IN_PROFILE).min(INTERVALS.len() - 1)];
+                    (self.ticks / PAUSE_DIVISOR).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
                 self.native.iter_mut().for_each(Native::wake_all);
             }
         }
         if let Some(builder) = &tuner.builder {
-            let (started, profiles) =
-                (*tuner.started.get_or_insert_with(Instant::now), tuner.bursts / BURSTS_IN_PROFILE);
+            let (started, profiles) = (
+                *tuner.started.get_or_insert_with(Instant::now),
+                tuner.bursts / BURSTS_BETWEEN_BUILDS,
+            );
             let is_due = match self.native {
                 None => started.elapsed() > PATIENCE[usize::from(builder.needs_rustc())],
                 Some(_) => profiles > tuner.builds,

@@ -16,8 +16,9 @@ use crate::passes::{Pass, Passes};
 
 /// Lanes are allocated and computed in multiples of this.
 pub(crate) const VECTOR: usize = 8;
-/// Fewer instances than this are faster one by one.
+/// Fewer instances than this are faster one by one. In a large design, more of their logic would sleep.
 const FEWEST_LANES: usize = 4;
+const FEWEST_LANES_IF_LARGE: usize = 7;
 /// Past this many nodes of repeated code, children are pooled even where they could take their
 /// parents' lanes. It bounds the time to compile.
 const INLINE_BUDGET: usize = 4_000;
@@ -85,10 +86,12 @@ impl std::ops::Index<InstanceId> for Placement {
 impl Placement {
     pub fn new(netlist: &Netlist, passes: &Passes) -> Self {
         let modules = netlist.modules();
-        let pooled = passes.is_enabled(Pass::GroupLanes).then(|| Self::with(modules, true));
-        let pooled =
-            pooled.filter(|own| !passes.is_enabled(Pass::Flatten) || own.gains_by_vectors(modules));
-        let placement = pooled.unwrap_or_else(|| Self::with(modules, false));
+        let top = summarise(modules).pop().expect("there is a top");
+        let is_large = passes.is_enabled(Pass::Flatten) && top.size >= LARGE_DESIGN;
+        let fewest = if is_large { FEWEST_LANES_IF_LARGE } else { FEWEST_LANES };
+        let pooled = passes.is_enabled(Pass::GroupLanes).then(|| Self::with(modules, Some(fewest)));
+        let pooled = pooled.filter(|own| !is_large || own.gains_by_vectors(modules));
+        let placement = pooled.unwrap_or_else(|| Self::with(modules, None));
         let line = |(number, Group { lanes, .. }): (usize, &Group)| {
             format!(
                 "group {number}: {} x {:?}\n",
@@ -102,20 +105,24 @@ impl Placement {
     }
 
     /// Vectors compute everything in every cycle, and cut the scalar code around them into pieces. So a
-    /// large design has them only if they take over much of it.
+    /// large design has them only if they save a fifth of its logic, or hold a quarter of its registers' bits.
     fn gains_by_vectors(&self, modules: &[Module]) -> bool {
-        let (mut flat, mut grouped) = (0, 0);
+        let (mut flat, mut grouped, mut bits, mut bits_in_lanes) = (0, 0, 0, 0);
         for Group { lanes, .. } in &self.groups {
-            let nodes = modules[self[lanes[0]].module].nodes.len();
-            flat += nodes * lanes.len();
-            grouped += nodes
-                * if lanes.len() == 1 { 1 } else { COST_OF_VECTOR * padded(lanes.len()) / VECTOR };
+            let (module, count) = (&modules[self[lanes[0]].module], lanes.len());
+            let state = module.node_ids().filter(|&node| module.is_state(node));
+            let own_bits = count * state.map(|node| module[node].shape.width).sum::<usize>();
+            let cost = if count == 1 { 1 } else { COST_OF_VECTOR * padded(count) / VECTOR };
+            flat += module.nodes.len() * count;
+            grouped += module.nodes.len() * cost;
+            bits += own_bits;
+            bits_in_lanes += if cost < count { own_bits } else { 0 };
         }
-        flat < LARGE_DESIGN || 5 * grouped < 4 * flat
+        5 * grouped < 4 * flat || 4 * bits_in_lanes > bits
     }
 
-    /// Unless it `pools`, each instance is a group.
-    fn with(modules: &[Module], pools: bool) -> Self {
+    /// It pools instances into groups of at least the `fewest` lanes. Without that, each is a group.
+    fn with(modules: &[Module], fewest: Option<usize>) -> Self {
         let mut placement = Self { instances: flatten(modules), groups: Vec::new() };
         let (summaries, mut levels) = (summarise(modules), FxHashMap::default());
 
@@ -138,7 +145,11 @@ impl Placement {
             for alike in compatible.into_values() {
                 let index = placement[alike[0].lanes[0]].module;
                 let (module, size) = (&modules[index], summaries[index].size);
-                for group in if pools { pool(alike, module, size) } else { alike } {
+                let groups = match fewest {
+                    Some(fewest) => pool(alike, module, size, fewest),
+                    None => alike,
+                };
+                for group in groups {
                     for (slot, child) in module.instances.iter().enumerate() {
                         let lanes = group.lanes.iter().map(|&own| placement[own].child(slot));
                         let clocks = child.clocks.iter().map(|&own| group.clocks[own]).collect();
@@ -159,6 +170,17 @@ impl Placement {
 
     pub fn instances(&self) -> impl Iterator<Item = InstanceId> + use<> {
         (0..self.instances.len()).map(InstanceId)
+    }
+
+    /// Each instance, followed by all that lie below it.
+    pub fn depth_first(&self, modules: &[Module]) -> impl Iterator<Item = InstanceId> {
+        let mut pending = vec![InstanceId::TOP];
+        std::iter::from_fn(move || {
+            let id = pending.pop()?;
+            let children = 0..modules[self[id].module].instances.len();
+            pending.extend(children.rev().map(|index| self[id].child(index)));
+            Some(id)
+        })
     }
 
     /// If `op` of instance `id` is a port, the node on its other side.
@@ -214,7 +236,7 @@ impl Placement {
 }
 
 /// Joins those of `sites` that gain by it. `size` counts the nodes of `module` and all below it.
-fn pool(sites: Vec<Group>, module: &Module, size: usize) -> Vec<Group> {
+fn pool(sites: Vec<Group>, module: &Module, size: usize, fewest: usize) -> Vec<Group> {
     let fills_vectors =
         |site: &Group| site.lanes.len() > 1 && 4 * site.lanes.len() >= 3 * padded(site.lanes.len());
     let (mut apart, mut joined): (Vec<_>, Vec<_>) = sites.into_iter().partition(fills_vectors);
@@ -225,7 +247,7 @@ fn pool(sites: Vec<Group>, module: &Module, size: usize) -> Vec<Group> {
     let lanes: Vec<InstanceId> = joined.iter().flat_map(|site| &site.lanes).copied().collect();
     // Each port of a pooled instance is a copy, so its body has to outweigh them.
     let outweighs_wiring = size >= 2 * ports;
-    if lanes.len() >= FEWEST_LANES && (outweighs_wiring || joined.len() * size > INLINE_BUDGET) {
+    if lanes.len() >= fewest && (outweighs_wiring || joined.len() * size > INLINE_BUDGET) {
         joined = vec![Group { lanes, clocks: joined[0].clocks.clone() }];
     }
     apart.append(&mut joined);

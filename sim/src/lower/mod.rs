@@ -53,6 +53,13 @@ pub(crate) struct Symbols {
     pub alarmed: Vec<Vec<usize>>,
 }
 
+impl Symbols {
+    /// The place in [`Ir::signals`] of what a register, a latch or a read port stores.
+    pub fn stored_signals(&self, node: GroupNode) -> Range<usize> {
+        self.stored.get(&node).unwrap_or(&self.signals[&node]).clone()
+    }
+}
+
 /// A register that equals a value, once an instant is over: an edge detector, or what a gate's latch
 /// stores. No snapshot need hold the first, and the second is not kept up while its latch is open.
 pub(crate) struct Follower {

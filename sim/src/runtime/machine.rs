@@ -185,12 +185,23 @@ impl Machine {
 
     #[inline(always)]
     fn tick(&mut self) {
-        self.backend.count_tick();
+        if self.backend.count_tick() {
+            self.rebalance();
+        }
         self.run_common();
         self.run(Phase::Tick);
         if self.plan.host.ticks_start_rounds {
             self.run_later_rounds();
         }
+        self.outdate();
+    }
+
+    /// Lets the threads share the work by what the run has shown.
+    #[cold]
+    fn rebalance(&mut self) {
+        self.backend.rebalance(&mut self.plan);
+        self.state.fit(&mut self.plan.layout);
+        self.has_common = !self.plan.graph.phase(Phase::Common).is_empty();
         self.outdate();
     }
 

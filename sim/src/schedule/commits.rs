@@ -10,6 +10,7 @@ use crate::ir::{
 use crate::lower::lanes::VECTOR;
 use crate::passes::{Pass, Passes};
 use crate::schedule::kernel::Write;
+use crate::schedule::threads::{self, Share, Sharing};
 use crate::schedule::work::Change;
 
 /// An enable guards whole kernels if it governs at least this many words in vector lanes. Under
@@ -29,6 +30,13 @@ pub(crate) struct Commit {
     pub change: Change,
 }
 
+impl Commit {
+    /// The values that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = Value> + use<> {
+        self.change.operands().into_iter().chain([self.guard.edge, self.guard.enable])
+    }
+}
+
 /// What one phase must do.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Goal<'a> {
@@ -37,14 +45,18 @@ pub(crate) struct Goal<'a> {
     pub observed: &'a [Value],
     /// Whether it follows the phase [`Common`](super::graph::Phase::Common), and may read what that leaves.
     pub follows_common: bool,
+    /// Registers that it must not read, each with the copy that `Common` leaves of it.
+    pub copies: &'a [(Value, Value)],
 }
 
 /// What each [`Phase`](super::graph::Phase) of a design must do.
+#[derive(Clone)]
 pub(crate) struct Commits {
     /// What the phase `Common` leaves for the next two.
     pub common: Vec<Value>,
     settle: Vec<Commit>,
-    tick: Vec<Commit>,
+    /// For each thread.
+    tick: Vec<Share>,
     later: Vec<Commit>,
     /// The registers that take the outputs.
     pub outputs: Vec<RegisterId>,
@@ -71,29 +83,36 @@ impl Commits {
         progress.extend(changes(ir));
         let shares = passes.is_enabled(Pass::CommonLogic);
         let common = if shares { in_common(ir, [&settle, &tick]) } else { Vec::new() };
+        let tick = vec![Share { commits: tick, copies: Vec::new() }];
         Self { common, settle, tick, later, outputs, progress, resets }
+    }
+
+    /// The same, with the tick shared out among threads.
+    pub fn shared_out(&self, ir: &mut Ir, sharing: Sharing<'_>) -> Self {
+        let mut shared = self.clone();
+        let commits = shared.tick.drain(..).flat_map(|share| share.commits).collect();
+        shared.tick = threads::share_out(ir, commits, &mut shared.common, sharing);
+        shared
     }
 
     pub fn output_values(&self) -> Vec<Value> {
         self.settle.iter().flat_map(|commit| commit.change.operands()).collect()
     }
 
-    pub fn goals(&self) -> [Goal<'_>; 4] {
-        let following = |commits| Goal { commits, observed: &[], follows_common: true };
-        let later = Goal { commits: &self.later, observed: &self.progress, follows_common: false };
+    /// In the order of [`Graph::phases`](super::graph::Graph::phases).
+    pub fn goals(&self) -> Vec<Goal<'_>> {
+        let following = |commits| Goal { commits, follows_common: true, ..Goal::default() };
+        let ticks =
+            self.tick.iter().map(|own| Goal { copies: &own.copies, ..following(&own.commits) });
+        let later = Goal { commits: &self.later, observed: &self.progress, ..Goal::default() };
         let common = Goal { observed: &self.common, ..Goal::default() };
-        [common, following(&self.settle), following(&self.tick), later]
+        [common, following(&self.settle)].into_iter().chain(ticks).chain([later]).collect()
     }
 }
 
 /// The values that both `phases` need, and that logic of only one of them reads.
 fn in_common(ir: &Ir, phases: [&[Commit]; 2]) -> Vec<Value> {
-    let roots = phases.map(|commits| {
-        let read = |own: &Commit| {
-            own.change.operands().into_iter().chain([own.guard.edge, own.guard.enable])
-        };
-        Vec::from_iter(commits.iter().flat_map(read))
-    });
+    let roots = phases.map(|commits| Vec::from_iter(commits.iter().flat_map(Commit::inputs)));
     let [first, second] = roots.clone().map(|roots| ir.cone(roots, |_| Vec::new()));
     let is_common = |value: &Value| {
         let is_leaf = matches!(ir[*value].op, Op::Constant(_) | Op::Register(_));

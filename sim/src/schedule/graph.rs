@@ -25,14 +25,41 @@ pub(crate) enum Phase {
     Later,
 }
 
-/// The name of each [`Phase`], in dumps and as the symbol of compiled code.
-pub(crate) const PHASE_NAMES: [&str; 4] = ["common", "settle", "tick", "later"];
+/// The phases of a design that has one thread.
+pub(crate) const PHASES: usize = 4;
+
+impl Phase {
+    /// Its indices among a design's `count` phases. A tick has one for each thread.
+    #[inline]
+    pub fn indices(self, count: usize) -> Range<usize> {
+        match self {
+            Self::Common => 0..1,
+            Self::Settle => 1..2,
+            Self::Tick => 2..count - 1,
+            Self::Later => count - 1..count,
+        }
+    }
+
+    /// Those that other threads than the host's run.
+    #[inline]
+    pub fn of_workers(count: usize) -> Range<usize> {
+        3..count.max(PHASES) - 1
+    }
+
+    /// The name of the phase `index`, in dumps and as the symbol of compiled code.
+    pub fn name(index: usize, count: usize) -> String {
+        match Self::of_workers(count).position(|own| own == index) {
+            Some(worker) => format!("tick{}", worker + 1),
+            None => ["common", "settle", "tick", "later"][index.min(PHASES - 1)].into(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Graph {
     /// Phase after phase, each in a topological order.
     pub kernels: Vec<Kernel>,
-    /// The kernels of each phase.
+    /// The kernels of each phase, by its [index](Phase::indices).
     pub phases: Vec<Range<usize>>,
     /// For each kernel, the edges that leave it.
     pub edges: Vec<Vec<GraphEdge>>,
@@ -79,11 +106,18 @@ impl Graph {
 
     /// The indices of the kernels of `phase`.
     pub fn phase(&self, phase: Phase) -> Range<usize> {
-        self.phases[phase as usize].clone()
+        let Range { start, end } = phase.indices(self.phases.len());
+        self.phases[start].start..self.phases[end - 1].end
     }
 
     pub fn phase_of(&self, kernel: usize) -> usize {
         self.phases.partition_point(|phase| phase.end <= kernel)
+    }
+
+    /// Whether `kernel` is the first of a worker's phase, or the first after one.
+    pub fn changes_thread_at(&self, kernel: usize) -> bool {
+        let Range { start, end } = Phase::of_workers(self.phases.len());
+        start < end && self.phases[start..=end].iter().any(|phase| phase.start == kernel)
     }
 
     fn dependences(&self) -> Vec<Vec<GraphEdge>> {

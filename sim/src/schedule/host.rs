@@ -10,6 +10,7 @@ use crate::lower::Symbols;
 use crate::schedule::commits::Commits;
 use crate::schedule::layout::{Layout, Slot, StateId, Variable};
 
+#[derive(Default)]
 pub(crate) struct HostSlots {
     /// The limbs of the top's inputs.
     pub inputs: Vec<InputLimb>,
@@ -48,11 +49,19 @@ fn alarms(ir: &Ir) -> IndexSet<RegisterId> {
 }
 
 /// A layout that begins with the alarms and the outputs side by side, as the host reads them in bulk.
-pub(crate) fn pack(ir: &Ir, commits: &Commits) -> Layout {
+/// For threads, the inputs and the `line` of the state follow, so that few cache lines have two writers.
+pub(crate) fn pack(ir: &Ir, commits: &Commits, line: &[StateId]) -> Layout {
     let (mut layout, mut registers) = (Layout::default(), alarms(ir));
     registers.sort_by_key(|&id| ir[id].lanes);
     registers.extend(&commits.outputs);
     registers.into_iter().for_each(|id| _ = layout.place(ir, StateId::Register(id)));
+    if !line.is_empty() {
+        let inputs = (0..ir.registers.len()).map(RegisterId).filter(|&id| ir[id].update.is_none());
+        for states in [&Vec::from_iter(inputs.map(StateId::Register)), line] {
+            layout.end_line();
+            states.iter().for_each(|&state| _ = layout.place(ir, state));
+        }
+    }
     layout
 }
 

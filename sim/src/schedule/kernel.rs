@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::ir::{Binary, Unary};
+use crate::ir::{Binary, Unary, Value};
 use crate::schedule::layout::{MemoryLayout, Slot, Variable};
 
 #[derive(Clone)]
@@ -14,6 +14,8 @@ pub(crate) struct Kernel {
     pub reads: IndexSet<Variable>,
     pub writes: IndexSet<Variable>,
     pub body: Body,
+    /// The values of the IR that its steps compute or load, each with its step.
+    pub values: Vec<(Value, usize)>,
     /// The odds that it finds something changed that it reads, or `None` if it does not repay watching for that.
     pub awake: Option<f32>,
     pub sleep: Sleep,
@@ -43,6 +45,7 @@ impl Kernel {
             reads,
             writes,
             body,
+            values: Vec::new(),
             awake: Some(1.0),
             sleep: Sleep::default(),
         }

@@ -40,6 +40,15 @@ pub(crate) enum StateId {
 }
 
 impl StateId {
+    /// The register that `value` is, or the memory of which it is a word.
+    pub fn held_in(ir: &Ir, value: Value) -> Option<Self> {
+        match ir[value].op {
+            Op::Register(id) => Some(Self::Register(id)),
+            Op::Read(id, _) => Some(Self::Memory(id)),
+            _ => None,
+        }
+    }
+
     /// The state that `value` reads directly.
     pub fn read_by(ir: &Ir, value: Value) -> impl Iterator<Item = Self> {
         let registers = ir[value].op.operands().filter_map(|own| ir.as_register(own));
@@ -147,6 +156,11 @@ impl Layout {
         let offset = self.size.next_multiple_of((size * count).next_power_of_two().min(LINE));
         self.size = offset + size * count;
         Slot { offset, size }
+    }
+
+    /// Lets the next slot begin a cache line. Threads that write to one line would slow each other.
+    pub fn end_line(&mut self) {
+        self.size = self.size.next_multiple_of(LINE);
     }
 
     pub fn preset(&mut self, slot: Slot, value: u64) {

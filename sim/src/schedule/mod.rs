@@ -1,7 +1,7 @@
 //! The scheduler: from the IR to a [`Graph`] of kernels.
 //!
-//! [`commits`] lists what must be computed, and [`clusters`] finds the values behind that. The [`list`]
-//! scheduler packs all into kernels, and [`translate`] gives their data slots in the [`layout`]. That
+//! [`commits`] lists what must be computed, [`threads`] shares that out, and [`clusters`] finds the values behind it.
+//! The [`list`] scheduler packs all into kernels, and [`translate`] gives their data slots in the [`layout`]. That
 //! graph is the interpreter's. For native code, [`partition`] splits its scalar kernels by their
 //! [`profile`], and [`sleep`] lets kernels skip the runs that would change nothing.
 
@@ -19,6 +19,7 @@ mod scalar;
 pub(crate) mod sleep;
 #[cfg(test)]
 mod tests;
+pub(crate) mod threads;
 mod translate;
 mod verify;
 mod work;
@@ -28,7 +29,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::{Ir, Value};
 use crate::passes::{Pass, Passes};
 use commits::Goal;
-use graph::Graph;
+use graph::{Graph, PHASES};
 use layout::{Layout, Variable};
 
 /// Where an earlier phase has left values.
@@ -44,10 +45,14 @@ pub(crate) fn schedule(
     passes: &Passes,
 ) -> (Graph, Vec<Variable>) {
     let (mut phases, mut observed, mut common) = (Vec::new(), Vec::new(), Given::default());
-    let (reuses, none) = (may_reuse && passes.is_enabled(Pass::ReuseTemporaries), Given::default());
+    let reuses = may_reuse && passes.is_enabled(Pass::ReuseTemporaries);
     for &goal in goals {
-        let given = if goal.follows_common { &common } else { &none };
-        let drafts = list::schedule(ir, goal, given, passes.is_enabled(Pass::Vectorize));
+        let mut given = if goal.follows_common { common.clone() } else { Given::default() };
+        given.extend(goal.copies.iter().map(|(register, copy)| (*register, common[copy])));
+        if goals.len() > PHASES {
+            layout.end_line();
+        }
+        let drafts = list::schedule(ir, goal, &given, passes.is_enabled(Pass::Vectorize));
         let kernels;
         (kernels, observed) =
             translate::translate(ir, layout, &drafts, goal.observed, given, reuses);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
 
-use crate::schedule::graph::{Graph, GraphEdge, PHASE_NAMES};
+use crate::schedule::graph::{Graph, GraphEdge, Phase};
 use crate::schedule::kernel::{Body, Condition, Flags, Kernel};
 use crate::schedule::layout::{SCRATCH, StateId, Storage, Variable};
 
@@ -38,7 +38,8 @@ impl Display for Graph {
         for (index, kernel @ Kernel { guards, reads, writes, sleep, .. }) in
             self.kernels.iter().enumerate()
         {
-            let (phase, size) = (PHASE_NAMES[self.phase_of(index)], kernel.size());
+            let (phase, size) =
+                (Phase::name(self.phase_of(index), self.phases.len()), kernel.size());
             let body = match kernel.body {
                 Body::Moves(_) => format!("moves={size}"),
                 Body::Loop { lanes, mode, .. } => format!("{mode:?} lanes={lanes} steps={size}"),

@@ -2,7 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use crate::schedule::graph::Graph;
+use crate::schedule::graph::{Graph, Phase};
+use crate::schedule::threads::Activity;
 
 const WORDS: usize = 4;
 /// The samples that are kept of a kernel. A new one replaces the oldest.
@@ -97,6 +98,22 @@ impl Profile {
             *count += 1;
         }
         values.clone_into(last);
+    }
+
+    /// What it has seen of the values in `graph`.
+    pub fn activity(&self, graph: &Graph) -> Activity {
+        let ticks = self.0[graph.phase(Phase::Tick)].iter().map(|own| own.count).max().unwrap_or(0);
+        let mut activity = Activity::default();
+        for (kernel, profile) in graph.kernels.iter().zip(&self.0).filter(|_| ticks > 0) {
+            // Its guards may have held it back.
+            let runs = (profile.count as f32 / ticks as f32).min(1.0);
+            let odds = |own: &StepProfile| runs * own.changed.odds(Samples::first(profile.count));
+            let values = kernel.values.iter().filter(|_| kernel.scalar_steps().is_some());
+            activity.extend(
+                values.map(|&(own, step)| (own, profile.steps.get(step).map_or(0.0, odds))),
+            );
+        }
+        activity
     }
 
     /// Notes that the next runs will not be seen.

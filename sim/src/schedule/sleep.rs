@@ -10,7 +10,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::schedule::graph::{Dependence, Graph};
+use crate::schedule::graph::{Dependence, Graph, Phase};
 use crate::schedule::kernel::{Flags, Kernel, Sleep};
 use crate::schedule::layout::{Layout, Slot, StateId, Storage, Variable};
 
@@ -27,30 +27,59 @@ fn wakes(kind: Dependence) -> bool {
     }
 }
 
-/// Gives each kernel that gains by it a flag in `scratch`, but for those that read what the host sets
-/// `unwatched`. Returns the flags that a change of each of the host's `inputs` sets.
+/// How the host and the threads set flags.
+#[derive(Default)]
+pub(crate) struct Wakes {
+    /// For each of the host's inputs, the flags that a change of it sets.
+    pub inputs: Vec<Vec<Flags>>,
+    /// Two threads must not change one word. So for the flags of other phases a worker has an *outbox*: words
+    /// of its own, each here with the word that takes its bits once the tick is over.
+    pub outboxes: Vec<[Slot; 2]>,
+}
+
+/// Gives each kernel that gains by it a flag in `scratch`, but for those that read what the host sets `unwatched`.
 pub(crate) fn run(
     graph: &mut Graph,
     inputs: &[Slot],
     unwatched: &[Slot],
     scratch: &mut Layout,
-) -> Vec<Vec<Flags>> {
+) -> Wakes {
     // Neighbours share a word, so that one test can skip many.
     let mut last: Option<Flags> = None;
-    let flag = |kernel: &Kernel| {
+    let flag = |(index, kernel): (usize, &Kernel)| {
+        if graph.changes_thread_at(index) {
+            scratch.end_line();
+            last = None;
+        }
         kernel.awake.filter(|_| !kernel.reads.iter().any(|own| unwatched.contains(&own.slot)))?;
         let next =
             last.map(|last| Flags { bits: last.bits << 1, ..last }).filter(|own| own.bits != 0);
         last = next.or_else(|| Some(Flags { word: scratch.allocate(u32::BITS, 1), bits: 1 }));
         last
     };
-    let flags = Vec::from_iter(graph.kernels.iter().map(flag));
-    let flags_of = |kernels: &[usize]| joined(kernels.iter().filter_map(|&kernel| flags[kernel]));
+    let flags = Vec::from_iter(graph.kernels.iter().enumerate().map(flag));
     let mut readers = FxHashMap::from_iter(inputs.iter().map(|&slot| (slot, Vec::new())));
+    let (workers, mut outboxes) = (Phase::of_workers(graph.phases.len()), IndexMap::new());
 
-    for (index, (kernel, edges)) in graph.kernels.iter_mut().zip(&graph.edges).enumerate() {
+    for index in 0..graph.kernels.len() {
+        if graph.changes_thread_at(index) {
+            scratch.end_line();
+        }
+        let (phase, kernel) = (graph.phase_of(index), &graph.kernels[index]);
+        let mut flags_of = |kernels: &[usize]| {
+            joined(kernels.iter().filter_map(|&to| {
+                let mut flag = flags[to]?;
+                if workers.contains(&phase) && !graph.phases[phase].contains(&to) {
+                    let outbox = outboxes.entry((phase, flag.word));
+                    flag.word = *outbox.or_insert_with(|| scratch.allocate(u32::BITS, 1));
+                }
+                Some(flag)
+            }))
+        };
         let mut successors = IndexMap::<Variable, Vec<usize>>::new();
-        for edge in edges.iter().filter(|edge| wakes(edge.kind) && flags[edge.to].is_some()) {
+        for edge in
+            graph.edges[index].iter().filter(|edge| wakes(edge.kind) && flags[edge.to].is_some())
+        {
             successors.entry(edge.variable).or_default().push(edge.to);
         }
         let (mut watched, mut always) = (IndexMap::new(), Vec::new());
@@ -62,12 +91,16 @@ pub(crate) fn run(
                 always.extend(successors);
             }
         }
-        kernel.sleep = Sleep { flag: flags[index], watched, wakes: flags_of(&always) };
         for read in &kernel.reads {
-            readers.entry(read.slot).and_modify(|readers| readers.push(index));
+            readers.entry(read.slot).and_modify(|readers| readers.extend(flags[index]));
         }
+        graph.kernels[index].sleep =
+            Sleep { flag: flags[index], watched, wakes: flags_of(&always) };
     }
-    inputs.iter().map(|slot| flags_of(&readers[slot])).collect()
+    Wakes {
+        inputs: inputs.iter().map(|slot| joined(readers[slot].iter().copied())).collect(),
+        outboxes: outboxes.into_iter().map(|((_, word), outbox)| [outbox, word]).collect(),
+    }
 }
 
 /// `flags`, with one entry for each word.

@@ -26,7 +26,7 @@ struct Translator<'a> {
     /// Slots to reuse, by the size and number of their lanes, and for each draft those that it frees.
     free: FxHashMap<(usize, usize), Vec<Slot>>,
     expiring: Vec<Vec<Variable>>,
-    /// The registers that earlier kernels have changed.
+    /// The registers that earlier kernels have changed, or that other threads do.
     changed: FxHashSet<RegisterId>,
     open: OpenKernel,
 }
@@ -46,7 +46,7 @@ pub(super) fn translate(
     layout: &mut Layout,
     drafts: &[Draft],
     observed: &[Value],
-    given: &Given,
+    given: Given,
     reuses: bool,
 ) -> (Vec<Kernel>, Vec<Variable>) {
     let mut last_uses = FxHashMap::default();
@@ -57,7 +57,8 @@ pub(super) fn translate(
     }
     last_uses.extend(observed.iter().map(|&value| (value, FOREVER)));
     let expiring = vec![Vec::new(); drafts.len()];
-    let (variables, (free, changed, open)) = (given.clone(), Default::default());
+    let changed = given.keys().filter_map(|&value| ir.as_register(value)).collect();
+    let (variables, (free, open)) = (given, Default::default());
     let mut own =
         Translator { ir, layout, reuses, last_uses, variables, free, expiring, changed, open };
     let kernels = drafts.iter().enumerate().flat_map(|(i, draft)| own.kernels(i, draft)).collect();
@@ -76,10 +77,15 @@ impl Translator<'_> {
         let guards = [kind.guard.edge, kind.guard.enable].into_iter().filter(|&g| g != Value::ONE);
         let guards = Vec::from_iter(guards.map(|guard| self.variable(guard)));
         let mut kernels = Vec::new();
-        let mut close = |OpenKernel { reads, writes, .. }, body| {
-            kernels.push(Kernel::new(guards.clone(), reads, writes, body));
+        let mut close = |OpenKernel { reads, writes, step_of, .. }, body| {
+            let values = step_of.into_iter().collect();
+            kernels.push(Kernel { values, ..Kernel::new(guards.clone(), reads, writes, body) });
         };
         if let Some((lanes, mode)) = kind.shape {
+            // Then the slots that a loop is the first to touch lie alike, whatever comes before them.
+            if lanes > 1 {
+                self.layout.end_line();
+            }
             work.iter().for_each(|&work| self.add_steps(index, work));
             let lanes = if mode == Mode::Vector { padded(lanes) } else { lanes };
             let steps = take(&mut self.open.steps);

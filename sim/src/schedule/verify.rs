@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use cyclane_hdl::ensure;
 
-use crate::schedule::graph::{Dependence, Graph, GraphEdge};
+use crate::schedule::graph::{Dependence, Graph, GraphEdge, PHASES, Phase};
 use crate::schedule::kernel::{Action, Body, Kernel, Mode};
 use crate::schedule::layout::{Slot, Storage, Variable, Variables};
 
@@ -12,9 +12,13 @@ impl Graph {
     /// The first rule that is broken in a state of `size` bytes.
     pub fn verify(&self, size: usize) -> Result<(), String> {
         let mut written = HashSet::<Variable>::new();
+        let threads = Phase::Tick.indices(self.phases.len().max(PHASES));
         for (index, kernel) in self.kernels.iter().enumerate() {
             for &GraphEdge { to, kind, variable, is_carried } in &self.edges[index] {
                 ensure!(is_carried || index < to, "k{to} must follow k{index}, for {variable}")?;
+                let ends = [index, to].map(|kernel| self.phase_of(kernel));
+                let is_race = ends[0] != ends[1] && ends.iter().all(|own| threads.contains(own));
+                ensure!(!is_race, "k{index} and k{to} race for {variable}")?;
                 let is_read = matches!(kind, Dependence::True | Dependence::Control) && !is_carried;
                 let is_guarded = kernel.guards.iter().all(|g| self.kernels[to].guards.contains(g));
                 ensure!(!is_read || is_guarded, "k{to} reads {variable} when k{index} is skipped")?;

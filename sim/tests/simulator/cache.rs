@@ -139,3 +139,48 @@ fn the_cache_lies_in_the_users_cache_folder() {
         assert_eq!(String::from_utf8(child.output().unwrap().stderr).unwrap(), folder);
     }
 }
+
+/// Sixteen lanes of a long pipeline, beside `registers` of other logic that lie before them in the state.
+fn pipelines_beside(registers: usize) -> cyclane_hdl::Netlist {
+    use cyclane_hdl::prelude::*;
+    #[module]
+    fn stages(step: Signal) -> Signal {
+        (1..600).fold(step, |value, stage| {
+            let total = Reg::new(unsigned(32));
+            total.set((total ^ value) + stage);
+            *total
+        })
+    }
+    let describe = || {
+        let step = input("step", unsigned(32));
+        let totals = (0..16).map(|lane| stages(step + lane));
+        output("all", totals.reduce(|a, b| a ^ b).unwrap());
+        for index in 0..registers {
+            let total = Reg::new(unsigned(64));
+            total.set(total + input(&format!("other{index}"), unsigned(64)));
+            output(&format!("total{index}"), total);
+        }
+    };
+    Netlist::build("top", describe).unwrap()
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", unix))]
+fn loops_stay_in_the_cache_when_other_logic_changes() {
+    let cache = tempfile::tempdir().unwrap();
+    let entries_after = |registers| {
+        let mut options = Options::from(Engine::Compiled);
+        options.cache = Some(cache.path().to_owned());
+        let netlist = pipelines_beside(registers);
+        let results = [options, Engine::Interpreted.into()].map(|options| {
+            let mut sim = Simulator::new(&netlist, options).unwrap();
+            sim.run(300);
+            read(&mut sim, "all")
+        });
+        assert_eq!(results[0], results[1]);
+        fs::read_dir(cache.path()).unwrap().count()
+    };
+    let first = entries_after(1);
+    // The loop at the outputs lies beside what has changed.
+    assert!(first >= 3 && entries_after(30) <= first + 1, "{first}");
+}

@@ -169,6 +169,9 @@ fn compare(seed: u64, disabled: &[&str]) {
             let mut options = Options::from(engine);
             (options.disable_passes, options.verify_passes) =
                 (disabled.iter().map(|&own| own.into()).collect(), true);
+            if engine == Engine::Compiled {
+                options.threads = [1, 1, 2, 3][seed as usize % 4];
+            }
             Simulator::new(&netlist, options).unwrap()
         },
     );
@@ -228,4 +231,37 @@ fn so_it_does_without_each_pass() {
 fn long_run_of_control_logic() {
     seeds(1_000..6_000).for_each(|seed| compare(seed, &[]));
     seeds(6_000..6_050).for_each(|seed| compare(seed, &["assembler"]));
+}
+
+#[test]
+fn threads_are_balanced_in_mid_run_and_lose_nothing() {
+    let generator =
+        Generator { rng: ChaCha8Rng::seed_from_u64(7), pool: Vec::new(), conditions: Vec::new() };
+    let (mut generator, dumps) = (generator, tempfile::tempdir().unwrap());
+    let netlist = Netlist::build("top", || generator.describe()).unwrap();
+    let mut options = Options::from(Engine::Compiled);
+    (options.threads, options.verify_passes) = (2, true);
+    (options.dump_passes, options.dump_dir) = (vec!["schedule".into()], Some(dumps.path().into()));
+    let mut sims =
+        [Engine::Compiled.into(), options].map(|own| Simulator::new(&netlist, own).unwrap());
+    sims.iter_mut().for_each(|sim| sim.remember(30_000));
+    for cycle in 0..25_000 {
+        let input = sims[0].input::<Bits>(&format!("in{}", cycle % 3)).unwrap();
+        let value = generator.rng.random();
+        let [alone, shared] = sims.each_mut().map(|sim| {
+            sim.set_limbs(input, |_| value);
+            sim.step();
+            sim.output_limbs().to_vec()
+        });
+        assert_eq!(shared, alone, "cycle {cycle}");
+    }
+    assert_eq!(dumps.path().read_dir().unwrap().count(), 2);
+    // The history is from before the change.
+    let [alone, shared] = sims.each_mut().map(|sim| {
+        let file = tempfile::NamedTempFile::with_suffix(".vcd").unwrap();
+        sim.trace(file.path(), &cyclane_sim::Selection::ports().cycles(100..200)).unwrap();
+        sim.end_trace().unwrap();
+        (std::fs::read_to_string(file).unwrap(), sim.snapshot())
+    });
+    assert!(shared == alone && alone.0.lines().count() > 200);
 }

@@ -6,15 +6,15 @@ use anyhow::Result;
 use cyclane_sim::Engine;
 use serde_json::json;
 
-use super::race;
-use crate::accelerator::Accelerator;
+use super::{Contender, Flags, quiet, race, record};
+use crate::accelerator::{Accelerator, top_name};
 use crate::command::simulators;
 use crate::host::{Host, plain_step};
 use crate::report::{self, Report, count, table};
 
-pub fn bench<A: Accelerator>(job: &A, threads: u8, rounds: u64) -> Result<Report> {
-    let mut cycles = 0;
-    let (seconds, outputs_match) = race(rounds, &report::progress(2 * rounds), |has_threads| {
+pub fn whole_job<A: Accelerator>(job: &A, threads: u8, rounds: u64) -> Result<Report> {
+    let (mut cycles, bar) = (0, report::progress(2 * rounds));
+    let (seconds, outputs_match) = race(rounds, &bar, |has_threads| {
         let count = if has_threads { threads } else { 1 };
         let (mut sim, threads) = simulators(job, count, Engine::Compiled)?;
         let started = Instant::now();
@@ -24,7 +24,34 @@ pub fn bench<A: Accelerator>(job: &A, threads: u8, rounds: u64) -> Result<Report
         cycles = sim.cycles();
         Ok((seconds, (cycles, file)))
     })?;
+    bar.finish_and_clear();
+    Ok(report(job, threads, (cycles, rounds), seconds, outputs_match))
+}
 
+/// On the recorded pins of its first cycles, in one simulator.
+pub fn replay<A: Accelerator>(job: &A, threads: u8, flags: &Flags) -> Result<Report> {
+    let (netlist, bar) = (job.netlist(&top_name(A::NAME))?, report::progress(2 * flags.rounds));
+    let stimulus = record(job, &netlist, flags.cycles)?;
+    let on = |threads: u8| {
+        let mut options = quiet(Engine::Compiled);
+        options.threads = threads.into();
+        Contender::warmed_up(&netlist, options, &stimulus)
+    };
+    let (mut shared, mut alone) = (on(threads)?, on(1)?);
+    let (seconds, outputs_match) = race(flags.rounds, &bar, |has_threads| {
+        if has_threads { &mut shared } else { &mut alone }.replay(&stimulus)
+    })?;
+    bar.finish_and_clear();
+    Ok(report(job, threads, (stimulus.cycles() as u64, flags.rounds), seconds, outputs_match))
+}
+
+fn report<A: Accelerator>(
+    job: &A,
+    threads: u8,
+    (cycles, rounds): (u64, u64),
+    seconds: [f64; 2],
+    outputs_match: bool,
+) -> Report {
     let [speed, single_speed] = seconds.map(|seconds| cycles as f64 / seconds);
     let ratio = speed / single_speed;
     let text = table(&[
@@ -47,5 +74,5 @@ pub fn bench<A: Accelerator>(job: &A, threads: u8, rounds: u64) -> Result<Report
         "one_thread_cycles_per_second": single_speed,
         "ratio": ratio,
     });
-    Ok(Report { text, json, passed: outputs_match })
+    Report { text, json, passed: outputs_match }
 }

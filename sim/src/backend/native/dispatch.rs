@@ -58,7 +58,7 @@ fn guarded((slot, level, odds): (Slot, bool, f32), body: Vec<Statement>) -> Stat
 fn call(kernel: &Kernel, loops: &mut LoopSlots) -> Vec<Statement> {
     let (Sleep { watched, wakes, .. }, result) = (&kernel.sleep, loops.result);
     let mut body =
-        vec![Statement::Call { function: loops.next_function(), audit: loops.audit, result }];
+        vec![Statement::Call { addresses: loops.next_addresses(), audit: loops.audit, result }];
     let memories =
         watched.iter().map(|(&memory, flags)| (rust::written_bit(kernel, memory), flags));
     for (bit, flags) in

@@ -9,54 +9,63 @@
 mod branches;
 mod dispatch;
 mod program;
+mod running;
 mod rust;
 mod statements;
+mod worker;
 mod x86;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::dispatch::Entry;
+pub(crate) use self::running::Native;
+use self::running::Parts;
 use self::rust::{Compiler, Loops};
-use crate::backend::Backend;
-use crate::backend::state::State;
 use crate::passes::{Pass, Passes};
 use crate::plan::Plan;
-use crate::schedule::graph::{Graph, Phase};
-use crate::schedule::kernel::Flags;
+use crate::schedule::graph::Graph;
+use crate::schedule::kernel::Kernel;
 use crate::schedule::layout::{Layout, SCRATCH, Slot};
 use crate::schedule::profile::Profile;
-use crate::schedule::sleep::AUDIT_PERIOD;
+use crate::schedule::sleep::Wakes;
 use crate::schedule::{partition, sleep};
 use crate::{Error, Options};
 
 /// A phase, given the state and the scratch.
 type EntryPoint = unsafe extern "C" fn(*mut u8, *mut u8);
-/// A kernel that is not scalar, given the state and, if an audit is due, room for a copy of its results.
-/// Its bits say what it has changed.
-type Loop = unsafe extern "C" fn(*mut u8, *mut u8) -> u32;
+/// A kernel that is not scalar, given the state, room for a copy of its results if an audit is due, and
+/// the table of its offsets. Its bits say what it has changed.
+type Loop = unsafe extern "C" fn(*mut u8, *mut u8, *const usize) -> u32;
 
 /// The code of the phases.
 struct Code {
-    /// In the order of [`Phase`].
+    /// For each of [`Graph::phases`].
     entries: Vec<EntryPoint>,
     /// Keeps them in memory.
     _owner: Box<dyn Send + Sync>,
 }
 
-/// What calls of loops use in the scratch.
+/// What the calls of loops in one phase use in the scratch.
 struct LoopSlots {
-    /// The address of each, in the order of the graph.
-    functions: Slot,
+    /// For each, the address of its function and then that of its table.
+    addresses: Slot,
     audit: Slot,
     result: Slot,
     called: usize,
 }
 
 impl LoopSlots {
-    fn next_function(&mut self) -> Slot {
+    fn new(kernels: &[Kernel], scratch: &mut Layout) -> Self {
+        let count = kernels.iter().filter(|own| own.scalar_steps().is_none()).count();
+        scratch.end_line();
+        let (audit, result) = (scratch.allocate(u64::BITS, 1), scratch.allocate(u32::BITS, 1));
+        Self { addresses: scratch.allocate(u64::BITS, 2 * count + 1), audit, result, called: 0 }
+    }
+
+    fn next_addresses(&mut self) -> Slot {
         self.called += 1;
-        self.functions.lane(self.called - 1)
+        self.addresses.lane(2 * (self.called - 1))
     }
 }
 
@@ -98,8 +107,6 @@ impl Builder {
 
     pub fn build(&mut self, profile: &Profile) -> Result<Native, Error> {
         let (passes, mut scratch) = (&self.passes, Layout::of_scratch());
-        let audit = scratch.allocate(u64::BITS, 1);
-        let result = scratch.allocate(u32::BITS, 1);
         let goes_on = || !self.is_cancelled.load(Ordering::Relaxed);
         let splits = || passes.is_enabled(Pass::Partition) && goes_on();
         let mut graph = partition::run(&self.graph, profile, &splits, &mut scratch);
@@ -108,7 +115,8 @@ impl Builder {
         }
         passes.verify("graph", Pass::Partition, || graph.verify(self.state_size));
         passes.dump(Pass::Partition, &graph);
-        let mut wakes = vec![Vec::new(); self.inputs.len()];
+        let mut wakes = Wakes { inputs: vec![Vec::new(); self.inputs.len()], ..Wakes::default() };
+        scratch.end_line();
         let flags_start = scratch.size;
         if passes.is_enabled(Pass::Sleep) {
             wakes = sleep::run(&mut graph, &self.inputs, &self.edge_flags, &mut scratch);
@@ -116,16 +124,14 @@ impl Builder {
         }
         let flags = flags_start - SCRATCH..scratch.size - SCRATCH;
 
-        let count = graph.kernels.iter().filter(|own| own.scalar_steps().is_none()).count();
-        let functions = scratch.allocate(u64::BITS, count.max(1));
-        let mut slots = LoopSlots { functions, audit, result, called: 0 };
-        let branches = passes.is_enabled(Pass::Branches);
-        let phases = Vec::from_iter(graph.phases.iter().map(|phase| {
-            let entries = graph.kernels[phase.clone()]
-                .iter()
-                .map(|own| Entry::new(own, &mut slots, branches));
-            dispatch::phase(&mut Vec::from_iter(entries))
-        }));
+        let (branches, mut phases, mut calls) =
+            (passes.is_enabled(Pass::Branches), Vec::new(), Vec::new());
+        for kernels in graph.phases.iter().map(|phase| &graph.kernels[phase.clone()]) {
+            let mut slots = LoopSlots::new(kernels, &mut scratch);
+            let entries = kernels.iter().map(|own| Entry::new(own, &mut slots, branches));
+            phases.push(dispatch::phase(&mut Vec::from_iter(entries)));
+            calls.push(slots);
+        }
         for pass in [Pass::Branches, Pass::Assembler, Pass::Codegen] {
             passes.dump(pass, &rust::Control(&phases));
         }
@@ -141,88 +147,12 @@ impl Builder {
             .flatten();
         let code = code.map_or_else(|| rust::Control(&phases).build(&self.compiler), Ok)?;
 
-        let mut native = Native {
-            code,
-            state_size: self.state_size,
-            scratch: vec![0; (scratch.size - SCRATCH).div_ceil(8)],
-            flags,
-            wakes,
-            audit,
-            audits: [0; 4],
-            room: vec![0; loops.audited_bytes],
-            _loops: loops.clone(),
-            #[cfg(test)]
-            graph,
-        };
-        for (index, &function) in loops.functions.iter().enumerate() {
-            native.scratch[(functions.lane(index).offset - SCRATCH) / 8] = function as usize as u64;
-        }
-        native.wake_all();
+        let parts =
+            Parts { code, state_size: self.state_size, scratch, flags, wakes, calls, loops };
+        let native = Native::new(parts)
+            .map_err(|cause| Error::Compiler(format!("no thread starts: {cause}")))?;
+        #[cfg(test)]
+        let native = native.with_graph(graph);
         Ok(native)
-    }
-}
-
-pub(crate) struct Native {
-    code: Code,
-    /// The bytes of state that the code touches.
-    state_size: usize,
-    scratch: Vec<u64>,
-    /// The bytes there that are flags.
-    flags: std::ops::Range<usize>,
-    /// For each of the host's inputs, the flags of its readers.
-    wakes: Vec<Vec<Flags>>,
-    audit: Slot,
-    /// For each phase, the runs since its last audit.
-    audits: [u32; 4],
-    /// What an audit compares with. Empty if no loop has results.
-    room: Vec<u8>,
-    _loops: Arc<Loops>,
-    #[cfg(test)]
-    pub graph: Graph,
-}
-
-#[cfg(test)]
-impl Native {
-    pub fn is_set(&self, Flags { word, bits }: Flags) -> bool {
-        bytemuck::cast_slice::<_, u32>(&self.scratch)[(word.offset - SCRATCH) / 4] & bits != 0
-    }
-
-    /// The runs of `phase` since its last audit.
-    pub fn since_audit(&self, phase: Phase) -> u32 {
-        self.audits[phase as usize]
-    }
-}
-
-impl Backend for Native {
-    #[inline]
-    fn run(&mut self, _: &Graph, phase: Phase, state: &mut State) {
-        if !self.room.is_empty() {
-            let runs = &mut self.audits[phase as usize];
-            *runs = if *runs + 1 == AUDIT_PERIOD { 0 } else { *runs + 1 };
-            let room = if *runs == 0 { self.room.as_mut_ptr().expose_provenance() } else { 0 };
-            self.scratch[(self.audit.offset - SCRATCH) / 8] = room as u64;
-        }
-        let bytes = &mut state.bytes_mut()[..self.state_size];
-        // SAFETY: the code has no globals. It touches only the slots of the two layouts, which lie within
-        // `bytes` and `scratch`, and the `room` that was sized for its loops. All are exclusive and
-        // aligned. It clamps every address that it computes, so no contents of the state lead outside.
-        // A slot only ever holds a value of its width, as a plan for this back end reuses none. The
-        // references of one loop are distinct slots, or rows of a memory that it only reads or touches
-        // once (`Mode::Vector`).
-        unsafe {
-            self.code.entries[phase as usize](bytes.as_mut_ptr(), self.scratch.as_mut_ptr().cast())
-        }
-    }
-
-    #[inline]
-    fn wake(&mut self, input: usize) {
-        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut self.scratch);
-        for &Flags { word, bits } in &self.wakes[input] {
-            words[(word.offset - SCRATCH) / 4] |= bits;
-        }
-    }
-
-    fn wake_all(&mut self) {
-        bytemuck::cast_slice_mut(&mut self.scratch)[self.flags.clone()].fill(u8::MAX);
     }
 }

@@ -103,9 +103,9 @@ pub(super) enum Statement {
         locals: usize,
         body: Vec<Statement>,
     },
-    /// Calls the [`Loop`](super::Loop) whose address is in `function`, and stores what it returns.
+    /// Calls the [`Loop`](super::Loop) whose function and table are at the two `addresses`, and stores what it returns.
     Call {
-        function: Slot,
+        addresses: Slot,
         audit: Slot,
         result: Slot,
     },

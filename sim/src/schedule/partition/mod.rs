@@ -25,6 +25,9 @@ pub(crate) fn run(
     scratch: &mut Layout,
 ) -> Graph {
     let mut parts_of = |index: usize| {
+        if graph.changes_thread_at(index) {
+            scratch.end_line();
+        }
         let kernel = &graph.kernels[index];
         let Some(steps) = kernel.scalar_steps() else { return vec![kernel.clone()] };
         let logic = needs::Logic::new(kernel, steps, &profile.0[index]);

@@ -4,6 +4,7 @@ mod lockstep;
 mod order;
 mod partition;
 mod sleep;
+mod threads;
 mod verify;
 
 use insta::assert_snapshot;
@@ -24,7 +25,7 @@ fn graph(text: &str, disabled: &[&str]) -> (Graph, Layout) {
     assert_eq!(ir.verify(), Ok(()));
     let outputs = Vec::from_iter(0..ir.signals.len());
     let commits = Commits::new(&mut ir, &outputs, &passes);
-    let mut layout = host::pack(&ir, &commits);
+    let mut layout = host::pack(&ir, &commits, &[]);
     let (mut graph, _) = super::schedule(&ir, &mut layout, &commits.goals(), true, &passes);
     if !passes.is_enabled(Pass::ReuseTemporaries) {
         super::sleep::run(&mut graph, &[], &[], &mut Layout::of_scratch());
@@ -135,10 +136,10 @@ fn a_reused_temporary_waits_for_the_readers_of_the_last() {
     k0: tick moves=2 reads=r0 writes=t0
       -> k3 anti r0
       -> k1 true t0
-    k1: tick vector lanes=8 steps=4 reads=t0 writes=t16
-      -> k2 true t16
+    k1: tick vector lanes=8 steps=4 reads=t0 writes=t64
+      -> k2 true t64
       -> k2 anti t0
-    k2: tick moves=2 reads=t16 writes=t0
+    k2: tick moves=2 reads=t64 writes=t0
       -> k3 true t0
     k3: tick vector lanes=8 steps=4 reads=t0 writes=r0
       -> k0 true r0 carried
@@ -194,20 +195,20 @@ fn kernels_wake_their_readers_and_the_other_writers() {
       -> k5 true t28
       t24 wakes k6
       t28 wakes k5
-    k2: tick vector lanes=8 steps=3 reads=r2 writes=t32 awake=1.00
+    k2: tick vector lanes=8 steps=3 reads=r2 writes=t64 awake=1.00
       -> k5 anti r2
-      -> k5 true t32
+      -> k5 true t64
       run wakes k5
-    k3: tick moves=3 reads=r2,r1 writes=t40 awake=1.00
+    k3: tick moves=3 reads=r2,r1 writes=t72 awake=1.00
       -> k6 anti r1
       -> k5 anti r2
-      -> k4 true t40
+      -> k4 true t72
       run wakes k4
-    k4: tick scalar lanes=4 steps=3 reads=m0,t40 writes=t112 awake=1.00
+    k4: tick scalar lanes=4 steps=3 reads=m0,t72 writes=t176 awake=1.00
       -> k5 anti m0
-      -> k5 true t112
+      -> k5 true t176
       run wakes k5
-    k5: tick vector lanes=8 steps=6 reads=t112,r0,t28,t32 writes=r2,m0 awake=1.00
+    k5: tick vector lanes=8 steps=6 reads=t176,r0,t28,t64 writes=r2,m0 awake=1.00
       -> k1 true r2 carried
       -> k2 true r2 carried
       -> k3 true r2 carried

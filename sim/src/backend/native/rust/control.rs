@@ -3,14 +3,14 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::compiler::{Compiler, Unit};
-use super::{integer, pointer};
+use super::integer;
 use crate::Error;
 use crate::backend::native::program::{Expression, Operand, Relation, Source, Statement, Test};
 use crate::backend::native::{Code, EntryPoint};
 use crate::ir::{Binary, Unary, mask};
-use crate::schedule::graph::PHASE_NAMES;
+use crate::schedule::graph::Phase;
 use crate::schedule::kernel::Flags;
-use crate::schedule::layout::MemoryLayout;
+use crate::schedule::layout::{MemoryLayout, SCRATCH, Slot};
 
 /// The bytes of source in one module, which is rustc's unit of parallel work.
 const MODULE_SIZE: usize = 100_000;
@@ -19,6 +19,7 @@ const COLD: f32 = 0.1;
 
 const HELPERS: &str = "\
 use core::hint::select_unpredictable as select;
+type Loop = unsafe extern \"C\" fn(*mut u8, *mut u8, *const usize) -> u32;
 #[cold] #[inline(always)] fn cold() {}
 #[inline(always)] fn shl(a: u64, by: u64) -> u64 { select(by < 64, a << by, 0) }
 #[inline(always)] fn shr(a: u64, by: u64) -> u64 { select(by < 64, a >> by, 0) }
@@ -28,12 +29,15 @@ use core::hint::select_unpredictable as select;
 pub(in crate::backend::native) struct Control<'a>(pub &'a [Vec<Statement>]);
 
 impl Control<'_> {
+    fn names(&self) -> impl Iterator<Item = String> {
+        (0..self.0.len()).map(|index| Phase::name(index, self.0.len()))
+    }
+
     pub fn build(&self, compiler: &Compiler) -> Result<Code, Error> {
         let library =
             compiler.build(&[Unit { source: self.to_string(), lanes_at_once: None }])?.remove(0);
         // SAFETY: the source gives these symbols that type.
-        let entries =
-            PHASE_NAMES.iter().map(|name| unsafe { library.function::<EntryPoint>(name) });
+        let entries = self.names().map(|name| unsafe { library.function::<EntryPoint>(&name) });
         Ok(Code { entries: entries.collect::<Result<_, _>>()?, _owner: Box::new(library) })
     }
 }
@@ -42,7 +46,7 @@ impl Display for Control<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let mut printer = Printer::default();
         write!(out, "{HELPERS}")?;
-        for (name, body) in PHASE_NAMES.iter().zip(self.0) {
+        for (name, body) in self.names().zip(self.0) {
             let body = printer.block(body)?;
             writeln!(
                 out,
@@ -108,12 +112,11 @@ impl Printer {
                     writeln!(out, "*{} &= !{bits:#x};", pointer(word))?
                 }
                 Statement::Kernel { locals, ref body } => out += &self.kernel(locals, body)?,
-                Statement::Call { function, audit, result } => {
-                    let [function, audit, result] = [function, audit, result].map(pointer);
-                    let function = format!(
-                        "(*{function}.cast::<unsafe extern \"C\" fn(*mut u8, *mut u8) -> u32>())"
-                    );
-                    writeln!(out, "*{result} = {function}(s, *{audit} as _);")?
+                Statement::Call { addresses, audit, result } => {
+                    let [function, table, audit, result] =
+                        [addresses, addresses.lane(1), audit, result].map(pointer);
+                    let function = format!("(*{function}.cast::<Loop>())");
+                    writeln!(out, "*{result} = {function}(s, *{audit} as _, *{table} as _);")?
                 }
             }
         }
@@ -135,6 +138,13 @@ impl Printer {
         self.kernels += 1;
         Ok(format!("m{module}::{name}(s, t);\n"))
     }
+}
+
+/// The state is `s`, and the scratch `t`.
+fn pointer(slot: Slot) -> String {
+    let (base, offset) =
+        slot.offset.checked_sub(SCRATCH).map_or(("s", slot.offset), |own| ("t", own));
+    format!("({base}.add({offset}) as *mut {})", integer(slot.size))
 }
 
 fn wake_if(condition: &str, wakes: &[Flags]) -> String {

@@ -7,7 +7,8 @@ use std::fmt::{self, Write};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{integer, pointer};
+use super::integer;
+use super::offsets::Offsets;
 use crate::ir::{Binary, Unary, mask};
 use crate::schedule::kernel::{self, Action, Mode, Step};
 use crate::schedule::layout::{MemoryLayout, Slot, size_of_lane};
@@ -17,6 +18,7 @@ pub(super) struct LoopWriter<'a> {
     lanes: usize,
     mode: Mode,
     steps: &'a [Step],
+    offsets: &'a Offsets,
     /// What the loop takes from the state before it starts: for a word or a pointer to an array,
     /// how that is borrowed, if at all, and its type.
     arguments: IndexMap<String, (&'static str, String)>,
@@ -25,8 +27,8 @@ pub(super) struct LoopWriter<'a> {
 }
 
 impl<'a> LoopWriter<'a> {
-    pub fn new(lanes: usize, mode: Mode, steps: &'a [Step]) -> Self {
-        Self { lanes, mode, steps, arguments: IndexMap::new(), written: IndexSet::new() }
+    pub fn new(lanes: usize, mode: Mode, steps: &'a [Step], offsets: &'a Offsets) -> Self {
+        Self { lanes, mode, steps, offsets, arguments: IndexMap::new(), written: IndexSet::new() }
     }
 
     /// Narrow numbers fill vectors better, but cost scalar code an extension at each use.
@@ -64,9 +66,7 @@ impl<'a> LoopWriter<'a> {
                 _ => write!(arguments, "{borrow}*({value} as *mut {kind}), ")?,
             }
         }
-        Ok(format!(
-            "unsafe fn lanes(s: *mut u8, {parameters}) -> u32 {{\n{body}}}\nlanes(s, {arguments})\n"
-        ))
+        Ok(format!("unsafe fn lanes({parameters}) -> u32 {{\n{body}}}\nlanes({arguments})\n"))
     }
 
     /// The present lane of the array at `pointer`, as a place.
@@ -85,7 +85,7 @@ impl<'a> LoopWriter<'a> {
 
     /// A word that all lanes share.
     fn shared(&mut self, slot: Slot) -> String {
-        let value = format!("*{}", pointer(slot));
+        let value = format!("*{}", self.offsets.pointer(slot));
         if self.mode == Mode::Scalar {
             return value;
         }
@@ -96,14 +96,20 @@ impl<'a> LoopWriter<'a> {
     /// read before the loop.
     fn control(&self, step: usize) -> String {
         match (self.mode, self.steps[step].action) {
-            (Mode::Vector, Action::Broadcast(slot)) => format!("(*{} as u64)", pointer(slot)),
+            (Mode::Vector, Action::Broadcast(slot)) => {
+                format!("(*{} as u64)", self.offsets.pointer(slot))
+            }
             _ => self.operand(step, "u64"),
         }
     }
 
     /// The present lane's word in `row`.
     fn word(&mut self, memory: MemoryLayout, row: &str, is_written: bool) -> String {
-        let start = format!("{}.add({row} as usize * {})", pointer(memory.first), memory.stride);
+        let start = format!(
+            "{}.add({row} as usize * {})",
+            self.offsets.pointer(memory.first),
+            memory.stride
+        );
         if memory.stride == 1 {
             format!("*{start}")
         } else {
@@ -124,7 +130,7 @@ impl<'a> LoopWriter<'a> {
     }
 
     fn store(&mut self, slot: Slot, value: usize) -> String {
-        let place = self.lane(pointer(slot), slot.size, true);
+        let place = self.lane(self.offsets.pointer(slot), slot.size, true);
         format!("{place} = {};", self.operand(value, integer(slot.size)))
     }
 
@@ -160,7 +166,9 @@ impl<'a> LoopWriter<'a> {
         let (value, computed_in) = match action {
             Action::Constant(_) => (self.operand(index, own), own),
             Action::Store(..) | Action::Write(..) => unreachable!("a change has no value"),
-            Action::Load(slot) => (self.lane(pointer(slot), slot.size, false), integer(slot.size)),
+            Action::Load(slot) => {
+                (self.lane(self.offsets.pointer(slot), slot.size, false), integer(slot.size))
+            }
             Action::Broadcast(slot) => (self.shared(slot), integer(slot.size)),
             Action::Read(memory, address) => {
                 let row = format!("{}.min({})", self.control(address), memory.zero_row());

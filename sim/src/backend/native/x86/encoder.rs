@@ -5,6 +5,7 @@ pub(super) const RAX: Register = 0;
 pub(super) const RCX: Register = 1;
 pub(super) const RBX: Register = 3;
 pub(super) const RBP: Register = 5;
+pub(super) const RDX: Register = 2;
 pub(super) const RSI: Register = 6;
 pub(super) const RDI: Register = 7;
 

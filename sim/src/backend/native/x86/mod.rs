@@ -8,7 +8,7 @@ mod executable;
 mod registers;
 mod values;
 
-use self::encoder::{Encoder, NOT_EQUAL, Place, RAX, RBP, RBX, RCX, RDI, RSI};
+use self::encoder::{Encoder, NOT_EQUAL, Place, RAX, RBP, RBX, RCX, RDI, RDX, RSI};
 pub(super) use self::executable::can_run;
 use self::registers::Home;
 use self::values::{AND, CMP, OR, Value, XOR, immediate, register};
@@ -50,6 +50,9 @@ struct Assembler<'a> {
 
 impl Assembler<'_> {
     fn phase(&mut self, body: &[Statement]) -> encoder::Label {
+        // Phases may run side by side.
+        self.spills.clear();
+        self.scratch.end_line();
         let entry = self.out.label();
         self.out.place(entry);
         self.out.bytes(PROLOGUE);
@@ -131,10 +134,11 @@ impl Assembler<'_> {
                     self.spills.extend(more.map(|_| self.scratch.allocate(u64::BITS, 1)));
                     self.block(body, odds);
                 }
-                Statement::Call { function, audit, result } => {
+                Statement::Call { addresses, audit, result } => {
                     self.load(8, RDI, register(RBX));
                     self.load(8, RSI, Value::At(self.place(audit), 8));
-                    self.out.instruction(4, &[0xff], 2, self.place(function));
+                    self.load(8, RDX, Value::At(self.place(addresses.lane(1)), 8));
+                    self.out.instruction(4, &[0xff], 2, self.place(addresses));
                     self.store(result.size, self.place(result), register(RAX));
                 }
             }
