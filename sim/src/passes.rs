@@ -35,6 +35,7 @@ passes! {
     Decoders = "decoders",
     MuxTrees = "mux-trees",
     BitFields = "bit-fields",
+    PackLanes = "pack-lanes",
     RingBuffers = "ring-buffers",
     RegisterFiles = "register-files",
     Tables = "tables",

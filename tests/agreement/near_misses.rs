@@ -9,6 +9,8 @@ const STAGES: usize = 17;
 const LANES: usize = 8;
 /// Enough for a memory, with one that is odd.
 const WORDS: usize = 10;
+/// Enough for a pack to pay.
+const ROW: usize = 48;
 const NARROW_LANES: usize = 16;
 
 /// The one way in which a register differs from its neighbours.
@@ -94,6 +96,28 @@ pub fn near_misses(rng: &mut impl Rng, bits: Signal, [own, other]: [Domain; 2]) 
         };
         let words = Vec::from_iter((0..WORDS).map(word).chain([byte; 16 - WORDS]));
         values.push(data.high(4).choose(&words));
+    }
+    // Rows of equal logic, each with one register that cannot be a lane, and one that cuts a sum short.
+    for oddity in ODDITIES {
+        let [odd, short] = [(); 2].map(|()| rng.random_range(0..ROW));
+        let usual = if matches!(oddity, Oddity::Edge) {
+            Oddity::Reset(Reset::AsyncHigh)
+        } else {
+            Oddity::None
+        };
+        let row = Vec::from_iter(
+            (0..ROW).map(|index| declare(if index == odd { oddity } else { usual })),
+        );
+        let mut before = data + values.len();
+        for (index, (own, enable)) in row.into_iter().enumerate() {
+            let present = own.crossing("random");
+            let sum =
+                (before.widen(9) + (index + 1)).low(if index == short { 8 } else { 9 }).widen(9);
+            let mixed = (sum >> 1).low(8) ^ (present - before) ^ (present * data >> (index % 5));
+            when(enable, || own.set(mixed.crossing("random")));
+            before = present;
+        }
+        values.push(before);
     }
     // Narrow lanes, of which scalar logic reads each.
     let counts = (0..NARROW_LANES)

@@ -7,7 +7,7 @@ use crate::ir::{Binary, Ir, MemoryId, Op, RegisterId, Type, Unary, Value, mask, 
 
 impl Ir {
     /// The lanes of `op`, and the width past which all bits of its result are zero.
-    pub(super) fn infer(&self, op: &Op) -> Type {
+    pub fn infer(&self, op: &Op) -> Type {
         use Binary::{Add, And, Eq, Lt, Mul, Or, Shl, Shr, Sub, Xor};
         let (width, lanes) = match *op {
             Op::Constant(constant) => (width_of(constant), 1),

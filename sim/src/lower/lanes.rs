@@ -35,6 +35,16 @@ pub(crate) fn padded(lanes: usize) -> usize {
     if lanes == 1 { 1 } else { lanes.next_multiple_of(VECTOR) }
 }
 
+/// Bytes in the narrowest integer of at least `width` bits.
+pub(crate) fn size_of_lane(width: u32) -> usize {
+    width.div_ceil(8).next_power_of_two() as usize
+}
+
+/// The vectors of 64 bytes that a value takes, which is the usual measure of its cost.
+pub(crate) fn vectors(width: u32, lanes: usize) -> f32 {
+    (size_of_lane(width) * padded(lanes)).div_ceil(64) as f32
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct InstanceId(usize);
 

@@ -1,7 +1,7 @@
 //! The optimiser: passes from IR to IR.
 //!
 //! A pass replaces a register only by what equals it in every reachable state: a constant, another
-//! register or a word of a memory. So traces, probes and snapshots can recover all of them.
+//! register or a lane of one, or a word of a memory. So traces, probes and snapshots can recover all of them.
 
 mod bit_fields;
 mod constant_registers;
@@ -10,6 +10,7 @@ mod decoders;
 mod merge_registers;
 mod mux_trees;
 mod narrow_registers;
+mod pack_lanes;
 mod register_files;
 mod ring_buffers;
 mod shadow_vectors;
@@ -51,6 +52,9 @@ pub(crate) fn optimize(ir: &mut Ir, outputs: &[usize], passes: &Passes) {
         }
         run(Pass::MuxTrees, &|ir| mux_trees::run(ir, outputs));
         run(Pass::BitFields, &|ir| bit_fields::run(ir, outputs));
+        run(Pass::DeadCode, &dead_code::run);
+    }
+    if run(Pass::PackLanes, &|ir| pack_lanes::run(ir, outputs)) {
         run(Pass::DeadCode, &dead_code::run);
     }
     // The passes above cannot see into a memory, so those are made last.

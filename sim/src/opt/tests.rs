@@ -467,3 +467,42 @@ fn scalar_code_reads_many_lanes_from_a_copy() {
     assert!(text.contains("v0: i8x8 = copy r0") && !text.contains("r0["), "{text}");
     assert_unchanged(on_outputs!(shadow_vectors::run), &lanes(7));
 }
+
+/// A chain of 64 registers. `logic` gives the first operation in front of each.
+fn chain(logic: impl Fn(usize) -> String) -> String {
+    let register = |index| format!("r{index}: i16 = register next=v{}\n", 3 * index - 1);
+    let nodes = |index: usize| {
+        let first = 3 * (index - 1);
+        format!(
+            "v{first}: i16 = {}\nv{}: i16 = add v{first}, r{}\nv{}: i16 = xor v{}, r{index}\n",
+            logic(index),
+            first + 1,
+            index - 1,
+            first + 2,
+            first + 1
+        )
+    };
+    let [registers, nodes]: [String; 2] =
+        [(1..=64).map(register).collect(), (1..=64).map(nodes).collect()];
+    format!("r0: i16 = input\n{registers}{nodes}signals r64")
+}
+
+#[test]
+fn registers_with_logic_of_one_shape_become_lanes() {
+    let text =
+        chain(|index| format!("{} r0, {}", if index == 11 { "or" } else { "mul" }, index + 1));
+    let text = after(|ir| pack_lanes::run(ir, &[0]), &text);
+    let short = Vec::from_iter(text.lines().map(|line| &line[..line.len().min(48)]));
+    assert_snapshot!(short.join("\n"), @"");
+}
+
+#[test]
+fn registers_that_each_have_an_enable_stay_scalar() {
+    let mut text = chain(|index| format!("mul r0, {}", index + 1));
+    for index in 1..=64 {
+        let (next, enable) = (format!("next=v{}", 3 * index - 1), 191 + index);
+        text = text.replace(&format!("{next}\n"), &format!("{next} enable=v{enable}\n"));
+        text = text.replace("signals", &format!("v{enable}: i1 = eq r0, {index}\nsignals"));
+    }
+    assert_unchanged(|ir| pack_lanes::run(ir, &[0]), &text);
+}

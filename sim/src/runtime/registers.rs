@@ -1,11 +1,11 @@
 //! Reading and writing the netlist's registers and memories, wherever the passes have put them.
 //!
 //! A pass only replaces a register by what equals it in every state that the design can reach: another
-//! register, a word of a memory, or a constant. So such a state can be read from one plan of a
+//! register or a lane of one, a word of a memory, or a constant. So such a state can be read from one plan of a
 //! netlist, and written to any other.
 
 use crate::backend::state::State;
-use crate::ir::{Op, Value, mask};
+use crate::ir::{Op, Unary, Value, mask};
 use crate::lower::lanes::InstanceId;
 use crate::plan::Plan;
 use crate::schedule::layout::{MemoryLayout, Slot};
@@ -48,7 +48,7 @@ impl Plan {
         let word = match self.ir[value].op {
             Op::Register(_) | Op::Read(..) => self.slot(state, limb).map_or(0, |at| state.get(at)),
             Op::Constant(constant) => constant,
-            Op::Gather(ref sources) => of(sources[lane].0),
+            Op::Gather(ref sources) => self.read(state, sources[lane % sources.len()]),
             Op::Unary(op, a) => op.apply(of(a)),
             Op::Binary(op, a, b) => op.apply(of(a), of(b)),
             Op::Select(select, yes, no) => of(if of(select) == 1 { yes } else { no }),
@@ -71,6 +71,9 @@ impl Plan {
                 let row = self.read(state, (row, 0)) as usize;
                 Some(self.layout.memory(&self.ir, ring).word(row, lane))
             }
+            // A lane of a pack, which may be wider than it needs.
+            Op::Gather(ref sources) => self.slot(state, sources[lane]),
+            Op::Unary(Unary::Copy, wider) => self.slot(state, (wider, lane)),
             _ => None,
         }
     }

@@ -101,6 +101,8 @@ pub(crate) enum Body {
 pub(crate) enum Mode {
     /// In vectors. All lanes share each address, and a memory that is written is accessed only once.
     Vector,
+    /// It only reads memories, with an address for each lane. LLVM uses gathers where the CPU has fast ones.
+    Gather,
     /// One by one, each with addresses of its own.
     Scalar,
 }

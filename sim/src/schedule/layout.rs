@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, MemoryId, Op, RegisterId, Value};
-use crate::lower::lanes::padded;
+use crate::lower::lanes::{padded, size_of_lane};
 
 /// The size of a cache line, and the alignment of the state.
 pub(crate) const LINE: usize = 64;
@@ -206,9 +206,4 @@ impl Layout {
         let first = self.state[&StateId::Memory(id)];
         MemoryLayout { first, depth: ir[id].depth, stride: padded(ir[id].lanes) }
     }
-}
-
-/// Bytes in the narrowest integer of at least `width` bits.
-pub(crate) fn size_of_lane(width: u32) -> usize {
-    width.div_ceil(8).next_power_of_two() as usize
 }

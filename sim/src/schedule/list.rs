@@ -182,7 +182,11 @@ impl<'a> Scheduler<'a> {
         let node = &self.ir[value];
         let shape = match node.op {
             Op::Gather(_) => None,
-            Op::Read(_, address) if self.ir[address].lanes > 1 => Some((node.lanes, Mode::Scalar)),
+            Op::Read(_, address)
+                if self.ir[address].lanes > 1 && self.best_mode == Mode::Vector =>
+            {
+                Some((node.lanes, Mode::Gather))
+            }
             _ => Some((node.lanes, self.best_mode)),
         };
         let kind = DraftKind { guard: self.demand.needed[&value].guard, shape };

@@ -12,9 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Ir, Op, Unary, Value};
 use crate::lower::Symbols;
-use crate::lower::lanes::{Placement, padded};
+use crate::lower::lanes::{Placement, vectors};
 use crate::schedule::commits::Commit;
-use crate::schedule::layout::{LINE, StateId, size_of_lane};
+use crate::schedule::layout::StateId;
 
 /// Costs, in operations on one vector: a lane that is handled on its own, a scalar operation that is awake,
 /// and a cache line that goes from one core to another.
@@ -172,10 +172,6 @@ fn best_cut(
     });
     let best = times.zip(1..=last).skip(first).min_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, cut)| cut)
-}
-
-fn vectors(width: u32, lanes: usize) -> f32 {
-    (size_of_lane(width) * padded(lanes)).div_ceil(LINE) as f32
 }
 
 /// The cache lines of `value` that change in an average tick.

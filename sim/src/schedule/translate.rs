@@ -6,10 +6,10 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Ir, Op, RegisterId, Value};
-use crate::lower::lanes::padded;
+use crate::lower::lanes::{padded, size_of_lane};
 use crate::schedule::Given;
 use crate::schedule::kernel::{Action, Body, Kernel, Mode, Move, Step};
-use crate::schedule::layout::{Layout, Slot, StateId, Storage, Variable, size_of_lane};
+use crate::schedule::layout::{Layout, Slot, StateId, Storage, Variable};
 use crate::schedule::work::{Change, Draft, Work};
 
 /// The last use of a value that the host reads after the phase.

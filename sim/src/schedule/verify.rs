@@ -60,8 +60,10 @@ fn verify_body(kernel: &Kernel) -> Result<(), String> {
                 ensure!(declares(last, is_write), "the access of s{index} is not declared")?;
                 let earlier = accessed.insert(slot, is_write);
                 ensure!(is_write || earlier != Some(true), "s{index} reads after a write")?;
+                let writes_memory = matches!(action, Action::Write(..));
+                ensure!(!writes_memory || *mode != Mode::Gather, "s{index} writes in a gather")?;
                 let is_alone = *mode == Mode::Scalar || earlier.is_none();
-                ensure!(is_alone || !matches!(action, Action::Write(..)), "s{index} may alias")?;
+                ensure!(is_alone || !writes_memory, "s{index} may alias")?;
             }
         }
     }

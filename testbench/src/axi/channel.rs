@@ -115,6 +115,8 @@ impl<'a> BusHalf<'a> {
 }
 
 /// The methods that treat all channels of a bus's half alike. Each is a field, or lies inside one.
+///
+/// A half has the field `is_asleep`. While that is set, it only looks at the `valid`s that it receives.
 macro_rules! for_channels {
     ($($channel:ident $(.$end:ident)?),+) => {
         pub fn interfaces(&self, sim: &Simulator, bus: &str) -> Vec<crate::Interface> {
@@ -123,11 +125,19 @@ macro_rules! for_channels {
 
         pub fn set_stalls(&mut self, stalls: crate::axi::ChannelStalls) {
             $(self.$channel$(.$end)?.pattern.set(stalls.$channel);)+
+            self.is_asleep = false;
+        }
+
+        /// Lets it sleep if it `has_no_work` and all its channels are idle.
+        #[inline]
+        fn sleep_if(&mut self, has_no_work: bool) {
+            self.is_asleep = has_no_work $(&& self.$channel$(.$end)?.is_idle())+;
         }
 
         fn reset_channels(&mut self, sim: &mut Simulator) {
             $(self.$channel$(.$end)?.reset(sim);)+
             self.rules.reset();
+            self.is_asleep = false;
         }
     };
 }
@@ -166,6 +176,12 @@ impl<P: Payload> Sender<P> {
     pub fn width(&self, sim: &Simulator, pin: Pin) -> usize {
         let found = self.pins.iter().find(|(own, _)| *own == pin);
         found.map_or(0, |&(_, input)| sim.driven(input).width())
+    }
+
+    /// Whether its `valid` is low.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        !self.is_high
     }
 
     /// Whether the coming edge takes the offer.

@@ -116,7 +116,7 @@ impl<D, P> Receiver<D, P> {
         if self.has_path {
             self.check_cycle(sim).map_err(ValidFault::FollowsReady)?;
         }
-        if !sim.get(self.valid) {
+        if !self.is_offered(sim) {
             return if self.is_waiting { Err(ValidFault::Falls) } else { Ok(None) };
         }
         let is_taken = match self.ready {
@@ -124,6 +124,18 @@ impl<D, P> Receiver<D, P> {
             Ready::Watched(ready) => sim.get(ready),
         };
         Ok(Some(Offer { is_new: !std::mem::replace(&mut self.is_waiting, !is_taken), is_taken }))
+    }
+
+    /// Whether it is ready, and has nothing to do until `valid` rises.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.is_ready && !self.is_waiting && !self.has_path && self.pattern.is_empty()
+    }
+
+    /// The level of `valid`.
+    #[inline(always)]
+    pub fn is_offered(&self, sim: &mut Simulator) -> bool {
+        sim.get_limbs(self.valid).next() != Some(0)
     }
 
     /// Reads `ready` back from its pin, for where a task may have driven that too.

@@ -66,6 +66,11 @@ impl StallPattern {
         self.is_stalled
     }
 
+    /// Whether no cycle is a stall.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.stalls == Stalls::NONE && !self.is_stalled
+    }
+
     /// Follows `stalls` from now on.
     pub fn set(&mut self, stalls: impl Into<Stalls>) {
         self.stalls = stalls.into();

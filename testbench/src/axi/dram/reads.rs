@@ -24,6 +24,8 @@ pub(super) struct ReadSlave {
     /// The buffers of past bursts, so that a cycle allocates nothing.
     #[cfg_attr(feature = "checkpoints", serde(skip))]
     spare: Vec<Vec<u8>>,
+    #[cfg_attr(feature = "checkpoints", serde(skip))]
+    is_asleep: bool,
 }
 
 #[derive(Clone)]
@@ -46,13 +48,19 @@ impl ReadSlave {
             bytes: half.bytes,
             bursts: VecDeque::new(),
             spare: Vec::new(),
+            is_asleep: false,
         })
     }
 
     for_channels!(ar, r);
 
-    #[inline]
+    #[inline(always)]
     pub fn sample(&mut self, sim: &mut Simulator, core: &mut Backing) -> Result<(), Breach> {
+        self.is_asleep = self.is_asleep && !self.ar.is_offered(sim);
+        if self.is_asleep { Ok(()) } else { self.sample_awake(sim, core) }
+    }
+
+    fn sample_awake(&mut self, sim: &mut Simulator, core: &mut Backing) -> Result<(), Breach> {
         if self.r.sample(sim) {
             self.rules.data(&self.r.item)?;
             core.traffic.read_beats += 1;
@@ -74,6 +82,9 @@ impl ReadSlave {
 
     #[inline]
     pub fn drive(&mut self, sim: &mut Simulator, core: &mut Backing, has_bandwidth: bool) {
+        if self.is_asleep {
+            return;
+        }
         let Self { r, bursts, spare, bytes, .. } = self;
         r.drive(sim, has_bandwidth && !bursts.is_empty(), |word| {
             let key = |index: usize| (bursts[index].request.id, bursts[index].due);
@@ -96,6 +107,7 @@ impl ReadSlave {
             true
         });
         self.ar.drive(sim, self.bursts.len() < core.settings.outstanding);
+        self.sleep_if(self.bursts.is_empty());
     }
 
     pub fn reset(&mut self, sim: &mut Simulator) {

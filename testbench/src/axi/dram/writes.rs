@@ -30,6 +30,8 @@ pub(super) struct WriteSlave {
     /// The buffers of past bursts, so that a cycle allocates nothing.
     #[cfg_attr(feature = "checkpoints", serde(skip))]
     spare: Vec<Vec<Word>>,
+    #[cfg_attr(feature = "checkpoints", serde(skip))]
+    is_asleep: bool,
 }
 
 #[derive(Clone)]
@@ -52,13 +54,19 @@ impl WriteSlave {
             beats: VecDeque::new(),
             bursts: VecDeque::new(),
             spare: Vec::new(),
+            is_asleep: false,
         })
     }
 
     for_channels!(aw, w, b);
 
-    #[inline]
+    #[inline(always)]
     pub fn sample(&mut self, sim: &mut Simulator, core: &mut Backing) -> Result<(), Breach> {
+        self.is_asleep = self.is_asleep && !self.aw.is_offered(sim) && !self.w.is_offered(sim);
+        if self.is_asleep { Ok(()) } else { self.sample_awake(sim, core) }
+    }
+
+    fn sample_awake(&mut self, sim: &mut Simulator, core: &mut Backing) -> Result<(), Breach> {
         if self.b.sample(sim) {
             self.rules.response(&self.b.item)?;
         }
@@ -87,6 +95,9 @@ impl WriteSlave {
 
     #[inline]
     pub fn drive(&mut self, sim: &mut Simulator, core: &mut Backing, has_bandwidth: bool) {
+        if self.is_asleep && has_bandwidth {
+            return;
+        }
         let Self { b, bursts, spare, bytes, .. } = self;
         b.drive(sim, !bursts.is_empty(), |response| {
             let key = |index: usize| (bursts[index].request.id, bursts[index].due);
@@ -102,6 +113,7 @@ impl WriteSlave {
         self.aw.drive(sim, is_room && (has_data || !core.settings.address_waits_for_data));
         let takes_data = !self.open.is_empty() || self.beats.len() < MOST_EARLY;
         self.w.drive(sim, has_bandwidth && takes_data);
+        self.sleep_if(self.open.is_empty() && self.beats.is_empty() && self.bursts.is_empty());
     }
 
     pub fn reset(&mut self, sim: &mut Simulator) {

@@ -84,6 +84,8 @@ pub(super) struct WriteMaster {
     rules: WriteRules,
     /// The bursts whose data has not all been offered.
     pub unsent: VecDeque<Piece>,
+    #[cfg_attr(feature = "checkpoints", serde(skip))]
+    is_asleep: bool,
 }
 
 impl WriteMaster {
@@ -94,13 +96,19 @@ impl WriteMaster {
             b: Receiver::new(sim, half, "b")?,
             rules: WriteRules::new(half.bytes),
             unsent: VecDeque::new(),
+            is_asleep: false,
         })
     }
 
     for_channels!(aw.channel, w, b);
 
-    #[inline]
+    #[inline(always)]
     pub fn sample(&mut self, sim: &mut Simulator, jobs: &mut Pending) -> Result<(), Breach> {
+        self.is_asleep = self.is_asleep && !self.b.is_offered(sim);
+        if self.is_asleep { Ok(()) } else { self.sample_awake(sim, jobs) }
+    }
+
+    fn sample_awake(&mut self, sim: &mut Simulator, jobs: &mut Pending) -> Result<(), Breach> {
         let response = self.b.sample(sim)?;
         if response.is_new {
             self.rules.response(&self.b.item)?;
@@ -116,6 +124,9 @@ impl WriteMaster {
 
     #[inline]
     pub fn drive(&mut self, sim: &mut Simulator, jobs: &Pending) {
+        if self.is_asleep && self.aw.open.is_empty() {
+            return;
+        }
         self.aw.drive(sim);
         self.w.drive(sim, !self.unsent.is_empty(), |word| {
             let piece = &mut self.unsent[0];
@@ -128,6 +139,7 @@ impl WriteMaster {
             true
         });
         self.b.drive(sim, true);
+        self.sleep_if(self.aw.open.is_empty());
     }
 
     pub fn reset(&mut self, sim: &mut Simulator, kept: Ticket) {
@@ -143,6 +155,8 @@ pub(super) struct ReadMaster {
     pub ar: Requests,
     r: Receiver<Word>,
     rules: ReadRules,
+    #[cfg_attr(feature = "checkpoints", serde(skip))]
+    is_asleep: bool,
 }
 
 impl ReadMaster {
@@ -151,13 +165,19 @@ impl ReadMaster {
             ar: Requests::new(sim, half, "ar")?,
             r: Receiver::new(sim, half, "r")?,
             rules: ReadRules::new(half.bytes),
+            is_asleep: false,
         })
     }
 
     for_channels!(ar.channel, r);
 
-    #[inline]
+    #[inline(always)]
     pub fn sample(&mut self, sim: &mut Simulator, jobs: &mut Pending) -> Result<(), Breach> {
+        self.is_asleep = self.is_asleep && !self.r.is_offered(sim);
+        if self.is_asleep { Ok(()) } else { self.sample_awake(sim, jobs) }
+    }
+
+    fn sample_awake(&mut self, sim: &mut Simulator, jobs: &mut Pending) -> Result<(), Breach> {
         let (beat, word) = (self.r.sample(sim)?, &self.r.item);
         if beat.is_new {
             self.rules.data(word)?;
@@ -174,8 +194,12 @@ impl ReadMaster {
 
     #[inline]
     pub fn drive(&mut self, sim: &mut Simulator) {
+        if self.is_asleep && self.ar.open.is_empty() {
+            return;
+        }
         self.ar.drive(sim);
         self.r.drive(sim, true);
+        self.sleep_if(self.ar.open.is_empty());
     }
 
     pub fn reset(&mut self, sim: &mut Simulator, kept: Ticket) {

@@ -12,10 +12,11 @@ use super::loops::LoopWriter;
 use super::offsets::Offsets;
 use crate::Error;
 use crate::backend::native::Loop;
+use crate::lower::lanes::size_of_lane;
 use crate::passes::{Pass, Passes};
 use crate::schedule::graph::Graph;
 use crate::schedule::kernel::{Action, Body, Kernel, Mode, Move};
-use crate::schedule::layout::{Slot, StateId, Storage, Variable, size_of_lane};
+use crate::schedule::layout::{Slot, StateId, Storage, Variable};
 
 /// Past this many moves a kernel reads them from a table, so that code does not grow with lanes.
 const MOST_INLINE_MOVES: usize = 256;

@@ -10,8 +10,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::integer;
 use super::offsets::Offsets;
 use crate::ir::{Binary, Unary, mask};
+use crate::lower::lanes::size_of_lane;
 use crate::schedule::kernel::{self, Action, Mode, Step};
-use crate::schedule::layout::{MemoryLayout, Slot, size_of_lane};
+use crate::schedule::layout::{MemoryLayout, Slot};
 
 /// One loop while it is being written. Step `n` is the variable `vn`.
 pub(super) struct LoopWriter<'a> {
@@ -105,6 +106,13 @@ impl<'a> LoopWriter<'a> {
 
     /// The present lane's word in `row`.
     fn word(&mut self, memory: MemoryLayout, row: &str, is_written: bool) -> String {
+        if self.mode == Mode::Gather {
+            let (first, rows) = (memory.first, memory.zero_row() + 1);
+            let kind = format!("[{}; {}]", integer(first.size), rows * memory.stride);
+            let (index, _) = self.arguments.insert_full(self.offsets.pointer(first), ("&", kind));
+            let lane = if memory.stride == 1 { "0" } else { "i" };
+            return format!("*a{index}.get_unchecked({row} as usize * {} + {lane})", memory.stride);
+        }
         let start = format!(
             "{}.add({row} as usize * {})",
             self.offsets.pointer(memory.first),
