@@ -493,7 +493,22 @@ fn registers_with_logic_of_one_shape_become_lanes() {
         chain(|index| format!("{} r0, {}", if index == 11 { "or" } else { "mul" }, index + 1));
     let text = after(|ir| pack_lanes::run(ir, &[0]), &text);
     let short = Vec::from_iter(text.lines().map(|line| &line[..line.len().min(48)]));
-    assert_snapshot!(short.join("\n"), @"");
+    assert_snapshot!(short.join("\n"), @r"
+    r0: i16 = input
+    r1: i16 = register next=v3
+    r2: i16x63 = register next=v9
+    v0: i16 = gather r2[9]
+    v1: i16 = or r0, 12
+    v2: i16 = add v0, v1
+    v3: i16 = xor v2, r1
+    v4: i16 = gather r2[62]
+    v5: i16x63 = gather r0, r2[0], r2[1], r2[2], r2[
+    v6: i7x63 = gather 2, 3, 4, 5, 6, 7, 8, 9, 10, 1
+    v7: i16x63 = mul r0, v6
+    v8: i16x63 = add v5, v7
+    v9: i16x63 = xor r2, v8
+    signals v4
+    ");
 }
 
 #[test]

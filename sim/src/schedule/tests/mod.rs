@@ -204,7 +204,7 @@ fn kernels_wake_their_readers_and_the_other_writers() {
       -> k5 anti r2
       -> k4 true t72
       run wakes k4
-    k4: tick scalar lanes=4 steps=3 reads=m0,t72 writes=t176 awake=1.00
+    k4: tick gather lanes=4 steps=3 reads=m0,t72 writes=t176 awake=1.00
       -> k5 anti m0
       -> k5 true t176
       run wakes k5

@@ -35,20 +35,19 @@ const STAGES: &str = "
 #[test]
 fn the_cut_is_where_little_passes_and_that_is_copied() {
     assert_snapshot!(shared(STAGES).to_string(), @r"
-    k0: common vector lanes=64 steps=3 reads=r1 writes=t64
-      -> k2 true t64 carried
+    k0: common vector lanes=64 steps=3 reads=r1 writes=t832
+      -> k2 true t832 carried
     k1: tick vector lanes=64 steps=7 reads=r0 writes=r1,r0
       -> k0 true r1 carried
       -> k1 true r0 carried
-    k2: tick1 vector lanes=64 steps=6 reads=r2,t64 writes=r3,r2
+    k2: tick1 vector lanes=64 steps=6 reads=r2,t832 writes=r3,r2
       -> k2 true r2 carried
     ");
 }
 
 #[test]
 fn a_worker_sets_no_flag_of_another_phase_itself() {
-    let mut graph =
-        shared(&STAGES.replace("lt r0, 77", "lt r0, r3").replace("i32x64 = mul", "i32x64 = xor"));
+    let mut graph = shared(&STAGES.replace("add r0, 1", "add r0, r3"));
     let wakes = sleep::run(&mut graph, &[], &[], &mut Layout::of_scratch());
     let (others, workers) = graph.kernels.split_at(graph.phases[3].start);
     let set = Vec::from_iter(workers.iter().flat_map(|own| &own.sleep.wakes).map(|own| own.word));
