@@ -67,7 +67,7 @@ pub struct Options {
     /// The engine.
     pub engine: Engine,
     /// The threads that share each cycle of native code, with the same results: by default one. More than 64
-    /// are not used. They pay where a cycle takes a microsecond or longer, and each has a core.
+    /// are not used. They pay where a cycle takes some microseconds, and each has a core.
     pub threads: usize,
     /// Where compiled designs are kept: by default `CYCLANE_CACHE_DIR`, or the user's cache folder.
     pub cache: Option<PathBuf>,

@@ -18,7 +18,7 @@ use crate::schedule::graph::Graph;
 use crate::schedule::host::{self, HostSlots};
 use crate::schedule::layout::{Layout, StateId, Variable};
 use crate::schedule::schedule;
-use crate::schedule::threads::{Activity, Sharing, line_up};
+use crate::schedule::threads::{Activity, Sharing, state_order};
 
 /// A design, compiled as far as the back ends share. While it runs, observers are added, and threads balanced.
 pub(crate) struct Plan {
@@ -40,7 +40,7 @@ struct Work {
     commits: Commits,
     threads: usize,
     /// The state in the order in which threads share it out.
-    line: Vec<StateId>,
+    order: Vec<StateId>,
     /// Whether a temporary's slot may go to another.
     may_reuse: bool,
 }
@@ -72,13 +72,13 @@ impl Plan {
         opt::optimize(&mut ir, &outputs, &passes);
         let commits = Commits::new(&mut ir, &outputs, &passes);
         let threads = options.threads.min(MOST_THREADS);
-        let line =
-            if threads > 1 { line_up(netlist, &placement, &symbols, &ir) } else { Vec::new() };
-        let layout = host::pack(&ir, &commits, &line);
+        let order =
+            if threads > 1 { state_order(netlist, &placement, &symbols, &ir) } else { Vec::new() };
+        let layout = host::pack(&ir, &commits, &order);
         let (graph, host, observers) = Default::default();
         // Native code sleeps, and so needs its temporaries kept.
         let (netlist, may_reuse) = (netlist.clone(), options.engine == Engine::Interpreted);
-        let work = Work { commits, threads, line, may_reuse };
+        let work = Work { commits, threads, order, may_reuse };
         let mut plan =
             Self { netlist, passes, placement, ir, symbols, layout, graph, host, observers, work };
         plan.schedule(&Activity::default());
@@ -90,9 +90,9 @@ impl Plan {
 
     /// Makes the graph anew, with threads that are balanced for this `activity`. All state keeps its slots.
     pub fn schedule(&mut self, activity: &Activity) {
-        let Self { ir, layout, passes, work: Work { commits, threads, line, may_reuse }, .. } =
+        let Self { ir, layout, passes, work: Work { commits, threads, order, may_reuse }, .. } =
             self;
-        let commits = commits.shared_out(ir, Sharing { threads: *threads, line, activity });
+        let commits = commits.shared_out(ir, Sharing { threads: *threads, order, activity });
         let (graph, progress) = schedule(ir, layout, &commits.goals(), *may_reuse, passes);
         SCHEDULING.into_iter().for_each(|pass| passes.dump(pass, &graph));
         self.host = HostSlots::new(ir, &self.symbols, &commits, &progress, layout);

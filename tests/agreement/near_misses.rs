@@ -113,12 +113,29 @@ pub fn near_misses(rng: &mut impl Rng, bits: Signal, [own, other]: [Domain; 2]) 
             let present = own.crossing("random");
             let sum =
                 (before.widen(9) + (index + 1)).low(if index == short { 8 } else { 9 }).widen(9);
-            let mixed = (sum >> 1).low(8) ^ (present - before) ^ (present * data >> (index % 5));
+            let mixed = (sum >> 1).low(8) ^ (present - before) ^ ((present * data) >> (index % 5));
             when(enable, || own.set(mixed.crossing("random")));
             before = present;
         }
         values.push(before);
     }
+    // A row of two widths, and one that reads only its narrow registers.
+    values.push(own.run(|| {
+        let stage = |index: usize| {
+            let total = Reg::new(unsigned(if index < ROW { 7 } else { 5 }).literal(index % 31));
+            let width = total.width();
+            total.set(((total * total) ^ (total + data.low(5))).low(width) + (index % 13 + 1));
+            total.low(width)
+        };
+        let row = Vec::from_iter((0..3 * ROW).map(stage));
+        let follow = |&narrow: &Signal| {
+            let total = Reg::new(unsigned(5));
+            total.set(mux(enable, narrow, (total + data.low(5)).low(5)));
+            *total
+        };
+        let all = row[ROW..].iter().map(follow).chain(row[..ROW].iter().copied());
+        all.fold(byte, |sum, own| sum ^ own.widen(8))
+    }));
     // Narrow lanes, of which scalar logic reads each.
     let counts = (0..NARROW_LANES)
         .map(|index| own.run(|| tally(data.low(3) ^ (index % 8), data.bit(index % 7))));

@@ -55,3 +55,16 @@ fn a_design_may_have_no_clock_and_an_enum_for_a_parameter() {
     fs::write(folder.path("top.sv"), top).unwrap();
     agrees(&folder, "--source top.sv --parameter KIND=TURNED --set a=5");
 }
+
+#[test]
+#[ignore = "needs Yosys"]
+fn prints_stay_out_of_the_report_on_threads() {
+    let folder = Folder::new();
+    let source = "module top(input clk, output reg [7:0] n = 0);
+        always @(posedge clk) begin n <= n + 1; if (n == 3) $display(\"three\"); end endmodule";
+    std::fs::write(folder.path("top.v"), source).unwrap();
+    let bench = "bench verilog --source top.v --module top --threads 2 --rounds 1";
+    for flags in ["", "--cycles 100"] {
+        assert_eq!(folder.json(&format!("{bench} {flags}"))["outputs_match"], true);
+    }
+}

@@ -75,14 +75,6 @@ impl Contender {
         Ok(Self { power_up: sim.snapshot(), sim })
     }
 
-    /// With the code that a long run of `stimulus` comes to by itself.
-    fn warmed_up(netlist: &Netlist, options: Options, stimulus: &Stimulus) -> Result<Self> {
-        let mut contender = Self::new(netlist, options)?;
-        contender.replay(stimulus)?;
-        contender.sim.optimize()?;
-        Ok(contender)
-    }
-
     /// The seconds that `stimulus` takes from power-up, and the hash of the outputs.
     fn replay(&mut self, stimulus: &Stimulus) -> Result<(f64, u64)> {
         self.sim.restore(&self.power_up)?;

@@ -49,15 +49,15 @@ fn alarms(ir: &Ir) -> IndexSet<RegisterId> {
 }
 
 /// A layout that begins with the alarms and the outputs side by side, as the host reads them in bulk.
-/// For threads, the inputs and the `line` of the state follow, so that few cache lines have two writers.
-pub(crate) fn pack(ir: &Ir, commits: &Commits, line: &[StateId]) -> Layout {
+/// For threads, the inputs and the state in its `order` follow, so that few cache lines have two writers.
+pub(crate) fn pack(ir: &Ir, commits: &Commits, order: &[StateId]) -> Layout {
     let (mut layout, mut registers) = (Layout::default(), alarms(ir));
     registers.sort_by_key(|&id| ir[id].lanes);
     registers.extend(&commits.outputs);
     registers.into_iter().for_each(|id| _ = layout.place(ir, StateId::Register(id)));
-    if !line.is_empty() {
+    if !order.is_empty() {
         let inputs = (0..ir.registers.len()).map(RegisterId).filter(|&id| ir[id].update.is_none());
-        for states in [&Vec::from_iter(inputs.map(StateId::Register)), line] {
+        for states in [&Vec::from_iter(inputs.map(StateId::Register)), order] {
             layout.end_line();
             states.iter().for_each(|&state| _ = layout.place(ir, state));
         }

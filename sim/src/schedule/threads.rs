@@ -4,7 +4,7 @@
 //! that several need is repeated. What a thread reads of the others' state is copied beforehand, in the
 //! phase `Common`. So within a tick no thread waits for another.
 //!
-//! The state is lined up as in the hierarchy, and each thread owns a stretch of that line. Where
+//! The state is ordered as in the hierarchy, and each thread owns a stretch of it. Where
 //! the stretches end follows from an estimate of their costs, which a profile of the run improves.
 
 use cyclane_hdl::Netlist;
@@ -32,8 +32,8 @@ pub(crate) type Activity = FxHashMap<Value, f32>;
 #[derive(Clone, Copy)]
 pub(crate) struct Sharing<'a> {
     pub threads: usize,
-    /// The state, as it is [lined up](line_up).
-    pub line: &'a [StateId],
+    /// The state, as it is [ordered](state_order).
+    pub order: &'a [StateId],
     pub activity: &'a Activity,
 }
 
@@ -46,13 +46,13 @@ pub(crate) struct Share {
 }
 
 /// The state, instance after instance, and each followed by all that lies below it.
-pub(crate) fn line_up(
+pub(crate) fn state_order(
     netlist: &Netlist,
     placement: &Placement,
     symbols: &Symbols,
     ir: &Ir,
 ) -> Vec<StateId> {
-    let (mut line, mut seen) = (Vec::new(), FxHashSet::default());
+    let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
     for instance in placement.depth_first(netlist.modules()) {
         let (place, mut pending) = (&placement[instance], Vec::new());
         if place.lane > 0 {
@@ -60,19 +60,19 @@ pub(crate) fn line_up(
         }
         let module = &netlist.modules()[place.module];
         let memories = (0..module.memories.len()).map(|own| &symbols.memories[&(place.group, own)]);
-        line.extend(memories.flatten().copied().map(StateId::Memory));
+        order.extend(memories.flatten().copied().map(StateId::Memory));
         // Passes have replaced some registers by expressions of other state.
         for node in module.node_ids().filter(|&node| module.is_state(node)) {
             pending.extend(&ir.signals[symbols.stored_signals((place.group, node))]);
             while let Some(value) = pending.pop() {
                 if seen.insert(value) {
-                    line.extend(StateId::held_in(ir, value));
+                    order.extend(StateId::held_in(ir, value));
                     pending.extend(ir[value].op.operands());
                 }
             }
         }
     }
-    line
+    order
 }
 
 /// A share for each thread, or fewer so that none is empty. What passes between them joins the `common` values.
@@ -80,12 +80,12 @@ pub(super) fn share_out(
     ir: &mut Ir,
     commits: Vec<Commit>,
     common: &mut Vec<Value>,
-    Sharing { threads, line, activity }: Sharing<'_>,
+    Sharing { threads, order, activity }: Sharing<'_>,
 ) -> Vec<Share> {
     if threads <= 1 {
         return vec![Share { commits, copies: Vec::new() }];
     }
-    let places = places(ir, &commits, line);
+    let places = places(ir, &commits, order);
     let (mut rest, mut shares) = (commits, Vec::new());
     for others in (1..threads).rev() {
         let Some(cut) = best_cut(ir, &rest, common, &places, activity, others) else { break };
@@ -101,10 +101,10 @@ pub(super) fn share_out(
     shares
 }
 
-/// The place in the line of each state that `commits` change. What is not in it, such as the
+/// The place in the order of each state that `commits` change. What is not in it, such as the
 /// counter of a check, goes beside something that it reads.
-fn places(ir: &Ir, commits: &[Commit], line: &[StateId]) -> FxHashMap<StateId, usize> {
-    let known = FxHashMap::from_iter(line.iter().copied().zip(0..line.len()).rev());
+fn places(ir: &Ir, commits: &[Commit], order: &[StateId]) -> FxHashMap<StateId, usize> {
+    let known = FxHashMap::from_iter(order.iter().copied().zip(0..order.len()).rev());
     let mut beside: Vec<usize> = Vec::new();
     for value in ir.values() {
         let own = StateId::held_in(ir, value).and_then(|state| known.get(&state).copied());
@@ -119,7 +119,7 @@ fn places(ir: &Ir, commits: &[Commit], line: &[StateId]) -> FxHashMap<StateId, u
     commits.iter().map(place).collect()
 }
 
-/// The first and the last of some places in the line.
+/// The first and the last of some places in the order.
 #[derive(Clone, Copy)]
 struct Span(usize, usize);
 

@@ -82,7 +82,7 @@ impl Translator<'_> {
             kernels.push(Kernel { values, ..Kernel::new(guards.clone(), reads, writes, body) });
         };
         if let Some((lanes, mode)) = kind.shape {
-            // Then the slots that a loop is the first to touch lie alike, whatever comes before them.
+            // The distances between its new slots then stay the same after an edit, and its code stays cached.
             if lanes > 1 {
                 self.layout.end_line();
             }

@@ -129,7 +129,7 @@ impl<D, P> Receiver<D, P> {
     /// Whether it is ready, and has nothing to do until `valid` rises.
     #[inline]
     pub fn is_idle(&self) -> bool {
-        self.is_ready && !self.is_waiting && !self.has_path && self.pattern.is_empty()
+        self.is_ready && !self.is_waiting && !self.has_path && self.pattern.never_stalls()
     }
 
     /// The level of `valid`.

@@ -67,7 +67,7 @@ impl StallPattern {
     }
 
     /// Whether no cycle is a stall.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(crate) fn never_stalls(&self) -> bool {
         self.stalls == Stalls::NONE && !self.is_stalled
     }
 

@@ -15,7 +15,10 @@ pub fn bench<A: Accelerator>(job: &A, flags: &Flags) -> Result<Report> {
     let warmed_up = |without: Option<&str>| -> Result<Contender> {
         let mut options = quiet(Engine::Compiled);
         options.disable_passes.extend(without.map(String::from));
-        Contender::warmed_up(&netlist, options, &stimulus)
+        let mut contender = Contender::new(&netlist, options)?;
+        contender.replay(&stimulus)?;
+        contender.sim.optimize()?;
+        Ok(contender)
     };
     let (cycles, rounds) = (count(stimulus.cycles() as f64), flags.rounds);
     let timed = format!(

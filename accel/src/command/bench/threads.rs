@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use cyclane_sim::Engine;
+use cyclane_sim::{Engine, Prints};
 use serde_json::json;
 
 use super::{Contender, Flags, quiet, race, record};
@@ -12,11 +12,16 @@ use crate::command::simulators;
 use crate::host::{Host, plain_step};
 use crate::report::{self, Report, count, table};
 
+/// By then the threads have been balanced, and their code has a profile of its own.
+const CYCLES_TO_BALANCE: usize = 50_000;
+const MOST_REPLAYS: usize = 1_000;
+
 pub fn whole_job<A: Accelerator>(job: &A, threads: u8, rounds: u64) -> Result<Report> {
     let (mut cycles, bar) = (0, report::progress(2 * rounds));
     let (seconds, outputs_match) = race(rounds, &bar, |has_threads| {
         let count = if has_threads { threads } else { 1 };
-        let (mut sim, threads) = simulators(job, count, Engine::Compiled)?;
+        let (mut sim, mut threads) = simulators(job, count, Engine::Compiled)?;
+        threads.iter_mut().chain([&mut sim]).for_each(|own| own.send_prints(Prints::Dropped));
         let started = Instant::now();
         let output = job.simulate(Host { threads, ..Host::new(&mut sim, &mut plain_step) })?;
         let (seconds, mut file) = (started.elapsed().as_secs_f64(), Vec::new());
@@ -35,7 +40,11 @@ pub fn replay<A: Accelerator>(job: &A, threads: u8, flags: &Flags) -> Result<Rep
     let on = |threads: u8| {
         let mut options = quiet(Engine::Compiled);
         options.threads = threads.into();
-        Contender::warmed_up(&netlist, options, &stimulus)
+        let mut contender = Contender::new(&netlist, options)?;
+        for _ in 0..CYCLES_TO_BALANCE.div_ceil(stimulus.cycles().max(1)).min(MOST_REPLAYS) {
+            contender.replay(&stimulus)?;
+        }
+        contender.sim.optimize().map(|()| contender).map_err(anyhow::Error::from)
     };
     let (mut shared, mut alone) = (on(threads)?, on(1)?);
     let (seconds, outputs_match) = race(flags.rounds, &bar, |has_threads| {

@@ -137,7 +137,7 @@ impl Native {
         // aligned. It clamps every address that it computes, so no contents of the state lead outside.
         // A slot only ever holds a value of its width, as a plan for this back end reuses none. The
         // references of one loop are distinct slots, or rows of a memory that it only reads or touches
-        // once (`Mode::Vector`), or memories that it only reads (`Mode::Gather`). No thread touches a slot that another writes, and all end here.
+        // once (`Mode::Vector`), or memories that it only reads (`Mode::Gather`). No thread touches a slot that another writes, and all are done before this returns.
         unsafe {
             workers.iter().for_each(|worker| worker.offer([state, scratch]));
             entry(state, scratch);

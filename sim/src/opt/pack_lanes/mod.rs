@@ -127,6 +127,7 @@ fn build(
     };
     let (packed, mut values) = (Vec::from_iter(packs.iter().map(declare)), Vec::new());
     for (lanes, operands) in bundles {
+        let width = lanes.iter().map(|&lane| ir[lane].width).fold(0, u32::max);
         let value = if let Some(operands) = operands {
             let operands = Vec::from_iter(operands.iter().map(|&own| values[own]));
             let op = match (&ir[lanes[0]].op, &operands[..]) {
@@ -135,14 +136,16 @@ fn build(
                 (_, &[condition, yes, no]) => Op::Select(condition, yes, no),
                 _ => unreachable!("only these have operands"),
             };
-            ir.build(op, lanes.iter().map(|&lane| ir[lane].width).fold(0, u32::max))
+            ir.build(op, width)
         } else {
             let source = |&lane: &Value| match ir.as_register(lane).and_then(|id| places.get(&id)) {
                 Some(&(pack, lane)) => (ir.load(packed[pack]), lane),
                 None => (lane, 0),
             };
             let sources = Vec::from_iter(lanes.iter().map(source));
-            ir.gather(sources)
+            // Other lanes of their packs may be wider.
+            let gathered = ir.gather(sources);
+            ir.truncate(gathered, width)
         };
         values.push(value);
     }

@@ -14,7 +14,7 @@ const LEAF: u32 = 0;
 pub(super) struct Shapes {
     /// For each value, the number of its shape.
     numbers: Vec<u32>,
-    /// The registers that could share a pack, after the operations in front of each.
+    /// Each is a count of operations, and the registers with that logic that could share a pack.
     classes: Vec<(u32, Vec<RegisterId>)>,
     class_of: FxHashMap<RegisterId, usize>,
 }

@@ -11,13 +11,13 @@ use crate::schedule::layout::{Layout, StateId};
 use crate::schedule::threads::{Activity, Sharing};
 use crate::schedule::{host, schedule, sleep};
 
-/// The graph of `text` for two threads. Its registers are lined up as they are declared.
+/// The graph of `text` for two threads. Its registers are ordered as they are declared.
 fn shared(text: &str) -> Graph {
     let (passes, mut ir) = (Passes::default(), parse(text));
-    let line = Vec::from_iter((0..ir.registers.len()).map(|id| StateId::Register(RegisterId(id))));
-    let sharing = Sharing { threads: 2, line: &line, activity: &Activity::default() };
+    let order = Vec::from_iter((0..ir.registers.len()).map(|id| StateId::Register(RegisterId(id))));
+    let sharing = Sharing { threads: 2, order: &order, activity: &Activity::default() };
     let commits = Commits::new(&mut ir, &[], &passes).shared_out(&mut ir, sharing);
-    let mut layout = host::pack(&ir, &commits, &line);
+    let mut layout = host::pack(&ir, &commits, &order);
     schedule(&ir, &mut layout, &commits.goals(), false, &passes).0
 }
 

@@ -94,9 +94,9 @@ impl Loops {
                     "#[no_mangle]\npub unsafe extern \"C\" fn {name}{SIGNATURE} {{\n{body}}}\n"
                 );
                 *steps += kernel.size();
-                // The code decides where a library ends, so that an edit does not move the ends of the others.
-                let lot = u32::from_le_bytes(*hash.as_bytes().first_chunk().expect("it is long"));
-                if *steps >= FEWEST_STEPS && lot as usize % FURTHER_STEPS < kernel.size() {
+                // Content-defined chunking: the hash decides where a library ends, so an edit moves no other end.
+                let draw = u32::from_le_bytes(*hash.as_bytes().first_chunk().expect("it is long"));
+                if *steps >= FEWEST_STEPS && draw as usize % FURTHER_STEPS < kernel.size() {
                     open.swap_remove(&lanes_at_once);
                 }
                 unit
