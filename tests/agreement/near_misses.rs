@@ -124,7 +124,8 @@ pub fn near_misses(rng: &mut impl Rng, bits: Signal, [own, other]: [Domain; 2]) 
         let stage = |index: usize| {
             let total = Reg::new(unsigned(if index < ROW { 7 } else { 5 }).literal(index % 31));
             let width = total.width();
-            total.set(((total * total) ^ (total + data.low(5))).low(width) + (index % 13 + 1));
+            let squared = (total * total).low(width);
+            total.set((squared ^ (total + data.low(width))) + (index % 13 + 1));
             total.low(width)
         };
         let row = Vec::from_iter((0..3 * ROW).map(stage));
