@@ -124,8 +124,11 @@ pub fn near_misses(rng: &mut impl Rng, bits: Signal, [own, other]: [Domain; 2]) 
         let stage = |index: usize| {
             let total = Reg::new(unsigned(if index < ROW { 7 } else { 5 }).literal(index % 31));
             let width = total.width();
-            let squared = (total * total).low(width);
-            total.set((squared ^ (total + data.low(width))) + (index % 13 + 1));
+            let taps = mux(total.bit(0), total.literal((1 << (width - 1)) | 2), 0);
+            let mixed = (total >> 1)
+                ^ ((total >> 2) & (total >> 3))
+                ^ (data.low(3) ^ (index % 7 + 1)).widen(width);
+            total.set(mixed ^ taps);
             total.low(width)
         };
         let row = Vec::from_iter((0..3 * ROW).map(stage));

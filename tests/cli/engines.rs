@@ -39,10 +39,11 @@ fn two_runs_at_once_and_a_damaged_cache_do_no_harm() {
     }
     let entries: Vec<_> =
         fs::read_dir(folder.path("cache")).unwrap().map(|e| e.unwrap().path()).collect();
-    assert_eq!(entries.len(), 1);
+    assert!(entries.iter().all(|entry| entry.extension().unwrap() == "design"), "{entries:?}");
     let mut damaged = fs::read(&entries[0]).unwrap();
     damaged[4_000..8_000].fill(0xcc);
     fs::write(&entries[0], &damaged).unwrap();
     assert_eq!(json_of(&start().wait_with_output().unwrap())["matches_reference"], true);
     assert_ne!(fs::read(&entries[0]).unwrap(), damaged);
+    assert_eq!(fs::read_dir(folder.path("cache")).unwrap().count(), entries.len());
 }
