@@ -65,13 +65,13 @@ impl Plan {
         options: &Options,
     ) -> Result<Self, Error> {
         let passes = Passes::new(options)?;
-        let (mut ir, placement, symbols) = lower::lower(netlist, loaded, &passes);
+        let threads = options.threads.clamp(1, MOST_THREADS);
+        let (mut ir, placement, symbols) = lower::lower(netlist, loaded, threads, &passes);
         let outputs = netlist.top().outputs.iter();
         let outputs =
             Vec::from_iter(outputs.flat_map(|port| symbols.signals[&(0, port.node)].clone()));
         opt::optimize(&mut ir, &outputs, &passes);
         let commits = Commits::new(&mut ir, &outputs, &passes);
-        let threads = options.threads.min(MOST_THREADS);
         let order =
             if threads > 1 { state_order(netlist, &placement, &symbols, &ir) } else { Vec::new() };
         let layout = host::pack(&ir, &commits, &order);

@@ -94,14 +94,16 @@ impl std::ops::Index<InstanceId> for Placement {
 }
 
 impl Placement {
-    pub fn new(netlist: &Netlist, passes: &Passes) -> Self {
+    /// No group reaches over what will be the shares of two of the `threads`.
+    pub fn new(netlist: &Netlist, threads: usize, passes: &Passes) -> Self {
         let modules = netlist.modules();
         let top = summarise(modules).pop().expect("there is a top");
         let is_large = passes.is_enabled(Pass::Flatten) && top.size >= LARGE_DESIGN;
         let fewest = if is_large { FEWEST_LANES_IF_LARGE } else { FEWEST_LANES };
-        let pooled = passes.is_enabled(Pass::GroupLanes).then(|| Self::with(modules, Some(fewest)));
+        let pooled =
+            passes.is_enabled(Pass::GroupLanes).then(|| Self::with(modules, Some(fewest), threads));
         let pooled = pooled.filter(|own| !is_large || own.gains_by_vectors(modules));
-        let placement = pooled.unwrap_or_else(|| Self::with(modules, None));
+        let placement = pooled.unwrap_or_else(|| Self::with(modules, None, 1));
         let line = |(number, Group { lanes, .. }): (usize, &Group)| {
             format!(
                 "group {number}: {} x {:?}\n",
@@ -132,9 +134,11 @@ impl Placement {
     }
 
     /// It pools instances into groups of at least the `fewest` lanes. Without that, each is a group.
-    fn with(modules: &[Module], fewest: Option<usize>) -> Self {
+    fn with(modules: &[Module], fewest: Option<usize>, threads: usize) -> Self {
         let mut placement = Self { instances: flatten(modules), groups: Vec::new() };
         let (summaries, mut levels) = (summarise(modules), FxHashMap::default());
+
+        let stretches = placement.stretches(modules, threads);
 
         // For each class, the groups that would form if none were pooled.
         let mut sites: Vec<Vec<Group>> = modules.iter().map(|_| Vec::new()).collect();
@@ -149,7 +153,7 @@ impl Placement {
                 let inputs = summaries[index].feedthrough.iter();
                 let inputs = inputs.map(|&port| (first, modules[index].inputs[port].node));
                 let own = inputs.map(|input| placement.level(modules, input, &mut levels));
-                let key = (site.clocks.clone(), Vec::from_iter(own));
+                let key = (site.clocks.clone(), Vec::from_iter(own), stretches[first.0]);
                 compatible.entry(key).or_default().push(site);
             }
             for alike in compatible.into_values() {
@@ -191,6 +195,26 @@ impl Placement {
             pending.extend(children.rev().map(|index| self[id].child(index)));
             Some(id)
         })
+    }
+
+    /// For each instance, which of `count` stretches of the hierarchy it lies in. They are of about one
+    /// size, and end as high up as that allows, where few wires pass.
+    fn stretches(&self, modules: &[Module], count: usize) -> Vec<usize> {
+        let (order, mut nodes) = (Vec::from_iter(self.depth_first(modules)), 0);
+        let mut start = |&id: &InstanceId| {
+            nodes += modules[self[id].module].nodes.len();
+            nodes - modules[self[id].module].nodes.len()
+        };
+        let starts = Vec::from_iter(order.iter().map(&mut start));
+        let depth = |id| std::iter::successors(Some(id), |&id| Some(self[id].parent?.0)).count();
+        let mut stretches = vec![0; order.len()];
+        for ideal in (1..count).map(|index| index * nodes / count) {
+            let miss = |place: usize| starts[place].abs_diff(ideal);
+            let near = (0..order.len()).filter(|&place| miss(place) <= nodes / count / 4);
+            let end = near.min_by_key(|&place| (depth(order[place]), miss(place)));
+            order[end.unwrap_or(order.len())..].iter().for_each(|id| stretches[id.0] += 1);
+        }
+        stretches
     }
 
     /// If `op` of instance `id` is a port, the node on its other side.

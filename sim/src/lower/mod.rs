@@ -89,9 +89,10 @@ struct Lowering<'a> {
 pub(crate) fn lower(
     netlist: &Netlist,
     loaded: &[(usize, usize)],
+    threads: usize,
     passes: &Passes,
 ) -> (Ir, Placement, Symbols) {
-    let (modules, placement) = (netlist.modules(), Placement::new(netlist, passes));
+    let (modules, placement) = (netlist.modules(), Placement::new(netlist, threads, passes));
     let ir = Ir { folds: passes.is_enabled(Pass::ConstantFolding), ..Ir::new() };
     let (symbols, values, registers, clocking) = Default::default();
     let mut lowering =

@@ -13,7 +13,7 @@ fn lowered(disabled: &[&'static str], describe: impl FnOnce()) -> String {
         .filter(|name| !["group-lanes", "constant-folding", "dead-code"].contains(name));
     options.disable_passes = later.chain(disabled.iter().copied()).map(String::from).collect();
     let passes = Passes::new(&options).unwrap();
-    let (mut ir, ..) = super::lower(&netlist, &[], &passes);
+    let (mut ir, ..) = super::lower(&netlist, &[], 1, &passes);
     crate::opt::optimize(&mut ir, &[], &passes);
     let text = ir.to_string();
     assert_eq!(parse(&text).to_string(), text);

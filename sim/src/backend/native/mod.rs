@@ -12,6 +12,7 @@ mod program;
 mod running;
 mod rust;
 mod statements;
+mod trials;
 mod worker;
 mod x86;
 

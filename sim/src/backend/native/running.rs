@@ -3,8 +3,10 @@
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::rust::Loops;
+use super::trials::Trials;
 use super::worker::Worker;
 use super::{Code, LoopSlots};
 use crate::backend::Backend;
@@ -64,6 +66,7 @@ impl Audit {
 pub(crate) struct Native {
     /// They end before their code does.
     workers: Vec<Worker>,
+    trials: Trials,
     code: Code,
     /// The bytes of state that the code touches.
     state_size: usize,
@@ -111,6 +114,7 @@ impl Native {
         };
         let mut native = Self {
             workers: workers.collect::<Result<_, _>>()?,
+            trials: Trials::new(),
             audits: calls.iter().map(audit).collect(),
             code,
             state_size,
@@ -148,8 +152,12 @@ impl Native {
     #[inline(never)]
     fn share_tick(&mut self, index: usize, state: &mut State) {
         let of_workers = Phase::of_workers(self.audits.len());
-        self.audits[of_workers].iter_mut().for_each(|audit| audit.count_run(&mut self.scratch));
-        self.call(index, true, state);
+        if self.trials.count_tick(Instant::now) {
+            self.audits[of_workers].iter_mut().for_each(|audit| audit.count_run(&mut self.scratch));
+            self.call(index, true, state);
+        } else {
+            (index..of_workers.end).for_each(|index| self.call(index, false, state));
+        }
         for &[outbox, word] in &self.wakes.outboxes {
             if *flag_word(&mut self.scratch, outbox) != 0 {
                 let bits = std::mem::take(flag_word(&mut self.scratch, outbox));
