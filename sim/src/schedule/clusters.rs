@@ -11,8 +11,9 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, Op, Value, When};
 use crate::schedule::Given;
-use crate::schedule::commits::{Commit, Goal};
+use crate::schedule::commits::Goal;
 use crate::schedule::layout::StateId;
+use crate::schedule::work::Commit;
 
 /// What the work in one cluster has in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

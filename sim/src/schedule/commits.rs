@@ -11,7 +11,7 @@ use crate::lower::lanes::VECTOR;
 use crate::passes::{Pass, Passes};
 use crate::schedule::kernel::Write;
 use crate::schedule::threads::{self, Share, Sharing};
-use crate::schedule::work::Change;
+use crate::schedule::work::{Change, Commit};
 
 /// An enable guards whole kernels if it governs at least this many words in vector lanes. Under
 /// that, a select is cheaper than the mispredictions. Scalar code makes branches of its own. The
@@ -20,22 +20,6 @@ const FEWEST_GUARDED_WORDS: usize = 16;
 
 /// With fewer operations than this in common, the outputs and the next state each compute their own.
 const FEWEST_IN_COMMON: usize = 32;
-
-/// A change of state. None of its operands is a register that the same phase changes, so commits never
-/// wait for one another.
-#[derive(Clone, Copy)]
-pub(crate) struct Commit {
-    /// Uniform. The change and what only it needs are skipped unless this holds.
-    pub guard: When,
-    pub change: Change,
-}
-
-impl Commit {
-    /// The values that it reads.
-    pub fn inputs(&self) -> impl Iterator<Item = Value> + use<> {
-        self.change.operands().into_iter().chain([self.guard.edge, self.guard.enable])
-    }
-}
 
 /// What one phase must do.
 #[derive(Clone, Copy, Default)]

@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, Op, Value};
 use crate::schedule::clusters::Demand;
-use crate::schedule::commits::{Commit, Goal};
+use crate::schedule::commits::Goal;
 use crate::schedule::kernel::Mode;
 use crate::schedule::layout::StateId;
-use crate::schedule::work::{Change, Draft, DraftKind, Work};
+use crate::schedule::work::{Change, Commit, Draft, DraftKind, Work};
 use crate::schedule::{Given, scalar};
 
 /// A loop ends at this size if no value would have to outlive it. Small loops keep their values in

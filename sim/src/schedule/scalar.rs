@@ -5,10 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Ir, Op, Value, When};
 use crate::schedule::clusters::{Cluster, Demand};
-use crate::schedule::commits::Commit;
 use crate::schedule::kernel::Mode;
 use crate::schedule::layout::StateId;
-use crate::schedule::work::{Change, Draft, DraftKind, Work};
+use crate::schedule::work::{Change, Commit, Draft, DraftKind, Work};
 
 pub(super) const SHAPE: Option<(usize, Mode)> = Some((1, Mode::Scalar));
 

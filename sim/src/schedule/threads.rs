@@ -13,8 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::{Ir, Op, Unary, Value};
 use crate::lower::Symbols;
 use crate::lower::lanes::{Placement, vectors};
-use crate::schedule::commits::Commit;
 use crate::schedule::layout::StateId;
+use crate::schedule::work::Commit;
 
 /// Costs, in operations on one vector: a lane that is handled on its own, a scalar operation that is awake,
 /// and a cache line that goes from one core to another.

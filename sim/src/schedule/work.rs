@@ -26,6 +26,22 @@ impl Change {
     }
 }
 
+/// A change of state. None of its operands is a register that the same phase changes, so commits never
+/// wait for one another.
+#[derive(Clone, Copy)]
+pub(crate) struct Commit {
+    /// Uniform. The change and what only it needs are skipped unless this holds.
+    pub guard: When,
+    pub change: Change,
+}
+
+impl Commit {
+    /// The values that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = Value> + use<> {
+        self.change.operands().into_iter().chain([self.guard.edge, self.guard.enable])
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Work {
     /// For a register, a shadow copy, which serves those who read it after its change.
